@@ -1,0 +1,16 @@
+// Package envoy holds the Envoy configuration that users copy, and its checker.
+//
+// It serves the commands of this module and is not meant as a library.
+package envoy
+
+import _ "embed"
+
+// Observing is envoy.yaml, in which Envoy sends the tap copies and never waits for it.
+//
+//go:embed envoy.yaml
+var Observing string
+
+// Inline is envoy-inline.yaml, in which each chunk waits for the tap's reply.
+//
+//go:embed envoy-inline.yaml
+var Inline string
