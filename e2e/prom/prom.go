@@ -1,0 +1,119 @@
+// Package prom runs a real Prometheus on loopback for a test.
+package prom
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strconv"
+	"testing"
+
+	"github.com/ssetap/ssetap/e2e/harness"
+	"github.com/ssetap/ssetap/internal/rig"
+)
+
+// Options says what Prometheus scrapes. It does so four times a second.
+type Options struct {
+	Targets          []string // Whole URLs. The instance label of each is its host and port.
+	NativeHistograms bool     // With these on, Prometheus stores no _bucket, _count or _sum series for the tap.
+	RuleFiles        []string // Absolute paths.
+}
+
+// Prometheus is a running server.
+type Prometheus struct {
+	URL string
+	t   testing.TB
+}
+
+// Start runs the prometheus on PATH until the test ends. It scrapes nothing for its first five seconds.
+func Start(t testing.TB, o Options) *Prometheus {
+	t.Helper()
+	dir := t.TempDir()
+	config := filepath.Join(dir, "prometheus.yml")
+	harness.Must(t, os.WriteFile(config, o.config(t), 0o600))
+	address, err := rig.FreeAddress()
+	harness.Must(t, err)
+	args := []string{"--config.file", config, "--storage.tsdb.path", dir, "--web.listen-address", address}
+	if o.NativeHistograms {
+		args = append(args, "--enable-feature", "native-histograms")
+	}
+	process, err := rig.Start("prometheus", args, nil, nil)
+	if err != nil {
+		t.Fatalf("%v: run the tests with `make test`, which installs it", err)
+	}
+	t.Cleanup(process.Stop)
+
+	p := &Prometheus{URL: "http://" + address, t: t}
+	harness.Must(t, process.Await(t.Context(), "become ready", func() bool {
+		_, err := rig.Get(t.Context(), p.URL+"/-/ready")
+		return err == nil
+	}))
+	return p
+}
+
+// config returns JSON, which Prometheus reads as YAML.
+func (o Options) config(t testing.TB) []byte {
+	type object = map[string]any
+	var targets []object
+	for _, target := range o.Targets {
+		u, err := url.Parse(target)
+		harness.Must(t, err)
+		targets = append(targets, object{"targets": []string{u.Host}, "labels": object{"__metrics_path__": u.Path}})
+	}
+	config, err := json.Marshal(object{
+		"global":         object{"scrape_interval": "250ms", "evaluation_interval": "1s"},
+		"rule_files":     o.RuleFiles,
+		"scrape_configs": []object{{"job_name": "ssetap", "static_configs": targets}},
+	})
+	harness.Must(t, err)
+	return config
+}
+
+// Sample is one series of a query's result.
+type Sample struct {
+	Labels map[string]string
+	Value  float64
+}
+
+// Query runs an instant query whose result is a vector of numbers. An invalid query ends the test.
+func (p *Prometheus) Query(query string) []Sample {
+	p.t.Helper()
+	response, err := http.PostForm(p.URL+"/api/v1/query", url.Values{"query": {query}})
+	harness.Must(p.t, err)
+	defer func() { _ = response.Body.Close() }()
+	var reply struct {
+		Error string
+		Data  struct {
+			Result []struct {
+				Metric map[string]string
+				Value  [2]any // The time, then the value as a string.
+			}
+		}
+	}
+	if err := json.NewDecoder(response.Body).Decode(&reply); err != nil || reply.Error != "" {
+		p.t.Fatalf("%s: %s (decoding: %v)", query, reply.Error, err)
+	}
+	var samples []Sample
+	for _, series := range reply.Data.Result {
+		value, err := strconv.ParseFloat(fmt.Sprint(series.Value[1]), 64)
+		if err != nil {
+			p.t.Fatalf("%s gives histograms: wrap it in histogram_count or histogram_quantile", query)
+		}
+		samples = append(samples, Sample{series.Metric, value})
+	}
+	return samples
+}
+
+// Await waits until the query gives one series, with this value.
+func (p *Prometheus) Await(want float64, query string) {
+	p.t.Helper()
+	harness.Eventually(p.t, func() error {
+		if got := p.Query(query); len(got) != 1 || got[0].Value != want {
+			return fmt.Errorf("%s is %v, want %v", query, got, want)
+		}
+		return nil
+	})
+}
