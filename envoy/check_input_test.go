@@ -2,6 +2,7 @@ package envoy
 
 import (
 	"encoding/json"
+	"fmt"
 	"io"
 	"regexp"
 	"strings"
@@ -93,9 +94,10 @@ func TestDumps(t *testing.T) {
 }
 
 func TestBadInputGetsOneLine(t *testing.T) {
-	bomb := "a: &a [x, x, x, x, x, x, x, x, x]\n"
+	var bomb strings.Builder
+	bomb.WriteString("a: &a [x, x, x, x, x, x, x, x, x]\n")
 	for name := 'b'; name < 'k'; name++ {
-		bomb += string(name) + ": &" + string(name) + " [" + strings.Repeat("*"+string(name-1)+", ", 9) + "]\n"
+		fmt.Fprintf(&bomb, "%c: &%c [%s]\n", name, name, strings.Repeat("*"+string(name-1)+", ", 9))
 	}
 	for input, want := range map[string]string{
 		" \n":                               "empty",
@@ -103,7 +105,7 @@ func TestBadInputGetsOneLine(t *testing.T) {
 		"a: b\n  c: d":                      "not valid YAML: line 2",
 		"a: 1\na: 2\nb: 1\nb: 2":            `"a" already defined`,
 		"a: &a [*a]":                        "contains itself",
-		bomb:                                "excessive aliasing",
+		bomb.String():                       "excessive aliasing",
 		"{\n\"configs\": [\n{":              "not valid JSON: line 3",
 		"<html>404</html>":                  "neither an Envoy bootstrap",
 		"[1, 2]":                            "neither an Envoy bootstrap",
