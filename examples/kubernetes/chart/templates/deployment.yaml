@@ -1,0 +1,75 @@
+{{- if dig "limits" "cpu" "" (.Values.resources | default dict) }}
+{{- fail "remove resources.limits.cpu: a throttled tap reports wrong times" }}
+{{- end }}
+{{- $noImage := "set image.repository and image.tag: no image is published, so build the Dockerfile and push it" }}
+apiVersion: apps/v1
+kind: Deployment
+{{ include "ssetap.metadata" (list .) }}
+spec:
+  {{- if not .Values.autoscaling.enabled }}
+  replicas: {{ .Values.replicas }}
+  {{- end }}
+  strategy:
+    rollingUpdate: {maxUnavailable: 0}
+  selector:
+    matchLabels: {{- include "ssetap.selector" . | nindent 6 }}
+  template:
+    metadata:
+      labels:
+        {{- include "ssetap.selector" . | nindent 8 }}
+        {{- /* A mesh proxy in front of the tap would answer Envoy's keepalive pings for a frozen one. */}}
+        {{- mergeOverwrite (dict "sidecar.istio.io/inject" "false") (.Values.podLabels | default dict) | toYaml | nindent 8 }}
+      {{- with .Values.podAnnotations }}
+      annotations: {{- toYaml . | nindent 8 }}
+      {{- end }}
+    spec:
+      automountServiceAccountToken: false
+      # For a Service named ssetap, these would be SSETAP_* variables.
+      enableServiceLinks: false
+      terminationGracePeriodSeconds: {{ add .Values.drainSeconds 15 }}
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile: {type: RuntimeDefault}
+      topologySpreadConstraints:
+      - topologyKey: kubernetes.io/hostname
+        maxSkew: 1
+        whenUnsatisfiable: ScheduleAnyway
+        labelSelector:
+          matchLabels: {{- include "ssetap.selector" . | nindent 12 }}
+      {{- range $key, $value := pick .Values "imagePullSecrets" "volumes" "nodeSelector" "tolerations" "affinity" }}
+      {{- with $value }}
+      {{ $key }}: {{- toYaml . | nindent 8 }}
+      {{- end }}
+      {{- end }}
+      containers:
+      - name: ssetap
+        image: '{{ required $noImage .Values.image.repository }}:{{ required $noImage .Values.image.tag | toJson | trimAll "\"" }}'
+        imagePullPolicy: {{ .Values.image.pullPolicy }}
+        args:
+        - serve
+        - --listen=:9702
+        - --metrics-listen=:9703
+        {{- with .Values.args }}{{ toYaml . | nindent 8 }}{{ end }}
+        ports:
+        - {name: grpc, containerPort: 9702}
+        - {name: metrics, containerPort: 9703}
+        readinessProbe:
+          httpGet: {path: /-/ready, port: metrics}
+          periodSeconds: 5
+        livenessProbe:
+          httpGet: {path: /-/healthy, port: metrics}
+          timeoutSeconds: 5
+        {{- if .Values.drainSeconds }}
+        lifecycle:
+          preStop:
+            sleep: {seconds: {{ .Values.drainSeconds }}}
+        {{- end }}
+        securityContext:
+          allowPrivilegeEscalation: false
+          readOnlyRootFilesystem: true
+          capabilities: {drop: [ALL]}
+        {{- range $key, $value := pick .Values "env" "volumeMounts" "resources" }}
+        {{- with $value }}
+        {{ $key }}: {{- toYaml . | nindent 10 }}
+        {{- end }}
+        {{- end }}
