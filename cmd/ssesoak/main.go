@@ -14,6 +14,7 @@ import (
 )
 
 type commands struct {
+	Demo demoCommand `cmd:"" help:"Send known traffic through a real Envoy, and show what ssetap measured."`
 	Mock mockCommand `cmd:"" help:"Serve a mock LLM backend with set pacing and faults."`
 }
 

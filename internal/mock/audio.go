@@ -6,11 +6,13 @@ import (
 	"time"
 )
 
+// AudioEvery says which content frames of a vLLM-Omni stream are audio: every eighth, and the last.
+const AudioEvery = 8
+
 const (
-	sampleRate     = 24000 // Mono, 16 bits.
-	omniAudioEvery = 8     // Every eighth content frame is audio, and so is the last.
-	speechChunk    = 100 * time.Millisecond
-	maxWholeAudio  = 10 * time.Minute
+	sampleRate    = 24000 // Mono, 16 bits.
+	speechChunk   = 100 * time.Millisecond
+	maxWholeAudio = 10 * time.Minute
 )
 
 // silence returns raw PCM.
@@ -35,7 +37,7 @@ func tag(name string) uint32 { return binary.LittleEndian.Uint32([]byte(name)) }
 
 // omni is chat as vLLM-Omni speaks it, where an audio frame's content is a whole WAV file in base64.
 func omni(r request, frames int, chunk time.Duration) script {
-	audioFrames := (frames + omniAudioEvery - 1) / omniAudioEvery
+	audioFrames := (frames + AudioEvery - 1) / AudioEvery
 	withModality := func(modality, content string) event {
 		o := chatDelta(r, object{"content": content})
 		o["modality"] = modality
@@ -44,10 +46,10 @@ func omni(r request, frames int, chunk time.Duration) script {
 	audio := withModality("audio", base64.StdEncoding.EncodeToString(wav(chunk)))
 	s := chat(r, frames-audioFrames)
 	s.content = func(i int) event {
-		if (i+1)%omniAudioEvery == 0 || i == frames-1 {
+		if (i+1)%AudioEvery == 0 || i == frames-1 {
 			return audio
 		}
-		return withModality("text", word(i-i/omniAudioEvery))
+		return withModality("text", word(i-i/AudioEvery))
 	}
 	return s
 }

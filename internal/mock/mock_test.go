@@ -77,10 +77,7 @@ func see(r *http.Request) witness.Account {
 		if err != nil {
 			return tally.End(errors.Is(err, io.EOF))
 		}
-		if e.Stray > 0 {
-			tally.Add(witness.Meaning{Malformed: "stray_line"})
-		}
-		tally.Add(e.Meaning())
+		tally.Read(e)
 	}
 }
 

@@ -101,6 +101,9 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) Record {
 	}
 
 	if !s.takeSlot(r.Context()) {
+		if r.Context().Err() != nil {
+			return ended(witness.NoResponse)
+		}
 		return refuse(w, http.StatusServiceUnavailable, "the queue is full")
 	}
 	defer s.freeSlot()
@@ -153,7 +156,7 @@ func answer(w http.ResponseWriter, r *http.Request, body []byte, p plan) Record 
 		record.Fault, wait = Stall, wait+p.Stall
 	}
 	if sleep(r.Context(), wait) != nil {
-		return ended(witness.Aborted)
+		return ended(witness.NoResponse)
 	}
 	contentType, whole := script.whole()
 	w.Header().Set("Content-Type", contentType)

@@ -43,6 +43,9 @@ func (u *upstream) relay(w http.ResponseWriter, r *http.Request, body []byte, p 
 		}
 	}
 	response, err := u.transport.RoundTrip(out)
+	if err != nil && r.Context().Err() != nil {
+		return ended(witness.NoResponse)
+	}
 	if err != nil {
 		return refuse(w, http.StatusBadGateway, "upstream: "+err.Error())
 	}

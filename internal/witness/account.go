@@ -2,14 +2,15 @@ package witness
 
 import "cmp"
 
-// How a request can end, by the names that ssetap uses. The last two are its skip reasons.
+// How a request can end, by the names that ssetap uses. The last three are its skip reasons.
 const (
-	Complete  = "complete"
-	Error     = "error"
-	Truncated = "truncated"
-	Aborted   = "aborted"
-	HTTPError = "http_error"
-	NotStream = "not_stream"
+	Complete   = "complete"
+	Error      = "error"
+	Truncated  = "truncated"
+	Aborted    = "aborted"
+	HTTPError  = "http_error"
+	NotStream  = "not_stream"
+	NoResponse = "no_response"
 )
 
 // Account is one party's story of a request. Its JSON names are those of ssetap's records.
@@ -22,8 +23,7 @@ type Account struct {
 	OutputTokens int            `json:"output_tokens,omitempty"`
 }
 
-// Damage counts one malformed frame.
-func (a *Account) Damage(reason string) {
+func (a *Account) damage(reason string) {
 	if a.Malformed == nil {
 		a.Malformed = map[string]int{}
 	}
@@ -46,10 +46,20 @@ func (t *Tally) Add(m Meaning) {
 		a.OutputFrames++
 	}
 	if m.Malformed != "" {
-		a.Damage(m.Malformed)
+		a.damage(m.Malformed)
 	}
 	a.InputTokens, a.OutputTokens = cmp.Or(m.InputTokens, a.InputTokens), cmp.Or(m.OutputTokens, a.OutputTokens)
 	t.finished, t.terminal, t.failed = t.finished || m.Finish, t.terminal || m.Terminal, t.failed || m.Error
+}
+
+// Read counts an event as it came off the wire, stray lines included, and returns its meaning.
+func (t *Tally) Read(e Event) Meaning {
+	for range e.Stray {
+		t.account.damage("stray_line")
+	}
+	m := e.Meaning()
+	t.Add(m)
+	return m
 }
 
 // End returns the account of a body that ended cleanly, or did not.
