@@ -122,6 +122,20 @@ func (r *Reader) ReadName(name []byte) bool {
 	return isError
 }
 
+// IsWhole tells whether an event that the end of the body left without its blank line has all its data.
+func (r *Reader) IsWhole(e *sse.Event) bool {
+	if shallow, balanced := withinDepth(e.Data); len(shallow) < len(e.Data) && !e.Oversize {
+		return balanced
+	}
+	if isDone(e.Data) || (startsWith(e.Data, '{') || startsWith(e.Data, '[')) && r.json.valid(e.Data) {
+		return true
+	}
+	if r.Dialect == Generic || e.Oversize || len(e.Data) == 0 || isKeepAlive(e.Type) {
+		return !e.Cut
+	}
+	return r.linesAreWhole(e.Data)
+}
+
 // Complete tells whether a clean end of the body now would leave the stream complete.
 func (r *Reader) Complete() bool {
 	return r.Terminal || r.Dialect.IsFeed() || r.choices.allFinished()

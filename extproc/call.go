@@ -1,0 +1,268 @@
+package extproc
+
+import (
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	filterv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/ext_proc/v3"
+	pb "github.com/envoyproxy/go-control-plane/envoy/service/ext_proc/v3"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/ssetap/ssetap/internal/stream"
+)
+
+// call is one gRPC stream, which is one HTTP request.
+type call struct {
+	server *Server
+	grpc   grpc.ServerStream
+	conn   *conn
+	index  int        // In the registry.
+	key    requestKey // In the registry.
+
+	// Other goroutines use these.
+	busySince  atomic.Int64 // When work on the current message began, else 0.
+	duplex     atomic.Bool
+	introduced atomic.Bool // The first message has come, so duplex is known.
+	released   atomic.Pointer[stream.Skip]
+	logged     atomic.Pointer[logEntry]
+	loggedWake chan struct{}
+
+	message   message
+	modes     *pb.ProtocolConfiguration
+	observing bool
+	refused   stream.Limit // Why there was no room for this request, if so.
+	over      bool         // The response has ended.
+
+	mu          sync.Mutex // Guards the rest against the watchdog.
+	request     stream.Request
+	watch       stream.Watch
+	tracker     *stream.Tracker
+	start       stream.Moment // On the clock. A tracker's times count from it.
+	noStart     bool          // Envoy told neither the request headers nor their time.
+	lastMessage stream.Moment
+	sawBody     bool
+	held        int
+	pace        pace
+	closing     bool // The gRPC stream has closed, and the call waits to learn why.
+	ended       bool // It has been reported.
+}
+
+// process serves one request. It returns OK whatever happens, since that is what makes Envoy go on
+// with the response and count no failure.
+func (s *Server) process(_ any, ss grpc.ServerStream) error {
+	c := &call{server: s, grpc: ss, conn: connOf(ss.Context()), loggedWake: make(chan struct{}, 1)}
+	c.refused = s.limits.admit(s.calls.add(c))
+	defer s.calls.remove(c)
+	for c.next() {
+	}
+	return nil
+}
+
+// next handles one message, and tells whether the tap wants more.
+func (c *call) next() bool {
+	m := &c.message
+	defer m.free()
+	err := c.grpc.RecvMsg(m)
+	now := c.server.clock.now()
+	if err != nil {
+		c.closed(now, err)
+		return false
+	}
+	if !c.introduced.Load() {
+		c.modes, c.observing = m.whole.GetProtocolConfig(), m.observing
+		c.duplex.Store(!m.observing && (isDuplex(c.modes.GetRequestBodyMode()) || isDuplex(c.modes.GetResponseBodyMode())))
+		c.introduced.Store(true)
+	}
+	// The client may be waiting for the reply, so it goes before any parsing.
+	if reply := replyTo(m, c.modes); reply != nil {
+		_ = c.grpc.SendMsg(reply) // If it fails, so does the next RecvMsg.
+	}
+	c.over = m.last || m.whole.GetResponseTrailers() != nil || m.whole.GetResponseHeaders().GetEndOfStream()
+
+	c.busySince.Store(int64(now.At))
+	c.guarded(func() { c.observe(now) })
+	c.busySince.Store(0)
+	return !c.over && (!c.ended || c.duplex.Load())
+}
+
+// guarded runs work on the request unless that has ended. A panic costs only this request's telemetry.
+func (c *call) guarded(work func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	defer func() {
+		if p := recover(); p != nil {
+			c.recovered(p)
+		}
+	}()
+	if !c.ended {
+		work()
+	}
+}
+
+func (c *call) recovered(p any) {
+	// Only the runtime's own messages are logged, since they cannot quote a body.
+	what := fmt.Sprintf("%T", p)
+	if err, ok := p.(interface{ RuntimeError() }); ok {
+		what = fmt.Sprint(err)
+	}
+	c.server.advice.panicked(what, debug.Stack())
+	defer func() { _ = recover() }() // The sink may be what is broken.
+	if c.tracker != nil {
+		c.tracker.Discard()
+	}
+	if !c.ended {
+		c.tracker = nil
+		c.request.Outcome = ""
+		c.skip(c.lastMessage, stream.Internal)
+	}
+}
+
+func (c *call) observe(now stream.Moment) {
+	m := &c.message
+	c.lastMessage = now
+	if c.watch == nil {
+		if c.begin(now); c.ended {
+			return
+		}
+	}
+	switch {
+	case m.isResponseBody():
+		c.responseBody(now)
+	case m.whole.GetResponseHeaders() != nil && c.tracker == nil:
+		c.responseHeaders(now)
+	case m.whole.GetResponseTrailers() != nil:
+		c.responseBody(now)
+	case m.whole.GetRequestBody() != nil:
+		c.server.advice.once(adviceRequestBody)
+	case m.whole.GetRequestTrailers() != nil:
+		c.server.advice.once(adviceRequestTrailers)
+	}
+	if reason := c.released.Load(); reason != nil && !c.ended {
+		c.skip(now, *reason)
+	}
+}
+
+// begin takes the first message, which is not the request headers if Envoy answered before they came here.
+func (c *call) begin(now stream.Moment) {
+	excluded := c.readRequest(now)
+	c.watch = c.server.config.Sink.Begin(&c.request)
+	if c.duplex.Load() {
+		c.server.advice.once(adviceDuplex)
+	}
+	switch {
+	case excluded:
+		c.pass(now, stream.Excluded)
+	case !c.server.Ready():
+		c.pass(now, stream.Shutdown)
+	case c.refused != "":
+		c.server.hit(c.refused)
+		c.pass(now, stream.Capacity)
+	}
+}
+
+func (c *call) responseHeaders(now stream.Moment) {
+	s, r := c.server, &c.request
+	h := c.readResponse()
+	switch {
+	case r.Status >= 400:
+		c.skip(now, stream.HTTPError)
+		return
+	case r.Status != 0 && r.Status/100 != 2, r.Status == 204, r.Status == 205, c.request.Method == "HEAD":
+		c.pass(now, stream.NotStream)
+		return
+	}
+	if r.Status == 0 {
+		s.advice.once(adviceNoStatus)
+	}
+	c.watch.Respond()
+	tracker, err := stream.New(stream.Config{
+		Path: r.Path, ContentType: h.contentType, ContentEncoding: h.contentEncoding,
+		Headers: c.since(now), StartBlurred: c.start.Blur > 0 || c.noStart,
+		MaxFrameBytes: s.config.MaxFrameBytes, StallAfter: s.config.StallAfter, CloseDelay: c.closeDelay(), Timeline: s.config.Timelines,
+	}, c.watch)
+	mode := c.modes.GetResponseBodyMode()
+	switch {
+	case errors.Is(err, stream.ErrNotStream):
+		c.pass(now, stream.NotStream)
+	case err != nil:
+		s.advice.once(adviceEncoding)
+		c.pass(now, stream.UnsupportedEncoding)
+	case c.modes != nil && mode != filterv3.ProcessingMode_STREAMED && !isDuplex(mode):
+		s.advice.once(adviceBodyMode)
+		if stream.IsEventStream(h.contentType) {
+			c.pass(now, stream.UnsupportedMode)
+		} else {
+			c.pass(now, stream.NotStream)
+		}
+	default:
+		c.tracker = tracker
+		if stream.IsEventStream(h.contentType) {
+			s.advice.checkLabels(r.LabelValues)
+		}
+		if c.over {
+			c.finish(now, stream.CleanEnd)
+		}
+	}
+}
+
+// responseBody takes a chunk, or the trailers as an empty last one.
+func (c *call) responseBody(now stream.Moment) {
+	s, body := c.server, c.message.body
+	if c.tracker == nil {
+		s.advice.once(adviceNoResponseHeaders)
+		c.pass(now, stream.UnsupportedMode)
+		return
+	}
+	if !c.sawBody && c.message.isResponseBody() {
+		c.sawBody = true
+		s.advice.bodies.seen(c.request.Route, now.At)
+	}
+	err := c.tracker.Write(c.since(now), body)
+	switch {
+	case errors.Is(err, stream.ErrNotStream):
+		c.skip(now, stream.NotStream)
+	case err != nil:
+		c.shed(now, stream.LimitDecompression)
+	case c.over:
+		c.finish(now, stream.CleanEnd)
+	case len(body) > 0:
+		if limit := s.limits.charge(c, now, len(body)); limit != "" {
+			c.shed(now, limit)
+		}
+	}
+}
+
+// since turns a time on the clock into one from the start of the request.
+func (c *call) since(now stream.Moment) stream.Moment {
+	return stream.Moment{At: now.At - c.start.At, Blur: now.Blur}
+}
+
+func (c *call) closeDelay() time.Duration {
+	if c.observing {
+		return c.server.config.CloseDelay
+	}
+	return 0
+}
+
+// release lets go of the request from another goroutine, even if its handler is stuck. It tells whether
+// this was the first release. In full duplex the response would be cut, so there it only ends observation.
+func (c *call) release(reason stream.Skip) bool {
+	if !c.released.CompareAndSwap(nil, &reason) {
+		return false
+	}
+	if c.introduced.Load() && !c.duplex.Load() {
+		if s, ok := grpc.ServerTransportStreamFromContext(c.grpc.Context()).(statusWriter); ok {
+			_ = s.WriteStatus(status.New(codes.OK, "")) // It fails only if the stream is gone already.
+		}
+	}
+	return true
+}
+
+// statusWriter is how grpc-go ends a stream once its handler has returned.
+type statusWriter interface{ WriteStatus(*status.Status) error }

@@ -1,0 +1,164 @@
+package extproc
+
+import (
+	"time"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/ssetap/ssetap/internal/stream"
+)
+
+const (
+	// connectionGrace is how long after a stream's error its connection may turn out to be lost.
+	connectionGrace = 100 * time.Millisecond
+	// causeWait is how long after a request's end the access log may tell its cause.
+	causeWait = time.Second
+	// pauseAftermath is how soon after a pause of the tap a close is taken to be Envoy giving up on it.
+	pauseAftermath = 500 * time.Millisecond
+)
+
+// closed takes the end of the gRPC stream before the end of the response. The error never says why, and
+// the tap's own trouble must not be blamed on the stream.
+func (c *call) closed(now stream.Moment, err error) {
+	s := c.server
+	var unfinished bool
+	c.guarded(func() {
+		switch reason := c.released.Load(); {
+		case c.watch == nil:
+			c.ended = true // Nothing ever came.
+		case reason != nil:
+			c.skip(now, *reason)
+		case status.Code(err) == codes.ResourceExhausted:
+			c.shed(now, stream.LimitMessageBytes)
+		case status.Code(err) == codes.Internal:
+			c.skip(now, stream.Internal)
+		case c.tracker != nil && c.tracker.Settled():
+			c.finish(c.requestEnd(now), stream.Abort)
+		default:
+			unfinished = true
+			c.closing = true
+		}
+	})
+	if !unfinished {
+		return
+	}
+
+	afterPause := s.clock.sinceLongPause(now.At) < pauseAftermath
+	behind := c.observing && (c.pace.wasFlowing(now.At) || c.conn.backlog(now.At) >= briefBacklog)
+	lost := c.conn.lost.Load()
+	if !lost {
+		time.Sleep(connectionGrace)
+		if lost = c.conn.lost.Load(); !lost {
+			c.awaitLog(causeWait - connectionGrace - c.closeDelay())
+		}
+	}
+	c.guarded(func() { c.judgeClose(now, lost, afterPause, behind) })
+}
+
+func (c *call) judgeClose(now stream.Moment, lost, afterPause, behind bool) {
+	s, entry := c.server, c.logged.Load()
+	aborted := entry != nil && entry.cause != ""
+	switch {
+	case lost && !s.Ready():
+		c.skip(now, stream.Shutdown)
+	case lost, afterPause && (!c.observing || !aborted):
+		c.skip(now, stream.Disconnected)
+	case behind:
+		c.shed(now, stream.LimitBacklog)
+	case c.tracker == nil && entry != nil && !aborted:
+		s.advice.once(adviceNoResponseHeaders)
+		c.pass(now, stream.UnsupportedMode)
+	case c.tracker == nil:
+		if aborted {
+			c.request.AbortCause = entry.cause
+		}
+		c.skip(c.requestEnd(now), stream.NoResponse)
+	case c.observing && !c.sawBody && !aborted && s.advice.bodies.withheld(c.request.Route, now.At):
+		s.advice.once(adviceBodyMode)
+		c.skip(now, stream.UnsupportedMode)
+	case entry != nil && !aborted:
+		c.skip(now, stream.Disconnected) // Envoy finished the response, but stopped telling the tap.
+	default:
+		c.finish(c.requestEnd(now), stream.Abort)
+	}
+}
+
+func (c *call) awaitLog(limit time.Duration) {
+	if limit <= 0 || c.logged.Load() != nil {
+		return
+	}
+	timer := time.NewTimer(limit)
+	defer timer.Stop()
+	select {
+	case <-c.loggedWake:
+	case <-timer.C:
+	case <-c.server.stopping:
+	}
+}
+
+// requestEnd returns when a request ended whose gRPC stream closed now.
+func (c *call) requestEnd(now stream.Moment) stream.Moment {
+	if now.At -= c.closeDelay(); now.At <= c.lastMessage.At {
+		return c.lastMessage
+	}
+	return now
+}
+
+// finish reports a stream that came to an end of its own.
+func (c *call) finish(end stream.Moment, how stream.Ending) {
+	r := &c.request
+	c.tracker.Finish(c.since(end), how, &r.Record)
+	if r.Outcome == stream.Aborted {
+		r.AbortCause = stream.UnknownCause
+		if entry := c.logged.Load(); entry != nil {
+			r.AbortCause = entry.cause
+		}
+	}
+	c.report(end)
+}
+
+// skip reports a request that has no outcome, unless its stream turns out to have one already.
+func (c *call) skip(end stream.Moment, reason stream.Skip) {
+	r := &c.request
+	if c.tracker != nil {
+		c.tracker.Finish(c.since(end), stream.Dropped, &r.Record)
+	}
+	// A response that was still being sniffed might have been a stream, unless there was no body to see.
+	if r.Outcome == "" && (r.Skipped == "" || reason != stream.UnsupportedMode) {
+		r.Skipped = reason
+	}
+	if reason == stream.HTTPError || reason == stream.NoResponse {
+		r.Wait = stream.Seconds(end.At - c.start.At)
+		r.Blurred.AddIf(c.start.Blur > 0 || end.Blur > 0, stream.Wait)
+	}
+	c.report(end)
+}
+
+// pass counts a request that is not observed at all.
+func (c *call) pass(end stream.Moment, reason stream.Skip) {
+	c.request.Unrecorded = true
+	c.skip(end, reason)
+}
+
+func (c *call) shed(now stream.Moment, limit stream.Limit) {
+	c.server.hit(limit)
+	c.skip(now, stream.Capacity)
+}
+
+func (c *call) report(end stream.Moment) {
+	s, r := c.server, &c.request
+	c.ended, c.tracker = true, nil
+	s.limits.hold(c, 0)
+	r.Ended = end.At - c.start.At
+	r.Unrecorded = r.Unrecorded || r.Skipped == stream.NotStream || r.Skipped == stream.UnsupportedMode
+	if pause := s.clock.longestPause(c.start.At); pause > 0 {
+		r.TapPause = stream.Seconds(pause)
+	}
+	if c.noStart {
+		r.Headers, r.Wait, r.FirstFrame, r.FirstOutput, r.Duration, r.FirstAudio, r.AudioRTF = nil, nil, nil, nil, nil, nil, nil
+	}
+	if c.watch != nil {
+		c.watch.End()
+	}
+}
