@@ -61,7 +61,11 @@ func (o Options) config(t testing.TB) []byte {
 	for _, target := range o.Targets {
 		u, err := url.Parse(target)
 		harness.Must(t, err)
-		targets = append(targets, object{"targets": []string{u.Host}, "labels": object{"__metrics_path__": u.Path}})
+		labels := object{"__metrics_path__": u.Path}
+		for name, values := range u.Query() {
+			labels["__param_"+name] = values[0]
+		}
+		targets = append(targets, object{"targets": []string{u.Host}, "labels": labels})
 	}
 	config, err := json.Marshal(object{
 		"global":         object{"scrape_interval": "250ms", "evaluation_interval": "1s"},

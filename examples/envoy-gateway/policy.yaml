@@ -28,7 +28,8 @@ spec:
         active: {type: GRPC, interval: 1s, timeout: 1s, unhealthyThreshold: 1, healthyThreshold: 1}
       http2:
         initialStreamWindowSize: 1Mi
-        connectionKeepalive: {interval: 1s, timeout: 1s}
+        # The API wants the timeout below the interval.
+        connectionKeepalive: {interval: 2s, timeout: 1s}
 ---
 # For the models' own routes. If the Gateway has such a policy already, add these to it.
 apiVersion: gateway.envoyproxy.io/v1alpha1
@@ -41,5 +42,6 @@ spec:
   - {group: gateway.networking.k8s.io, kind: Gateway, name: llm}
   # By default every stream is cut after 15 s, and a backend gets 1,024 at most.
   timeout:
-    http: {requestTimeout: 0s}
+    # A request timeout of 0 turns the idle timeout off too, unless that is given.
+    http: {requestTimeout: 0s, streamIdleTimeout: 5m}
   circuitBreaker: {maxConnections: 100000, maxParallelRequests: 100000, maxPendingRequests: 100000}
