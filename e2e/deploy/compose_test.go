@@ -1,0 +1,39 @@
+package deploy
+
+import (
+	"os"
+	"strings"
+	"testing"
+)
+
+func TestComposeReadsItsFileAndEveryMountExists(t *testing.T) {
+	need(t, "docker-compose")
+	project := documents(t, run(t, "docker-compose", "--file", example("compose/compose.yaml"), "config"))[0]
+	paths := []any{at(project, "services", "ssetap", "build", "context").(string) + "/Dockerfile"}
+	for name, service := range at(project, "services").(object) {
+		for _, volume := range list(at(service, "volumes")) {
+			paths = append(paths, at(volume, "source"))
+		}
+		for _, port := range list(at(service, "ports")) {
+			if at(port, "host_ip") != "127.0.0.1" {
+				t.Errorf("%s publishes a port beyond loopback: %v", name, port)
+			}
+		}
+	}
+	for _, path := range paths {
+		if _, err := os.Stat(path.(string)); err != nil {
+			t.Error(err)
+		}
+	}
+}
+
+func TestPrometheusAcceptsComposesConfiguration(t *testing.T) {
+	run(t, "promtool", "check", "config", example("compose/prometheus.yaml"))
+}
+
+func TestEnvoyRunsComposesBootstrap(t *testing.T) {
+	config := strings.NewReplacer("address: mock,", "address: 127.0.0.1,", "address: ssetap,", "address: 127.0.0.1,", "0.0.0.0", "127.0.0.1").
+		Replace(read(t, example("compose/envoy.yaml")))
+	expectNoFindings(t, config)
+	expectObserved(t, config, short)
+}

@@ -1,0 +1,29 @@
+# What the Envoy Gateway example assumes. The addresses are placeholders that the test replaces.
+apiVersion: gateway.networking.k8s.io/v1
+kind: GatewayClass
+metadata: {name: eg}
+spec: {controllerName: gateway.envoyproxy.io/gatewayclass-controller}
+---
+apiVersion: gateway.networking.k8s.io/v1
+kind: Gateway
+metadata: {name: llm, namespace: default}
+spec:
+  gatewayClassName: eg
+  listeners: [{name: http, protocol: HTTP, port: 9700}]
+---
+apiVersion: gateway.networking.k8s.io/v1
+kind: HTTPRoute
+metadata: {name: models, namespace: default}
+spec:
+  parentRefs: [{name: llm}]
+  rules: [{backendRefs: [{name: models, port: 8000}]}]
+---
+apiVersion: v1
+kind: Service
+metadata: {name: models, namespace: default}
+spec: {clusterIP: 192.0.2.1, ports: [{port: 8000}]}
+---
+apiVersion: v1
+kind: Service
+metadata: {name: ssetap, namespace: default}
+spec: {clusterIP: 192.0.2.2, ports: [{name: grpc, port: 9702, appProtocol: grpc}]}

@@ -1,0 +1,66 @@
+package deploy
+
+import (
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/ssetap/ssetap/e2e/harness"
+	"github.com/ssetap/ssetap/envoy"
+	"github.com/ssetap/ssetap/internal/mock"
+	"github.com/ssetap/ssetap/internal/rig"
+)
+
+const short = 200 * time.Millisecond
+
+func expectNoFindings(t *testing.T, config string) {
+	t.Helper()
+	var report strings.Builder
+	_, err := envoy.Check([]byte(config), &report)
+	harness.Must(t, err)
+	if report.String() != "0 traps, 0 notes.\n" {
+		t.Errorf("ssetap check says:\n%s", &report)
+	}
+}
+
+// expectObserved runs a bootstrap that has the shipped ports between a real tap and the mock.
+// It expects a stream of this length to be measured, the cause of an abort to be known, and the loss of the tap to be harmless and counted.
+func expectObserved(t *testing.T, config string, streamLength time.Duration) {
+	t.Helper()
+	server, err := mock.New(mock.Config{Frames: 5})
+	harness.Must(t, err)
+	backend, stop, err := server.Listen("127.0.0.1:0")
+	harness.Must(t, err)
+	defer stop()
+	tap := harness.StartTap(t, rig.TapOptions{})
+	e := harness.StartEnvoy(t, rig.EnvoyOptions{Config: config, Backend: backend, Tap: tap.Address})
+	chat := func(fault string, length time.Duration) (whole bool) {
+		request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, e.URL+"/v1/chat/completions", strings.NewReader(`{"stream":true}`))
+		harness.Must(t, err)
+		request.Header = http.Header{"X-Mock-Fault": {fault}, "X-Mock-Interval": {(length / 4).String()}}
+		response, err := http.DefaultClient.Do(request)
+		harness.Must(t, err)
+		defer response.Body.Close()
+		body, err := io.ReadAll(response.Body)
+		return err == nil && strings.HasSuffix(string(body), "data: [DONE]\n\n")
+	}
+
+	if !chat("none", streamLength) || chat("reset", short) {
+		t.Fatal("the client did not get what the mock sent")
+	}
+	records := tap.Records(2)
+	records[0].Expect(t, harness.Record{"outcome": "complete", "output_frames": 5, "upstream": backend})
+	records[1].Expect(t, harness.Record{"outcome": "aborted", "abort_cause": "upstream_reset"})
+
+	tap.Stop()
+	if !chat("none", short) {
+		t.Error("without the tap, the response is harmed")
+	}
+	stats, err := rig.Get(t.Context(), e.AdminURL+"/stats/prometheus?usedonly&filter=failure_mode_allowed")
+	harness.Must(t, err)
+	if !strings.Contains(stats, "\nenvoy_http_ext_proc_ssetap_failure_mode_allowed{") {
+		t.Errorf("Envoy does not count unobserved traffic under the name that the alerts read:\n%s", stats)
+	}
+}
