@@ -65,7 +65,7 @@ func (c *Client) exchange(ctx context.Context, r Request, id string, began time.
 	response, err := c.send(ctx, r, id)
 	result := Result{Reused: reused.Load()}
 	if err != nil {
-		result.Outcome, result.Cause, result.Detail = witness.NoResponse, causeConnect, err.Error()
+		result.Outcome, result.Cause, result.Detail = witness.NoResponse, CauseConnect, err.Error()
 		if result.Reused {
 			result.Cause = causeReusedClosed
 		} else if connected.Load() {

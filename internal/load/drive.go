@@ -6,8 +6,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"github.com/ssetap/ssetap/internal/witness"
 )
 
 // MaxInFlight bounds the requests that are open at once.
@@ -22,11 +20,6 @@ type Shape struct {
 	Rate        float64       // If positive, requests a second instead, whatever becomes of the earlier ones.
 	Requests    int           // If positive, how many to send.
 	Duration    time.Duration // Otherwise, for how long to start new ones.
-}
-
-// Overloaded is the result of a request that Drive had no room for.
-func Overloaded() Result {
-	return Result{Account: witness.Account{Outcome: witness.NoResponse}, Cause: causeClientOverload}
 }
 
 // Drive calls send for each request, or dropped for one that is due while MaxInFlight are open,

@@ -27,6 +27,13 @@ type Request struct {
 	stream bool
 }
 
+// With returns a copy that has one more header.
+func (r Request) With(name, value string) Request {
+	r.header = r.header.Clone()
+	r.header.Set(name, value)
+	return r
+}
+
 // ParseURL accepts only an http or https URL with a host.
 func ParseURL(address string) (*url.URL, error) {
 	u, err := url.Parse(address)

@@ -8,7 +8,7 @@ import (
 
 // Why a request can fail, beside http_STATUS and the outcomes truncated and aborted.
 const (
-	causeConnect            = "connect"                  // No connection could be made.
+	CauseConnect            = "connect"                  // No connection could be made.
 	causeClosed             = "connection_closed"        // A new connection closed before the headers.
 	causeReusedClosed       = "reused_connection_closed" // A kept-alive one did.
 	causeUpstreamDisconnect = "upstream_disconnect"      // Envoy's 503 for the same, one hop further on.
@@ -17,7 +17,6 @@ const (
 	causeMalformed          = "malformed_frame" // The stream was otherwise complete.
 	causeWrongMode          = "wrong_response_mode"
 	causeInvalidBody        = "invalid_body"
-	causeClientOverload     = "client_overload" // Never sent: MaxInFlight were open.
 
 	// Cancelled is the cause of a request whose context ended, which says nothing about the gateway.
 	Cancelled = "cancelled"

@@ -56,6 +56,9 @@ type plan struct {
 
 // planFor draws the nth request's fault and applies its x-mock-* headers.
 func (c Config) planFor(n uint64, header http.Header) (plan, error) {
+	if err := override(header, "x-mock-sequence", &n, func(s string) (uint64, error) { return strconv.ParseUint(s, 10, 64) }); err != nil {
+		return plan{}, err
+	}
 	p := plan{Config: c, random: rand.New(rand.NewPCG(c.Seed, n)), faultAt: -1}
 	p.fault = c.Faults.draw(p.random.Float64())
 	err := errors.Join(

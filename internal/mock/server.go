@@ -7,7 +7,8 @@
 //
 // These request headers override the Config for one request: x-mock-first-frame, x-mock-interval,
 // x-mock-jitter, x-mock-stall and x-mock-audio-chunk (durations), x-mock-frames, x-mock-fault (a
-// Fault or "none") and x-mock-fault-at (the content frame that it strikes, from 0).
+// Fault or "none"), x-mock-fault-at (the content frame that it strikes, from 0) and x-mock-sequence
+// (a number that takes the place of the order of arrival in every random choice).
 package mock
 
 import (

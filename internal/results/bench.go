@@ -1,0 +1,61 @@
+package results
+
+import (
+	"bytes"
+	"fmt"
+	"runtime"
+	"strconv"
+	"strings"
+)
+
+// bench returns summary.bench, in the format of `go test -bench`. A row leaves out what was not measured.
+func (s *Summary) bench() []byte {
+	var units, rows bytes.Buffer
+	declared := map[string]bool{}
+	for i, r := range s.Rounds {
+		var row string
+		add := func(unit, better string, value float64) {
+			if !declared[unit] {
+				// With one value a round, benchstat shows a change only if told that there is no noise.
+				fmt.Fprintf(&units, "Unit %s better=%s assume=exact\n", unit, better)
+				declared[unit] = true
+			}
+			row += " " + strconv.FormatFloat(value, 'f', -1, 64) + " " + unit
+		}
+		if r.Samples > 0 {
+			add("peak-RSS-bytes", "lower", r.PeakRSS)
+			add("steady-RSS-bytes", "lower", r.SteadyRSS)
+			add("gc-live-bytes", "lower", r.GCLive)
+			add("goroutines-steady", "lower", r.GoroutinesSteady)
+		}
+		if r.P99Latency > 0 {
+			add("p99-latency-ns", "lower", trim(r.P99Latency*1e6))
+		}
+		if r.SuccessRate != nil {
+			add("success-rate", "higher", trim(*r.SuccessRate))
+			add("requests/s", "higher", trim(r.Throughput))
+			add("malformed-frames", "lower", float64(Sum(r.Malformed)))
+		}
+		for _, kind := range Kinds() {
+			f, measured := r.Figures[kind.Name]
+			if !measured || kind.Name == "audio_duration" { // Neither more nor less of it is better.
+				continue
+			}
+			name, unit, scale := strings.ReplaceAll(kind.Name, "_", "-"), "-ns", 1e9
+			if kind.Ratio {
+				unit, scale = "", 1
+			}
+			add("p50-"+name+unit, "lower", trim(f.P50*scale))
+			add("p99-"+name+unit, "lower", trim(f.P99*scale))
+		}
+		if row != "" {
+			fmt.Fprintf(&rows, "BenchmarkSoak/round=%d 1%s\n", i+1, row)
+		}
+	}
+	mode := "full"
+	if s.Plan.Quick {
+		mode = "quick"
+	}
+	return fmt.Appendf(nil, "concurrency: %d\ngoarch: %s\ngoos: %s\nmode: %s\nresponse-mode: %s\n%s%s",
+		s.Plan.Concurrency, runtime.GOARCH, runtime.GOOS, mode, s.ResponseMode, &units, &rows)
+}

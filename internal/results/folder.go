@@ -1,0 +1,155 @@
+package results
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+// The files of a folder.
+const (
+	summaryFile  = "summary.json"
+	benchFile    = "summary.bench"
+	envFile      = "run-env.txt"
+	samplesFile  = "timeseries.json"
+	requestsFile = "requests.jsonl"
+	profilesDir  = "profiles"
+	ReportFile   = "report.html"
+)
+
+// MaxLogBytes bounds timeseries.json, and requests.jsonl too.
+const MaxLogBytes = 256 << 20
+
+// Folder writes results as they come, so that they outlive the process however it ends.
+// It keeps its first write error for Close, since a full disk should not stop the measuring.
+type Folder struct {
+	dir  string
+	mu   sync.Mutex
+	logs map[string]*lineLog
+	err  error
+}
+
+type lineLog struct {
+	file    *os.File
+	written int
+}
+
+// Create makes the folder. Earlier results in it are an error, unless they are to be overwritten.
+func Create(dir string, overwrite bool) (*Folder, error) {
+	if _, err := os.Stat(filepath.Join(dir, summaryFile)); err == nil && !overwrite {
+		return nil, fmt.Errorf("%s already holds results: name another --out, or pass --overwrite", dir)
+	}
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return nil, fmt.Errorf("making the results folder: %w", err)
+	}
+	stale := []string{summaryFile, benchFile, requestsFile, ReportFile}
+	profiles, _ := os.ReadDir(filepath.Join(dir, profilesDir))
+	for _, p := range profiles {
+		if ours, _ := filepath.Match("heap-*.pb.gz", p.Name()); ours {
+			stale = append(stale, filepath.Join(profilesDir, p.Name()))
+		}
+	}
+	for _, name := range stale {
+		if overwrite {
+			_ = os.Remove(filepath.Join(dir, name)) // Most are not there.
+		}
+	}
+	if err := os.WriteFile(filepath.Join(dir, samplesFile), nil, 0o644); err != nil {
+		return nil, fmt.Errorf("making the results folder: %w", err)
+	}
+	return &Folder{dir: dir, logs: map[string]*lineLog{}}, nil
+}
+
+// WriteSummary replaces summary.json and summary.bench.
+func (f *Folder) WriteSummary(s *Summary) {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(s); err != nil {
+		f.keep(err)
+		return
+	}
+	f.replace(summaryFile, []byte(text.String()))
+	f.replace(benchFile, s.bench())
+}
+
+// WriteEnv writes run-env.txt.
+func (f *Folder) WriteEnv(env map[string]string) {
+	var text []byte
+	for _, key := range slices.Sorted(maps.Keys(env)) {
+		text = fmt.Appendf(text, "%s=%s\n", key, strings.Join(strings.Fields(env[key]), " "))
+	}
+	f.replace(envFile, text)
+}
+
+// WriteProfile keeps a heap profile from the start or the end of a phase.
+func (f *Folder) WriteProfile(phase, edge string, profile []byte) {
+	f.keep(os.MkdirAll(filepath.Join(f.dir, profilesDir), 0o755))
+	name := fmt.Sprintf("heap-%s-%s-%s.pb.gz", phase, edge, time.Now().UTC().Format("20060102-150405"))
+	f.replace(filepath.Join(profilesDir, name), profile)
+}
+
+// AddSample appends to timeseries.json, and reports whether there was room.
+func (f *Folder) AddSample(s Sample) bool { return f.add(samplesFile, s) }
+
+// AddRequest appends to requests.jsonl, and reports whether there was room.
+func (f *Folder) AddRequest(request any) bool { return f.add(requestsFile, request) }
+
+func (f *Folder) add(name string, value any) (room bool) {
+	line, err := json.Marshal(value)
+	defer func() { f.keep(err) }()
+	if err != nil {
+		return true
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	log := f.logs[name]
+	if log == nil {
+		log = &lineLog{}
+		if log.file, err = os.Create(filepath.Join(f.dir, name)); err != nil {
+			return true
+		}
+		f.logs[name] = log
+	}
+	if log.written += len(line) + 1; log.written > MaxLogBytes {
+		return false
+	}
+	_, err = log.file.Write(append(line, '\n'))
+	return true
+}
+
+// replace never leaves half a file.
+func (f *Folder) replace(name string, data []byte) {
+	path := filepath.Join(f.dir, name)
+	err := os.WriteFile(path+".tmp", data, 0o644)
+	if err == nil {
+		err = os.Rename(path+".tmp", path)
+	}
+	f.keep(err)
+}
+
+func (f *Folder) keep(err error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.err == nil && err != nil {
+		f.err = fmt.Errorf("writing the results: %w", err)
+	}
+}
+
+// Close returns the first write error.
+func (f *Folder) Close() error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, log := range f.logs {
+		f.err = errors.Join(f.err, log.file.Close())
+	}
+	return f.err
+}
