@@ -19,12 +19,13 @@ const maxOpenEntries = 5 * load.MaxInFlight
 
 // entry is each party's story of one request, and a line of requests.jsonl.
 type entry struct {
-	RequestID   string           `json:"request_id"`
-	Phase       string           `json:"phase"`
-	Mock        *mock.Record     `json:"mock,omitempty"`
-	Client      *load.Result     `json:"client,omitempty"`
-	Tap         *stack.TapRecord `json:"tap,omitempty"`
-	Differences []string         `json:"differences,omitempty"`
+	RequestID   string             `json:"request_id"`
+	Phase       string             `json:"phase"`
+	Mock        *mock.Record       `json:"mock,omitempty"`
+	Client      *load.Result       `json:"client,omitempty"`
+	Tap         *stack.TapRecord   `json:"tap,omitempty"`
+	TapError    map[string]float64 `json:"tap_error_s,omitempty"` // The tap's time less the client's.
+	Differences []string           `json:"differences,omitempty"`
 }
 
 // ledger joins the three stories as they arrive, and forgets a request once it has judged it.
@@ -124,7 +125,10 @@ func (l *ledger) judge(e *entry) {
 	}
 	if e.Tap != nil {
 		w.records.addRecord(*e.Tap)
-		e.addTapError(w.tapError)
+		e.TapError = e.tapError()
+	}
+	for name, seconds := range e.TapError {
+		w.tapError.of(name).Add(math.Abs(seconds))
 	}
 	if e.Differences = e.compare(l.relayed); len(e.Differences) > 0 {
 		w.mismatched++
@@ -133,15 +137,16 @@ func (l *ledger) judge(e *entry) {
 	l.logLocked(e)
 }
 
-// addTapError leaves out a request of which the two saw different frames.
-func (e *entry) addTapError(errors distributions) {
+// tapError is nil for a request of which the two saw different frames.
+func (e *entry) tapError() map[string]float64 {
 	seen := e.Client.FrameTimes
 	if seen.Count == 0 || seen.Count != e.Tap.Frames {
-		return
+		return nil
 	}
+	errors := map[string]float64{}
 	add := func(name string, tap *float64, client float64) {
 		if tap != nil {
-			errors.of(name).Add(math.Abs(*tap - client))
+			errors[name] = math.Round((*tap-client)*1e6) / 1e6 // Records are to the microsecond.
 		}
 	}
 	add("first_frame", e.Tap.FirstFrame, seen.First)
@@ -149,6 +154,7 @@ func (e *entry) addTapError(errors distributions) {
 		add("mean_gap", e.Tap.InterFrameMean, seen.MeanGap())
 		add("max_gap", e.Tap.InterFrameMax, seen.MaxGap)
 	}
+	return errors
 }
 
 func (r *recorder) logLocked(e *entry) {

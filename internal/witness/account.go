@@ -54,8 +54,10 @@ func (t *Tally) Add(m Meaning) {
 
 // Read counts an event as it came off the wire, stray lines included, and returns its meaning.
 func (t *Tally) Read(e Event) Meaning {
-	for range e.Stray {
-		t.account.damage("stray_line")
+	if !e.isBareError() {
+		for range e.Stray {
+			t.account.damage("stray_line")
+		}
 	}
 	m := e.Meaning()
 	t.Add(m)

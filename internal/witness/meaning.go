@@ -25,7 +25,7 @@ type Meaning struct {
 func (e Event) Meaning() Meaning {
 	data := bytes.Join(e.Data, []byte("\n"))
 	if len(data) == 0 || isKeepAlive(e.Name) {
-		return Meaning{}
+		return Meaning{Error: e.isBareError()}
 	}
 	if isDone(data) {
 		return Meaning{Frame: true, Terminal: true}
@@ -39,13 +39,21 @@ func (e Event) Meaning() Meaning {
 	case !utf8.Valid(data):
 		reason = "invalid_utf8"
 	case whole:
-		return read(object)
+		m := read(object)
+		m.Error = m.Error || e.Name == "error"
+		return m
 	case bytes.HasPrefix(data, []byte("data:")):
 		reason = "double_prefix"
 	case len(e.Data) > 1 && !slices.ContainsFunc(e.Data, func(l []byte) bool { return !json.Valid(l) && !isDone(l) }):
 		reason = "missing_separator"
 	}
 	return Meaning{Frame: true, Malformed: reason}
+}
+
+// isBareError reports whether the event is an error object with no field name before it, as Gemini sends.
+func (e Event) isBareError() bool {
+	var object map[string]any
+	return e.Stray > 0 && json.Unmarshal(e.Raw, &object) == nil && has(object, "error")
 }
 
 func isDone(data []byte) bool { return string(data) == "[DONE]" }
@@ -72,7 +80,7 @@ func read(object map[string]any) Meaning {
 			"choices.delta.reasoning", "choices.delta.refusal", "choices.delta.tool_calls",
 			"candidates.content.parts.text", "candidates.content.parts.functionCall")
 		m.Audio = m.Output && object["modality"] == "audio"
-		m.Finish = has(object, "choices.finish_reason", "candidates.finishReason")
+		m.Finish = has(object, "choices.finish_reason", "candidates.finishReason", "promptFeedback.blockReason")
 	default:
 		m.Output = strings.HasSuffix(kind, ".delta") && has(object, "delta")
 	}
