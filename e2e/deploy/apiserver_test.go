@@ -22,7 +22,7 @@ var definitions = map[string][]string{
 		"charts/gateway-helm/charts/crds/crds/generated/gateway.envoyproxy.io_envoypatchpolicies.yaml",
 		"charts/gateway-helm/charts/crds/crds/generated/gateway.envoyproxy.io_backendtrafficpolicies.yaml",
 	},
-	"istio.io/api@v1.30.3": {"kubernetes/customresourcedefinitions.gen.yaml"},
+	"istio.io/api@v1.30.8": {"kubernetes/customresourcedefinitions.gen.yaml"},
 	"github.com/prometheus-operator/prometheus-operator@v0.93.0": {
 		"example/prometheus-operator-crd/monitoring.coreos.com_podmonitors.yaml",
 		"example/prometheus-operator-crd/monitoring.coreos.com_prometheusrules.yaml",

@@ -24,7 +24,7 @@ spec:
       {{- end }}
     spec:
       automountServiceAccountToken: false
-      # For a Service named ssetap, these would be SSETAP_* variables.
+      # A Service whose name starts with ssetap could otherwise set SSETAP_* variables.
       enableServiceLinks: false
       terminationGracePeriodSeconds: {{ add .Values.drainSeconds 15 }}
       securityContext:
