@@ -4,16 +4,17 @@ groups:
 - name: ssetap-quantiles
   rules:
   # Feeds in the generic and jsonrpc dialects may be idle by design, so these two leave them out.
+  # They leave out semantic-router's cache hits too, which would hide a slow backend.
   - record: model:ssetap_first_output_seconds:p95_5m
     expr: |
-      histogram_quantile(0.95, sum by (job, route, model) (rate(ssetap_first_output_seconds{dialect!~"generic|jsonrpc"}[5m])))
+      histogram_quantile(0.95, sum by (job, route, model) (rate(ssetap_first_output_seconds{dialect!~"generic|jsonrpc",response_path!="cache"}[5m])))
       or
-      histogram_quantile(0.95, sum by (job, route, model, le) (rate(ssetap_first_output_seconds_bucket{dialect!~"generic|jsonrpc"}[5m])))
+      histogram_quantile(0.95, sum by (job, route, model, le) (rate(ssetap_first_output_seconds_bucket{dialect!~"generic|jsonrpc",response_path!="cache"}[5m])))
   - record: model:ssetap_inter_frame_max_seconds:p95_5m
     expr: |
-      histogram_quantile(0.95, sum by (job, route, model) (rate(ssetap_inter_frame_max_seconds{dialect!~"generic|jsonrpc"}[5m])))
+      histogram_quantile(0.95, sum by (job, route, model) (rate(ssetap_inter_frame_max_seconds{dialect!~"generic|jsonrpc",response_path!="cache"}[5m])))
       or
-      histogram_quantile(0.95, sum by (job, route, model, le) (rate(ssetap_inter_frame_max_seconds_bucket{dialect!~"generic|jsonrpc"}[5m])))
+      histogram_quantile(0.95, sum by (job, route, model, le) (rate(ssetap_inter_frame_max_seconds_bucket{dialect!~"generic|jsonrpc",response_path!="cache"}[5m])))
   - record: instance:ssetap_entry_delay_seconds:p95_5m
     expr: |
       histogram_quantile(0.95, sum by (job, instance) (rate(ssetap_entry_delay_seconds[5m])))

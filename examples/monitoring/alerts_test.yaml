@@ -3,12 +3,15 @@
 rule_files: [alerts.yaml]
 evaluation_interval: 1m
 tests:
-- name: slow first output, but not on an idle feed
+- name: slow first output among many cache hits, but not on an idle feed
   interval: 1m
   input_series:
   - {series: 'ssetap_first_output_seconds_bucket{route="llm",model="slow",le="5"}', values: 0+90x20}
   - {series: 'ssetap_first_output_seconds_bucket{route="llm",model="slow",le="10"}', values: 0+100x20}
   - {series: 'ssetap_first_output_seconds_bucket{route="llm",model="slow",le="+Inf"}', values: 0+100x20}
+  - {series: 'ssetap_first_output_seconds_bucket{route="llm",model="slow",response_path="cache",le="5"}', values: 0+900x20}
+  - {series: 'ssetap_first_output_seconds_bucket{route="llm",model="slow",response_path="cache",le="10"}', values: 0+900x20}
+  - {series: 'ssetap_first_output_seconds_bucket{route="llm",model="slow",response_path="cache",le="+Inf"}', values: 0+900x20}
   - {series: 'ssetap_first_output_seconds_bucket{route="llm",model="fast",le="5"}', values: 0+96x20}
   - {series: 'ssetap_first_output_seconds_bucket{route="llm",model="fast",le="10"}', values: 0+100x20}
   - {series: 'ssetap_first_output_seconds_bucket{route="llm",model="fast",le="+Inf"}', values: 0+100x20}
@@ -22,12 +25,15 @@ tests:
     - exp_labels: {severity: warning, route: llm, model: slow}
       exp_annotations: {summary: 'slow on route "llm": one stream in 20 waits 7.5s or more for its first output.'}
 
-- name: long gaps, but not on an idle feed
+- name: long gaps among many cache hits, but not on an idle feed
   interval: 1m
   input_series:
   - {series: 'ssetap_inter_frame_max_seconds_bucket{route="llm",model="jerky",le="2.5"}', values: 0+90x20}
   - {series: 'ssetap_inter_frame_max_seconds_bucket{route="llm",model="jerky",le="5"}', values: 0+100x20}
   - {series: 'ssetap_inter_frame_max_seconds_bucket{route="llm",model="jerky",le="+Inf"}', values: 0+100x20}
+  - {series: 'ssetap_inter_frame_max_seconds_bucket{route="llm",model="jerky",response_path="cache",le="2.5"}', values: 0+900x20}
+  - {series: 'ssetap_inter_frame_max_seconds_bucket{route="llm",model="jerky",response_path="cache",le="5"}', values: 0+900x20}
+  - {series: 'ssetap_inter_frame_max_seconds_bucket{route="llm",model="jerky",response_path="cache",le="+Inf"}', values: 0+900x20}
   - {series: 'ssetap_inter_frame_max_seconds_bucket{route="llm",model="smooth",le="2.5"}', values: 0+96x20}
   - {series: 'ssetap_inter_frame_max_seconds_bucket{route="llm",model="smooth",le="5"}', values: 0+100x20}
   - {series: 'ssetap_inter_frame_max_seconds_bucket{route="llm",model="smooth",le="+Inf"}', values: 0+100x20}
@@ -145,13 +151,14 @@ tests:
     - exp_labels: {severity: warning}
       exp_annotations: {summary: Prometheus scrapes no ssetap.}
 
-- name: lasting trouble in the tap, but not one bad moment
+- name: lasting trouble in the tap, but not one bad moment or a few short pauses a minute
   interval: 1m
   input_series:
   - {series: 'envoy_http_ext_proc_ssetap_failure_mode_allowed{instance="lasting"}', values: 0+120x20}
   - {series: 'envoy_http_ext_proc_ssetap_failure_mode_allowed{instance="moment"}', values: 0+0x16 900+0x3}
   - {series: 'ssetap_paused_seconds_total{instance="lasting"}', values: 0+30x20}
   - {series: 'ssetap_paused_seconds_total{instance="moment"}', values: 0+0x16 20+0x3}
+  - {series: 'ssetap_paused_seconds_total{instance="hiccups"}', values: 0+0.3x20}
   - {series: 'ssetap_limit_hits_total{instance="lasting",limit="label_sets"}', values: 0+1x20}
   - {series: 'ssetap_limit_hits_total{instance="moment",limit="label_sets"}', values: 0+0x16 9+0x3}
   - {series: 'ssetap_entry_delay_seconds_bucket{instance="lasting",le="0.05"}', values: 0+90x20}
