@@ -26,7 +26,7 @@ func toJSON(t *testing.T, config string) string {
 }
 
 func TestEveryEncodingGivesTheSameFindings(t *testing.T) {
-	plain := edit(t, Observing, `allow: true`, "allow: false", `\{interval: 1s`, "{interval: 0.01s")
+	plain := edit(t, Observing, `allow: true`, "allow: false", `\{interval: 1s`, "{interval: 60s")
 	want, _ := check(t, plain)
 	utf16 := func(text string, order unicode.Endianness) string {
 		encoded, _ := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(text, "\n", "\r\n"))

@@ -9,7 +9,6 @@ const (
 	defaultBreaker      = 1024
 	tapConnectionWindow = 16 << 20
 	maxStreamWindow     = 1 << 20
-	minPingInterval     = time.Second      // The tap hangs up on a peer that pings much more often.
 	maxOutage           = 10 * time.Second // The longest that Envoy may take to notice a change in the tap's health.
 	protocolOptions     = "envoy.extensions.upstreams.http.v3.HttpProtocolOptions"
 )
@@ -95,12 +94,12 @@ func (c checker) checkHTTP2Options(http2 node) {
 		c.set(trap, window, "What the tap has not read waits in Envoy, up to this much for each stream: 16 MiB by default.")
 	}
 	keepalive := http2.at("connection_keepalive")
-	switch interval := keepalive.at("interval").duration(0); {
+	switch interval, timeout := keepalive.at("interval").duration(0), keepalive.at("timeout").duration(0); {
 	case interval == 0:
 		c.set(trap, keepalive, "Without keepalive pings, a frozen tap stalls its open streams without end.")
-	case interval < minPingInterval:
-		c.set(trap, keepalive.at("interval"), "The tap hangs up on a peer that pings too often, and its streams go unobserved.")
-	case interval+keepalive.at("timeout").duration(0) > maxOutage:
+	case interval+timeout > maxOutage:
 		c.set(trap, keepalive, "A frozen tap stalls its open streams for as long as the interval and the timeout together.")
+	case timeout < time.Second:
+		c.set(note, keepalive.at("timeout"), "A busy tap can miss so short a deadline, and every stream on its connection then goes unobserved.")
 	}
 }

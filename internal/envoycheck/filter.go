@@ -21,6 +21,9 @@ func (c checker) checkFilter(settings node) {
 	c.checkForwardRules(settings.at("forward_rules"))
 	c.checkAttributes(settings.at("request_attributes"))
 	c.checkAttributes(settings.at("response_attributes"))
+	if prefix := settings.at("stat_prefix"); prefix.text() != prefix.model.Value {
+		c.set(note, prefix, "Only Envoy can count traffic that went unobserved, and the dashboard and alerts look for its counter under this name.")
+	}
 
 	if settings.at("observability_mode").isTrue() {
 		timeout := settings.at("deferred_close_timeout")
@@ -45,7 +48,7 @@ func (c checker) checkFailureMode(allow node) {
 func (c checker) checkProcessingMode(mode node) {
 	switch body := mode.at("response_body_mode"); {
 	case fullDuplex(body):
-		c.set(trap, body, "In FULL_DUPLEX_STREAMED Envoy cannot fail open, and the tap does not echo the body.")
+		c.set(trap, body, "In FULL_DUPLEX_STREAMED Envoy cannot fail open: a tap that stops cuts every open response.")
 	case !streamed(body):
 		c.set(trap, body, "Envoy buffers or withholds the response body, so no frame can be timed.")
 	}
@@ -60,6 +63,9 @@ func (c checker) checkProcessingMode(mode node) {
 	}
 	if body := mode.at("request_body_mode"); body.present() && !body.is("NONE", "0") {
 		c.remove(trap, body, "Prompts are sent to the tap, which has no use for them.")
+	}
+	if trailers := mode.at("request_trailer_mode"); trailers.is("SEND", "1") {
+		c.remove(note, trailers, "Request trailers are sent to the tap, which ignores them.")
 	}
 }
 
