@@ -55,6 +55,12 @@ func (r *registry) remove(c *call) {
 	}
 }
 
+func (r *registry) len() int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return len(r.calls)
+}
+
 // list appends the open calls to buffer.
 func (r *registry) list(buffer []*call) []*call {
 	r.mu.Lock()

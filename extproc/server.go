@@ -139,6 +139,9 @@ func (s *Server) Shutdown(ctx context.Context) {
 	s.stopWatchdog()
 }
 
+// Requests returns how many requests are open.
+func (s *Server) Requests() int { return s.calls.len() }
+
 // Open describes the requests that have not ended, but for any that are being worked on this instant.
 func (s *Server) Open() []stream.Open {
 	var open []stream.Open

@@ -1,0 +1,64 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+)
+
+type serveCommand struct {
+	Listen        string `env:"SSETAP_LISTEN" default:"127.0.0.1:9702" help:"Where Envoy calls the tap: HOST:PORT or unix:PATH."`
+	MetricsListen string `env:"SSETAP_METRICS_LISTEN" default:"127.0.0.1:9703" help:"Where to serve /metrics, /-/healthy and /-/ready."`
+	DebugListen   string `env:"SSETAP_DEBUG_LISTEN" placeholder:"ADDRESS" help:"Where to serve the live page and pprof. Off by default."`
+	Records       string `env:"SSETAP_RECORDS" placeholder:"FILE" help:"Append one JSON line for each stream to this file, or - for the standard output."`
+
+	Label         []string      `env:"SSETAP_LABEL" placeholder:"NAME=SOURCE:KEY" help:"Add a label from request:HEADER, response:HEADER or attribute:ATTRIBUTE. Repeatable."`
+	SkipHeader    []string      `env:"SSETAP_SKIP_HEADER" placeholder:"HEADER" help:"Leave requests with this header unobserved. Repeatable."`
+	StallAfter    time.Duration `env:"SSETAP_STALL_AFTER" default:"10s" help:"The silence that counts as a stall; 0 turns stalls off."`
+	CloseDelay    time.Duration `env:"SSETAP_CLOSE_DELAY" default:"5s" help:"Envoy's deferred_close_timeout: how late an observing tap learns of an abort."`
+	GenaiProvider string        `env:"SSETAP_GENAI_PROVIDER" placeholder:"NAME" help:"Add the gen_ai metrics, with this gen_ai.provider.name."`
+
+	MaxStreams      int           `env:"SSETAP_MAX_STREAMS" group:"Limits" default:"20000" help:"Requests observed at once."`
+	MaxHeldBytes    size          `env:"SSETAP_MAX_HELD_BYTES" group:"Limits" default:"256MiB" help:"Memory for unfinished frames and decompression, over all streams."`
+	MaxFrameBytes   size          `env:"SSETAP_MAX_FRAME_BYTES" group:"Limits" default:"16MiB" help:"The largest frame that is read whole."`
+	MaxBodyRate     size          `env:"SSETAP_MAX_BODY_RATE" group:"Limits" default:"32MiB" help:"Body bytes a second, over all streams, past which the fastest are let go."`
+	MaxLabelSets    int           `env:"SSETAP_MAX_LABEL_SETS" group:"Limits" default:"200" help:"Label sets, past which new ones become __overflow__."`
+	LabelTTL        time.Duration `env:"SSETAP_LABEL_TTL" group:"Limits" default:"1h" help:"How long an unused label set stays."`
+	ShutdownTimeout time.Duration `env:"SSETAP_SHUTDOWN_TIMEOUT" group:"Limits" default:"5s" help:"The time to release streams and flush telemetry after a signal."`
+
+	TLSCert     string `env:"SSETAP_TLS_CERT" group:"TLS" placeholder:"FILE" help:"Serve gRPC over TLS with this PEM certificate chain."`
+	TLSKey      string `env:"SSETAP_TLS_KEY" group:"TLS" placeholder:"FILE" help:"Its PEM private key."`
+	TLSClientCA string `env:"SSETAP_TLS_CLIENT_CA" name:"tls-client-ca" group:"TLS" placeholder:"FILE" help:"Require client certificates that these PEM authorities signed."`
+}
+
+// Validate refuses values that parse but make no sense.
+func (cmd *serveCommand) Validate() error {
+	for _, limit := range []struct {
+		flag  string
+		value int64
+	}{
+		{"max-streams", int64(cmd.MaxStreams)}, {"max-label-sets", int64(cmd.MaxLabelSets)},
+		{"label-ttl", int64(cmd.LabelTTL)}, {"shutdown-timeout", int64(cmd.ShutdownTimeout)},
+	} {
+		if limit.value <= 0 {
+			return fmt.Errorf("--%s must be more than 0", limit.flag)
+		}
+	}
+	switch {
+	case cmd.StallAfter < 0:
+		return errors.New("--stall-after must not be negative")
+	case cmd.CloseDelay < 0:
+		return errors.New("--close-delay must not be negative")
+	case (cmd.TLSCert == "") != (cmd.TLSKey == ""):
+		return errors.New("--tls-cert and --tls-key go together")
+	case cmd.TLSClientCA != "" && cmd.TLSCert == "":
+		return errors.New("--tls-client-ca needs --tls-cert and --tls-key")
+	}
+	for i, header := range cmd.SkipHeader {
+		if cmd.SkipHeader[i] = strings.ToLower(strings.TrimSpace(header)); strings.ContainsAny(cmd.SkipHeader[i], ":= ") {
+			return fmt.Errorf("--skip-header %q: give a header's name, with no value", header)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,117 @@
+// Package inspect runs the tracker over a saved response or a live pipe.
+package inspect
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/ssetap/ssetap/internal/stream"
+)
+
+// readBytes is the most that is taken from the input at once.
+const readBytes = 1 << 20
+
+// Options describe the input.
+type Options struct {
+	Path            string
+	ContentEncoding string // Outranks the header block's.
+	ChunkBytes      int    // 0 keeps the chunks as they are read.
+	MaxFrameBytes   int
+	StallAfter      time.Duration
+	// Live tells that bytes are read as they arrive, so that times mean something. They count from the call.
+	Live bool
+}
+
+// Read judges one response. The end of the input is a clean end, and the end of ctx an abort.
+func Read(ctx context.Context, input io.Reader, o Options) (*stream.Record, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	start := time.Now()
+	source := newTimedReader(ctx, input, start)
+	in := asUTF8(bufio.NewReaderSize(source, readBytes))
+	head, err := readHead(in)
+	if err != nil {
+		return nil, err
+	}
+
+	r := &stream.Record{Version: stream.Version, Status: head.status, RequestID: stream.Clean(head.requestID)}
+	headersAt := source.at
+	switch {
+	case head.status >= 400:
+		r.Skipped, r.Wait = stream.HTTPError, stream.Seconds(headersAt)
+	case head.status/100 != 2, head.status == 204, head.status == 205:
+		r.Skipped = stream.NotStream
+	default:
+		err = follow(in, source, head, o, r)
+	}
+	if !head.present {
+		r.Headers = nil
+	}
+	if o.Live {
+		r.StartedAt = start.UTC()
+	} else {
+		r.Times = stream.Times{}
+	}
+	return r, err
+}
+
+func follow(in *bufio.Reader, source *timedReader, head head, o Options, r *stream.Record) error {
+	path, _, _ := strings.Cut(o.Path, "?")
+	config := stream.Config{Path: path, ContentType: head.contentType, MaxFrameBytes: o.MaxFrameBytes}
+	if head.present {
+		config.Headers.At = source.at
+	}
+	if o.Live {
+		config.StallAfter = o.StallAfter
+	}
+	config.ContentEncoding = cmp.Or(o.ContentEncoding, encodingOf(in, head.contentEncoding))
+	tracker, err := stream.New(config, stream.Unobserved{})
+	if errors.Is(err, stream.ErrNotStream) {
+		r.Skipped = stream.NotStream
+		return nil
+	} else if err != nil {
+		return fmt.Errorf("%q: %w", config.ContentEncoding, err)
+	}
+
+	how := stream.CleanEnd
+	switch err = feed(in, source, tracker, o); {
+	case errors.Is(err, io.EOF), errors.Is(err, stream.ErrNotStream):
+		err = nil
+	case errors.Is(err, context.Canceled):
+		how, err = stream.Abort, nil
+	default:
+		how = stream.Dropped
+	}
+	tracker.Finish(stream.Moment{At: source.at}, how, r)
+	if r.Outcome == stream.Aborted {
+		r.AbortCause = stream.ClientLeft
+	}
+	return err
+}
+
+// feed returns what stopped it.
+func feed(in io.Reader, source *timedReader, tracker *stream.Tracker, o Options) error {
+	buffer := make([]byte, readBytes)
+	for offset := 0; ; {
+		n, err := in.Read(buffer)
+		for rest := buffer[:n]; len(rest) > 0; {
+			size := len(rest)
+			if o.ChunkBytes > 0 {
+				size = min(size, o.ChunkBytes-offset%o.ChunkBytes)
+			}
+			if err := tracker.Write(stream.Moment{At: source.at}, rest[:size]); err != nil {
+				return err
+			}
+			rest, offset = rest[size:], offset+size
+		}
+		if err != nil {
+			return err
+		}
+	}
+}

@@ -1,0 +1,110 @@
+package metrics
+
+import (
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/ssetap/ssetap/internal/stream"
+)
+
+// streamMetrics are labelled by route, model, dialect and the operator's labels.
+type streamMetrics struct {
+	*table[streamSeries]
+	// A histogram's series appear with its first sample, since each is 27 lines of /metrics.
+	times                  [stream.AudioUnderrun + 1]*prometheus.HistogramVec
+	audioDuration          *prometheus.HistogramVec
+	streams, aborts, token *prometheus.CounterVec
+}
+
+// streamSeries holds the counters that grow while a stream runs.
+type streamSeries [stream.Keepalives]prometheus.Counter
+
+func newStreamMetrics(s *scope, config *Config, full func()) *streamMetrics {
+	m := &streamMetrics{
+		times: [...]*prometheus.HistogramVec{
+			stream.FirstFrame:         s.latency("first_frame_seconds", "Time from the request to the first whole frame."),
+			stream.FirstOutput:        s.latency("first_output_seconds", "Time from the request to the first frame with model output."),
+			stream.InterFrame:         s.latency("inter_frame_seconds", "Gaps between consecutive frames."),
+			stream.InterOutput:        s.latency("inter_output_seconds", "Gaps between consecutive frames with model output."),
+			stream.InterFrameMax:      s.latency("inter_frame_max_seconds", "Each stream's longest gap between frames."),
+			stream.Duration:           s.latency("stream_duration_seconds", "Time from the request to the last frame.", "outcome"),
+			stream.TimePerOutputToken: s.latency("time_per_output_token_seconds", "Each complete stream's mean time for an output token after the first."),
+			stream.FirstAudio:         s.latency("first_audio_seconds", "Time from the request to the first frame with audio."),
+			stream.AudioUnderrun:      s.latency("audio_underrun_seconds", "How far each stream's audio fell behind a player, at worst."),
+			stream.AudioRTF:           s.histogram("audio_real_time_factor", "1", "Time to the last audio frame over the length of the audio.", ratioBounds),
+		},
+		audioDuration: s.latency("audio_duration_seconds", "The length of each stream's audio."),
+		streams:       s.counter("streams_total", "{stream}", "Streams that ended.", "outcome"),
+		aborts:        s.counter("aborts_total", "{stream}", "Aborted streams.", "cause"),
+		token:         s.counter("tokens_total", "{token}", "Tokens, as the upstream reported them.", "type"),
+	}
+	var (
+		frames    = s.counter("frames_total", "{frame}", "Events other than keep-alives.")
+		split     = s.counter("split_frames_total", "{frame}", "Frames that spanned body chunks.")
+		coalesced = s.counter("coalesced_frames_total", "{frame}", "Frames that came in the same body chunk as the one before.")
+		malformed = s.counter("malformed_frames_total", "{frame}", "Frames that a strict client fails on or loses.", "reason")
+		irregular = s.counter("irregularities_total", "{irregularity}", "Oddities that are readable, but trouble some clients.", "kind")
+	)
+	m.table = newTable(s, config, full, func(v []string) streamSeries {
+		startAtZero(m.streams, v, stream.Outcomes)
+		startAtZero(m.aborts, v, stream.Causes)
+		series := streamSeries{
+			stream.Frames: frames.WithLabelValues(v...), stream.SplitFrames: split.WithLabelValues(v...), stream.CoalescedFrames: coalesced.WithLabelValues(v...),
+		}
+		for c := range stream.Keepalives {
+			if c.IsMalformed() {
+				series[c] = malformed.WithLabelValues(with(v, c.Name())...)
+			} else if c.IsIrregular() {
+				series[c] = irregular.WithLabelValues(with(v, c.Name())...)
+			}
+		}
+		return series
+	})
+	return m
+}
+
+// ended takes what is known only at the end of a stream.
+func (m *streamMetrics) ended(values []string, r *stream.Record, exemplar prometheus.Labels) {
+	if r.Outcome == "" {
+		return // The tap saw only a part, so its longest gap and its totals would be wrong.
+	}
+	once := func(t stream.Timing, seconds *float64, values []string) {
+		if seconds != nil && !r.Blurred.Has(t) {
+			observe(m.times[t].WithLabelValues(values...), *seconds, exemplar)
+		}
+	}
+	once(stream.InterFrameMax, r.InterFrameMax, values)
+	once(stream.Duration, r.Duration, with(values, r.Outcome))
+	once(stream.TimePerOutputToken, r.TimePerOutputToken, values)
+	once(stream.AudioRTF, r.AudioRTF, values)
+	once(stream.AudioUnderrun, r.AudioUnderrun, values)
+	if r.AudioDuration != nil {
+		observe(m.audioDuration.WithLabelValues(values...), *r.AudioDuration, exemplar)
+	}
+	for kind, n := range tokens(r) {
+		m.token.WithLabelValues(with(values, kind)...).Add(n)
+	}
+	if r.Outcome == stream.Aborted {
+		m.aborts.WithLabelValues(with(values, r.AbortCause)...).Inc()
+	}
+	m.streams.WithLabelValues(with(values, r.Outcome)...).Inc()
+}
+
+// tokens yields the counts that a stream reported, by type.
+func tokens(r *stream.Record) func(func(string, float64) bool) {
+	return func(yield func(string, float64) bool) {
+		if r.InputTokens != nil && !yield("input", float64(*r.InputTokens)) {
+			return
+		}
+		if r.OutputTokens != nil {
+			yield("output", float64(*r.OutputTokens))
+		}
+	}
+}
+
+func observe(histogram prometheus.Observer, value float64, exemplar prometheus.Labels) {
+	if len(exemplar) == 0 {
+		histogram.Observe(value)
+	} else {
+		histogram.(prometheus.ExemplarObserver).ObserveWithExemplar(value, exemplar)
+	}
+}
