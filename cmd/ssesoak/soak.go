@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,11 +28,10 @@ type resultFlags struct {
 	Min            []string      `placeholder:"NAME=VALUE" help:"Exit with 1 if a measure is below this, as in success_rate=0.999; repeatable."`
 }
 
+func datedFolder() string { return filepath.Join("soak-results", time.Now().Format("20060102-150405")) }
+
 func (f resultFlags) options(plan results.Plan, to console) (soak.Options, error) {
-	plan.OutDir, plan.SampleInterval = f.Out, f.SampleInterval
-	if f.Out == "" {
-		plan.OutDir = filepath.Join("soak-results", time.Now().Format("20060102-150405"))
-	}
+	plan.OutDir, plan.SampleInterval = cmp.Or(f.Out, datedFolder()), f.SampleInterval
 	gates, err := soak.ParseGates(f.Max, f.Min)
 	return soak.Options{Plan: plan, Overwrite: f.Overwrite, Gates: gates, Log: to.log}, err
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -30,7 +31,9 @@ const MaxLogBytes = 256 << 20
 // Folder writes results as they come, so that they outlive the process however it ends.
 // It keeps its first write error for Close, since a full disk should not stop the measuring.
 type Folder struct {
-	dir  string
+	dir       string
+	overwrite bool
+
 	mu   sync.Mutex
 	logs map[string]*lineLog
 	err  error
@@ -41,30 +44,30 @@ type lineLog struct {
 	written int
 }
 
-// Create makes the folder. Earlier results in it are an error, unless they are to be overwritten.
-func Create(dir string, overwrite bool) (*Folder, error) {
+// NewFolder touches nothing until Create, so that a soak that cannot start leaves no trace.
+// Earlier results in dir are an error, unless they are to be overwritten.
+func NewFolder(dir string, overwrite bool) (*Folder, error) {
 	if _, err := os.Stat(filepath.Join(dir, summaryFile)); err == nil && !overwrite {
 		return nil, fmt.Errorf("%s already holds results: name another --out, or pass --overwrite", dir)
 	}
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return nil, fmt.Errorf("making the results folder: %w", err)
+	return &Folder{dir: dir, overwrite: overwrite, logs: map[string]*lineLog{}}, nil
+}
+
+// Create makes the folder. When overwriting, it removes only the files that a soak writes.
+func (f *Folder) Create() error {
+	if err := os.MkdirAll(f.dir, 0o755); err != nil {
+		return fmt.Errorf("making the results folder: %w", err)
 	}
-	stale := []string{summaryFile, benchFile, requestsFile, ReportFile}
-	profiles, _ := os.ReadDir(filepath.Join(dir, profilesDir))
-	for _, p := range profiles {
-		if ours, _ := filepath.Match("heap-*.pb.gz", p.Name()); ours {
-			stale = append(stale, filepath.Join(profilesDir, p.Name()))
+	if f.overwrite {
+		profiles, _ := fs.Glob(os.DirFS(f.dir), profilesDir+"/heap-*.pb.gz") // The pattern is valid.
+		for _, name := range append(profiles, summaryFile, benchFile, requestsFile, ReportFile) {
+			_ = os.Remove(filepath.Join(f.dir, name)) // Most are not there.
 		}
 	}
-	for _, name := range stale {
-		if overwrite {
-			_ = os.Remove(filepath.Join(dir, name)) // Most are not there.
-		}
+	if err := os.WriteFile(filepath.Join(f.dir, samplesFile), nil, 0o644); err != nil {
+		return fmt.Errorf("making the results folder: %w", err)
 	}
-	if err := os.WriteFile(filepath.Join(dir, samplesFile), nil, 0o644); err != nil {
-		return nil, fmt.Errorf("making the results folder: %w", err)
-	}
-	return &Folder{dir: dir, logs: map[string]*lineLog{}}, nil
+	return nil
 }
 
 // WriteSummary replaces summary.json and summary.bench.

@@ -56,7 +56,7 @@ func newRecorder(command string, o Options) (*recorder, error) {
 	if err := o.validate(); err != nil {
 		return nil, err
 	}
-	folder, err := results.Create(o.OutDir, o.Overwrite)
+	folder, err := results.NewFolder(o.OutDir, o.Overwrite)
 	if err != nil {
 		return nil, err
 	}
@@ -71,10 +71,13 @@ func newRecorder(command string, o Options) (*recorder, error) {
 	return r, nil
 }
 
-// start takes the first scrape, which must succeed, and writes run-env.txt.
+// start takes the first scrape, which must succeed, and begins the results.
 func (r *recorder) start(ctx context.Context, env map[string]string) (err error) {
 	if r.previous, err = r.scrape(ctx); err != nil {
 		return fmt.Errorf("cannot read ssetap's metrics: %w", err)
+	}
+	if err := r.folder.Create(); err != nil {
+		return err
 	}
 	r.folder.WriteEnv(environment(r.summary.ResponseMode, r.previous, env))
 	r.mu.Lock()

@@ -1,0 +1,82 @@
+package main
+
+import (
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/alecthomas/kong"
+)
+
+func TestBadInputGetsOneLineAndStatus2(t *testing.T) {
+	taken, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer taken.Close()
+	t.Chdir(t.TempDir())
+	if err := os.WriteFile("summary.json", nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	here := "http://" + taken.Addr().String()
+	for args, want := range map[string]string{
+		"":                                       "expected one of",
+		"run --nonsense":                         "unknown flag --nonsense",
+		"mock --listen " + taken.Addr().String(): "address already in use",
+		"mock --fault gremlins=0.1":              `unknown fault "gremlins"`,
+		"mock --fault mixed=5":                   "between 0 and 1",
+		"mock --fault stall=.6 --fault reset=.6": "add up to 1.2",
+		"mock --interval=-1s":                    "negative",
+		"mock --upstream nowhere":                "must be a URL",
+		"run --concurrency 0":                    "--concurrency must be",
+		"run --concurrency 5 --rate 5":           "can't be used together",
+		"run --requests 0":                       "--requests or --duration above 0",
+		"run --rounds 0":                         "--rounds must be",
+		"run --frames=-1":                        "frames must be",
+		"run --header nocolon":                   "NAME: VALUE",
+		"run --max speed=1":                      "no such gate",
+		"run --rounds 1 --max rss_growth=1%":     "--rounds 2 or more",
+		"run --response-mode buffered --max first_frame_p99=1s": "needs --response-mode streaming",
+		"run --envoy-config missing.yaml":                       "neither observing, inline nor a file",
+		"run --out .":                                           "already holds results",
+		"run --url " + here:                                     "go together",
+		"run --url " + here + " --jitter 1s":                    "--jitter is for the built-in gateway",
+		"run --url " + here + " --metrics-url " + here:          "needs --model",
+		"watch":                                              "--metrics-url",
+		"watch --metrics-url nowhere":                        "not a URL",
+		"watch --rounds 2 --metrics-url " + here:             "needs --duration",
+		"report missing":                                     "not a results folder",
+		"compare --model m --url nowhere":                    "not a URL",
+		"compare --model m --aiperf ./missing --url " + here: "`make compare` installs AIPerf",
+	} {
+		var out, log strings.Builder
+		status := run(t.Context(), strings.Fields(args), &out, &log)
+		if status != 2 || out.Len() > 0 || strings.Count(log.String(), "\n") != 1 || !strings.Contains(log.String(), want) {
+			t.Errorf("%q: status %d, printed %q and %q, want %q", args, status, &out, &log, want)
+		}
+	}
+	if left, _ := filepath.Glob("*"); len(left) != 1 {
+		t.Errorf("commands that could not run left %v", left)
+	}
+}
+
+func TestTheLengthOfARoundSetsItsPauses(t *testing.T) {
+	const s = time.Second
+	for args, want := range map[string][3]time.Duration{
+		"run":                           {600 * s, 60 * s, 30 * s},
+		"run --quick":                   {80 * s, 8 * s, 4 * s},
+		"run --quick --requests 50":     {0, s, s},
+		"run --duration 2s --warmup 0s": {2 * s, 0, s},
+	} {
+		var c commands
+		if _, err := kong.Must(&c, helpVariables()).Parse(strings.Fields(args)); err != nil {
+			t.Fatal(err)
+		}
+		if p := c.Run.plan(); [3]time.Duration{p.RoundDuration, p.WarmupDuration, p.QuietGap} != want || p.Concurrency != 100 || !p.Reuse {
+			t.Errorf("%s: %+v", args, p)
+		}
+	}
+}
