@@ -6,6 +6,8 @@ import (
 	"net/http/pprof"
 
 	"github.com/ssetap/ssetap/extproc"
+	"github.com/ssetap/ssetap/internal/live"
+	"github.com/ssetap/ssetap/internal/stream"
 )
 
 func (t *tap) metricsHandler() http.Handler {
@@ -28,15 +30,22 @@ func text(line string) http.HandlerFunc {
 }
 
 // debugHandler serves the live page and pprof, and changes config to feed the page.
-func (t *tap) debugHandler(_ *extproc.Config) http.Handler {
+func (t *tap) debugHandler(config *extproc.Config) http.Handler {
+	page := live.New(config.Sink)
+	config.Sink, config.Timelines = page, true
 	mux := http.NewServeMux()
-	mux.HandleFunc("/debug/pprof/", func(w http.ResponseWriter, r *http.Request) {
-		defer t.governor.Busy()()
-		pprof.Index(w, r)
-	})
+	mux.Handle("/", t.busy(page.Handler(func() []stream.Open { return t.server.Load().Open() })))
+	mux.Handle("/debug/pprof/", t.busy(http.HandlerFunc(pprof.Index)))
 	// These mostly wait, and must see the process as it usually runs.
 	mux.HandleFunc("/debug/pprof/profile", pprof.Profile)
 	mux.HandleFunc("/debug/pprof/trace", pprof.Trace)
 	mux.HandleFunc("/debug/pprof/symbol", pprof.Symbol)
 	return mux
+}
+
+func (t *tap) busy(handler http.Handler) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		defer t.governor.Busy()()
+		handler.ServeHTTP(w, r)
+	}
 }
