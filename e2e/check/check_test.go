@@ -9,18 +9,34 @@ import (
 	"testing"
 
 	"github.com/ssetap/ssetap/e2e/harness"
-	"github.com/ssetap/ssetap/envoy"
 	"github.com/ssetap/ssetap/internal/rig"
 )
 
 const clean = "0 traps, 0 notes.\n"
 
-func check(t *testing.T, config string) (report string, traps int) {
+func write(t *testing.T, config string) (path string) {
 	t.Helper()
-	var out strings.Builder
-	traps, err := envoy.Check([]byte(config), &out)
-	harness.Must(t, err)
-	return out.String(), traps
+	path = filepath.Join(t.TempDir(), "envoy.yaml")
+	harness.Must(t, os.WriteFile(path, []byte(config), 0o600))
+	return path
+}
+
+// check runs `ssetap check`, and returns all that it prints and its exit status.
+func check(t *testing.T, config string) (report string, status int) {
+	t.Helper()
+	cmd := exec.Command(harness.Command(t, "ssetap"), "check", write(t, config))
+	out, err := cmd.CombinedOutput()
+	if cmd.ProcessState == nil {
+		t.Fatal(err)
+	}
+	return string(out), cmd.ProcessState.ExitCode()
+}
+
+func TestAFileThatCannotBeCheckedGetsOneLine(t *testing.T) {
+	report, status := check(t, "apiVersion: v1\nkind: ConfigMap")
+	if status != 2 || strings.Count(report, "\n") != 1 || !strings.Contains(report, "ConfigMap") {
+		t.Errorf("status %d:\n%s", status, report)
+	}
 }
 
 func TestFollowingTheAdviceOnceIsEnough(t *testing.T) {
@@ -52,18 +68,16 @@ func TestAdviceOnWhatSemanticRouterWrites(t *testing.T) {
 
 func repairAndValidate(t *testing.T, config string) {
 	t.Helper()
-	report, traps := check(t, config)
-	if traps == 0 {
+	report, status := check(t, config)
+	if status != 1 {
 		t.Fatalf("no trap found:\n%s", report)
 	}
 	t.Log(report)
 	repaired := follow(t, config, report)
-	if again, _ := check(t, repaired); again != clean {
+	if again, status := check(t, repaired); again != clean || status != 0 {
 		t.Errorf("after following the advice:\n%s", again)
 	}
-	path := filepath.Join(t.TempDir(), "envoy.yaml")
-	harness.Must(t, os.WriteFile(path, []byte(repaired), 0o600))
-	if out, err := exec.Command(harness.EnvoyBinary(t), "--mode", "validate", "--config-path", path).CombinedOutput(); err != nil {
+	if out, err := exec.Command(harness.EnvoyBinary(t), "--mode", "validate", "--config-path", write(t, repaired)).CombinedOutput(); err != nil {
 		t.Errorf("Envoy refuses the result: %v\n%s", err, out)
 	}
 }
@@ -80,8 +94,8 @@ func TestDumpsOfARunningEnvoy(t *testing.T) {
 	if report, _ := check(t, dump(harness.Observing)); report != clean {
 		t.Errorf("the shipped bootstrap:\n%s", report)
 	}
-	report, traps := check(t, dump(harness.Observing.With(t, "failure_mode_allow: true", "failure_mode_allow: false")))
-	if traps != 1 || !strings.Contains(report, ".failure_mode_allow") {
+	report, _ := check(t, dump(harness.Observing.With(t, "failure_mode_allow: true", "failure_mode_allow: false")))
+	if !strings.Contains(report, "\n1 trap, 0 notes.") || !strings.Contains(report, ".failure_mode_allow") {
 		t.Errorf("failing closed:\n%s", report)
 	}
 }

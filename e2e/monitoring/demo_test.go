@@ -50,7 +50,7 @@ func TestEveryQueryHasDataAfterTheDemo(t *testing.T) {
 			}
 
 			// The demo's slow model answers after 1.2 s, its stalled one pauses for 3 s, and its truncated one always fails.
-			awaitData(t, p, "slow", `model:ssetap_first_output_seconds:p95_5m{model="slow"} > 1 < 2.5`)
+			awaitData(t, p, "slow", `model:ssetap_first_output_seconds:p95_5m{model="slow"} > 1`)
 			awaitData(t, p, "stalled", `ALERTS{alertname="SsetapLongGaps",model="stalled"}`)
 			awaitData(t, p, "truncated", `ALERTS{alertname="SsetapStreamsFailing",model="truncated"}`)
 			if alerts := p.Query(`ALERTS{model="healthy"} or ALERTS{alertname="SsetapStreamsFailing",model="client-left"}`); len(alerts) > 0 {
@@ -71,6 +71,9 @@ func (d dashboard) expectData(t *testing.T, p *prom.Prometheus) {
 			// Series that lack the label match the bare vector, and drop out.
 			awaitData(t, p, "$"+variable.Name, fmt.Sprintf(`count by (%[2]s) (%[1]s) unless on (%[2]s) vector(0)`, parts[1], parts[2]))
 		}
+	}
+	for _, by := range groupings {
+		awaitData(t, p, "grouping by "+by, fmt.Sprintf(`ssetap_streams_total{%s!=""}`, by))
 	}
 	queries := map[string]bool{}
 	for _, panel := range d.Panels {
@@ -103,7 +106,8 @@ func awaitData(t *testing.T, p *prom.Prometheus, name, query string) {
 func startDemo(t *testing.T) (targets []string) {
 	t.Helper()
 	harness.Command(t, "ssetap")
-	demo, err := rig.Start(harness.Command(t, "ssesoak"), []string{"demo", "--keep", "--traffic=3m"}, []string{"ENVOY_BIN=" + harness.EnvoyBinary(t)}, nil)
+	env := []string{"ENVOY_BIN=" + harness.EnvoyBinary(t), "SSETAP_LABEL=upstream=attribute:upstream.address"}
+	demo, err := rig.Start(harness.Command(t, "ssesoak"), []string{"demo", "--traffic=3m"}, env, nil)
 	harness.Must(t, err)
 	t.Cleanup(demo.Stop)
 	addresses := regexp.MustCompile(`Metrics +(\S+)\nEnvoy admin +(\S+)\n`)

@@ -5,16 +5,16 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"testing"
-	"time"
 
 	"github.com/ssetap/ssetap/e2e/harness"
 	"github.com/ssetap/ssetap/envoy"
-	"github.com/ssetap/ssetap/internal/mock"
 	"github.com/ssetap/ssetap/internal/rig"
 )
 
@@ -25,39 +25,77 @@ func example(t *testing.T, name string) string {
 	return string(text)
 }
 
-// start runs the example as it is shipped, on free ports, with these labels added.
-func start(t *testing.T, labels string) (url string, tap *harness.Tap) {
-	t.Helper()
-	server, err := mock.New(mock.Config{Frames: 5, FirstFrame: 100 * time.Millisecond, Interval: 100 * time.Millisecond})
-	harness.Must(t, err)
-	backend, stop, err := server.Listen("127.0.0.1:0")
-	harness.Must(t, err)
-	t.Cleanup(stop)
+const (
+	firstWord = `data: {"model":"m","choices":[{"index":0,"delta":{"content":"Hello"}}]}` + "\n\n"
+	lastWord  = `data: {"model":"m","choices":[{"index":0,"delta":{"content":"!"},"finish_reason":"stop"}]}` + "\n\ndata: [DONE]\n\n"
+)
 
-	env := strings.Replace(example(t, "ssetap.env"), "SSETAP_LABEL=", "SSETAP_LABEL="+labels, 1)
-	tap = harness.StartTap(t, rig.TapOptions{Env: regexp.MustCompile(`(?m)^SSETAP_.*`).FindAllString(env, -1)})
-	form := harness.Form{Name: "semantic-router", Config: example(t, "envoy.yaml")}.
-		With(t, "port_value: 8801", "port_value: 0").With(t, "port_value: 50051", "port_value: "+startStandIn(t))
-	e := harness.StartEnvoy(t, rig.EnvoyOptions{Config: form.Config, Backend: backend, Tap: tap.Address})
-	harness.Must(t, e.AwaitTaps(t.Context(), 1))
-	return e.URL, tap
+// gateway is the example as it is shipped, on free ports.
+type gateway struct {
+	t      *testing.T
+	url    string
+	tap    *harness.Tap
+	decide func() // Lets the router pick a model.
+	finish func() // Lets the backend go on after its first word.
 }
 
-func chat(t *testing.T, url, prompt string, header http.Header) (string, http.Header) {
+func gate(t *testing.T) (opened <-chan struct{}, open func()) {
+	c := make(chan struct{})
+	open = sync.OnceFunc(func() { close(c) })
+	t.Cleanup(open)
+	return c, open
+}
+
+// startHeld adds these labels to the example's. The router and the backend wait for the test.
+func startHeld(t *testing.T, labels string) gateway {
 	t.Helper()
-	request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, url+"/v1/chat/completions",
+	decided, decide := gate(t)
+	finished, finish := gate(t)
+	backend := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		w.Header().Set("Content-Type", "text/event-stream")
+		fmt.Fprint(w, firstWord)
+		w.(http.Flusher).Flush()
+		select {
+		case <-finished:
+			fmt.Fprint(w, lastWord)
+		case <-r.Context().Done():
+		}
+	}))
+	t.Cleanup(backend.Close)
+
+	env := strings.Replace(example(t, "ssetap.env"), "SSETAP_LABEL=", "SSETAP_LABEL="+labels, 1)
+	tap := harness.StartTap(t, rig.TapOptions{Env: regexp.MustCompile(`(?m)^SSETAP_.*`).FindAllString(env, -1)})
+	form := harness.Form{Name: "semantic-router", Config: example(t, "envoy.yaml")}.
+		With(t, "port_value: 8801", "port_value: 0").With(t, "port_value: 50051", "port_value: "+standIn{decided}.start(t))
+	e := harness.StartEnvoy(t, rig.EnvoyOptions{Config: form.Config, Backend: backend.Listener.Addr().String(), Tap: tap.Address})
+	harness.Must(t, e.AwaitTaps(t.Context(), 1))
+	return gateway{t, e.URL, tap, decide, finish}
+}
+
+func start(t *testing.T, labels string) gateway {
+	t.Helper()
+	g := startHeld(t, labels)
+	g.decide()
+	g.finish()
+	return g
+}
+
+// chat expects this answer byte for byte, and returns its headers.
+func (g gateway) chat(prompt string, header http.Header, want string) http.Header {
+	request, _ := http.NewRequestWithContext(g.t.Context(), http.MethodPost, g.url+"/v1/chat/completions",
 		strings.NewReader(fmt.Sprintf(`{"model":"auto","stream":true,"messages":[{"role":"user","content":%q}]}`, prompt)))
-	harness.Must(t, err)
 	request.Header = header
 	response, err := http.DefaultClient.Do(request)
-	harness.Must(t, err)
-	defer response.Body.Close()
-	body, err := io.ReadAll(response.Body)
-	harness.Must(t, err)
-	if !strings.HasSuffix(string(body), "data: [DONE]\n\n") {
-		t.Fatalf("the client got %s: %s", response.Status, body)
+	if err != nil {
+		g.t.Error(err)
+		return nil
 	}
-	return string(body), response.Header
+	defer response.Body.Close()
+	if body, err := io.ReadAll(response.Body); err != nil || string(body) != want {
+		g.t.Errorf("the client got %s, %q and the error %v", response.Status, body, err)
+	}
+	return response.Header
 }
 
 func TestTheExampleHasNoTrap(t *testing.T) {
@@ -69,61 +107,58 @@ func TestTheExampleHasNoTrap(t *testing.T) {
 	}
 }
 
-func TestARoutedStreamHasTheRoutersLabelsAndItsDelay(t *testing.T) {
-	url, tap := start(t, "")
-	body, _ := chat(t, url, "new", http.Header{})
-	record := tap.Records(1)[0]
-	record.Expect(t, harness.Record{
-		"outcome": "complete", "output_frames": 5, "bytes": len(body), "route": "llm",
+func TestARoutedStreamIsWatchedFromBeforeTheRouting(t *testing.T) {
+	g := startHeld(t, "")
+	var client sync.WaitGroup
+	client.Go(func() { g.chat("new", http.Header{}, firstWord+lastWord) })
+	t.Cleanup(client.Wait)
+
+	g.tap.Await(1, "ssetap_requests_waiting")
+	g.decide()
+	// Had the router gone on buffering, this frame would wait for the last.
+	g.tap.Await(1, "ssetap_frames_total", "selected_model", "large", "decision", "math", "response_path", "upstream")
+	g.finish()
+	client.Wait()
+	g.tap.Records(1)[0].Expect(t, harness.Record{
+		"outcome": "complete", "output_frames": 2, "bytes": len(firstWord + lastWord), "route": "llm",
 		"labels": map[string]string{"selected_model": "large", "decision": "math", "response_path": "upstream"},
 	})
-	// Half of each, because a busy machine can make the tap late for the start of either.
-	if headers, _ := record["headers_s"].(float64); headers < routingDelay.Seconds()/2 {
-		t.Errorf("the headers took %v s, which leaves out the routing", headers)
-	}
-	if gap, _ := record["inter_output_mean_s"].(float64); gap < 0.05 {
-		t.Errorf("the mean gap is %v s, so the router buffered the stream", gap)
-	}
 }
 
 func TestACacheHitStaysApartFromGeneratedStreams(t *testing.T) {
-	url, tap := start(t, "")
-	if body, _ := chat(t, url, cachedPrompt, http.Header{}); body != cachedAnswer {
-		t.Errorf("the client got %q", body)
-	}
-	tap.Records(1)[0].Expect(t, harness.Record{"outcome": "complete", "frames": 3, "coalesced_frames": 2, "inter_frame_max_s": 0, "upstream": nil})
-	chat(t, url, "new", http.Header{})
-	metrics := tap.Await(2, "ssetap_streams_total", "outcome", "complete")
-	if gap, found := metrics.Mean("ssetap_inter_output_seconds", "response_path", "cache"); !found || gap != 0 {
-		t.Errorf("the cache hit's mean gap is %v (found: %v), want 0", gap, found)
-	}
-	if gaps := metrics.Sum("ssetap_inter_output_seconds", "response_path", "upstream"); gaps != 4 {
-		t.Errorf("the generated stream has %v gaps, want its own 4", gaps)
+	g := start(t, "")
+	g.chat(cachedPrompt, http.Header{}, cachedAnswer)
+	g.tap.Records(1)[0].Expect(t, harness.Record{"outcome": "complete", "frames": 3, "coalesced_frames": 2, "inter_frame_max_s": 0, "upstream": nil})
+	g.chat("new", http.Header{}, firstWord+lastWord)
+	for _, path := range []string{"cache", "upstream"} {
+		g.tap.Await(1, "ssetap_streams_total", "outcome", "complete", "response_path", path)
+		g.tap.Await(3, "ssetap_frames_total", "response_path", path)
 	}
 }
 
 func TestTheRoutersOwnRequestsAreSkipped(t *testing.T) {
-	url, tap := start(t, "")
-	chat(t, url, "new", http.Header{"X-Vsr-Looper-Request": {"true"}})
-	if streams := tap.Await(1, "ssetap_skipped_total", "reason", "excluded").Sum("ssetap_streams_total"); streams != 0 {
+	g := start(t, "")
+	g.chat("new", http.Header{"X-Vsr-Looper-Request": {"true"}}, firstWord+lastWord)
+	if streams := g.tap.Await(1, "ssetap_skipped_total", "reason", "excluded").Sum("ssetap_streams_total"); streams != 0 {
 		t.Errorf("%v streams were measured", streams)
 	}
 }
 
-func TestTheRoutersSecretsDoNotReachTheTap(t *testing.T) {
-	url, tap := start(t, "leak=response:x-vsr-internal-auth,looper_leak=request:x-vsr-looper-secret,")
-	if _, header := chat(t, url, "new", http.Header{"X-Vsr-Looper-Secret": {secret}}); header.Get("x-vsr-internal-auth") != secret {
+// The router's secrets share the prefix x-vsr-. The tap takes no label from a header named like one, so these stand in.
+func TestTheRoutersOtherHeadersDoNotReachTheTap(t *testing.T) {
+	g := start(t, "leak=response:x-vsr-unlisted,request_leak=request:x-vsr-unlisted,")
+	if g.chat("new", http.Header{"X-Vsr-Unlisted": {secret}}, firstWord+lastWord).Get("x-vsr-unlisted") != secret {
 		t.Fatal("the secret did not pass through Envoy")
 	}
-	if record := fmt.Sprint(tap.Records(1)[0]); strings.Contains(record, secret) {
+	if record := fmt.Sprint(g.tap.Records(1)[0]); strings.Contains(record, secret) {
 		t.Errorf("the tap read it: %s", record)
 	}
 }
 
 func TestRoutingOutlivesTheTap(t *testing.T) {
-	url, tap := start(t, "")
-	tap.Stop()
-	if _, header := chat(t, url, "new", http.Header{}); header.Get("x-vsr-selected-model") != "large" {
+	g := start(t, "")
+	g.tap.Stop()
+	if header := g.chat("new", http.Header{}, firstWord+lastWord); header.Get("x-vsr-selected-model") != "large" {
 		t.Errorf("the response was not routed: %v", header)
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	core "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
 	filter "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/ext_proc/v3"
@@ -18,9 +17,8 @@ import (
 )
 
 const (
-	routingDelay = 300 * time.Millisecond
 	cachedPrompt = "asked before"
-	secret       = "only-the-router-knows"
+	secret       = "not-for-the-tap"
 	cachedAnswer = `data: {"model":"small","choices":[{"index":0,"delta":{"content":"From"}}]}
 
 data: {"model":"small","choices":[{"index":0,"delta":{"content":" cache"},"finish_reason":"stop"}]}
@@ -32,21 +30,23 @@ data: [DONE]
 
 // standIn treats Envoy as semantic-router does: it reads the whole request, takes time to pick a model,
 // answers from its cache or lets the request through, and has a stream's body sent to it piece by piece.
-type standIn struct{}
+type standIn struct {
+	decide <-chan struct{} // Routing lasts until this is closed.
+}
 
-func startStandIn(t *testing.T) (port string) {
+func (s standIn) start(t *testing.T) (port string) {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	harness.Must(t, err)
 	server := grpc.NewServer()
-	extproc.RegisterExternalProcessorServer(server, standIn{})
+	extproc.RegisterExternalProcessorServer(server, s)
 	go func() { _ = server.Serve(listener) }()
 	t.Cleanup(server.Stop)
 	_, port, _ = net.SplitHostPort(listener.Addr().String())
 	return port
 }
 
-func (standIn) Process(stream extproc.ExternalProcessor_ProcessServer) error {
+func (s standIn) Process(stream extproc.ExternalProcessor_ProcessServer) error {
 	for {
 		request, err := stream.Recv()
 		if err != nil {
@@ -57,13 +57,18 @@ func (standIn) Process(stream extproc.ExternalProcessor_ProcessServer) error {
 		case *extproc.ProcessingRequest_RequestHeaders:
 			reply.Response = &extproc.ProcessingResponse_RequestHeaders{RequestHeaders: &extproc.HeadersResponse{}}
 		case *extproc.ProcessingRequest_RequestBody:
+			select {
+			case <-s.decide:
+			case <-stream.Context().Done():
+				return nil
+			}
 			if err := route(message.RequestBody.Body, &reply); err != nil {
 				return err
 			}
 		case *extproc.ProcessingRequest_ResponseHeaders:
 			reply.Response = &extproc.ProcessingResponse_ResponseHeaders{ResponseHeaders: &extproc.HeadersResponse{
 				Response: &extproc.CommonResponse{HeaderMutation: set(
-					"x-vsr-selected-model", "large", "x-vsr-selected-decision", "math", "x-vsr-response-path", "upstream", "x-vsr-internal-auth", secret)},
+					"x-vsr-selected-model", "large", "x-vsr-selected-decision", "math", "x-vsr-response-path", "upstream", "x-vsr-unlisted", secret)},
 			}}
 			if slices.ContainsFunc(message.ResponseHeaders.Headers.Headers, isEventStream) {
 				reply.ModeOverride = &filter.ProcessingMode{ResponseBodyMode: filter.ProcessingMode_STREAMED}
@@ -82,7 +87,6 @@ func route(body []byte, reply *extproc.ProcessingResponse) error {
 	if err := json.Unmarshal(body, &asked); err != nil {
 		return err
 	}
-	time.Sleep(routingDelay)
 	if asked.Messages[0].Content == cachedPrompt {
 		reply.Response = &extproc.ProcessingResponse_ImmediateResponse{ImmediateResponse: &extproc.ImmediateResponse{
 			Status:  &status.HttpStatus{Code: status.StatusCode_OK},
