@@ -4,6 +4,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/ssetap/ssetap/e2e/harness"
 )
 
 func TestComposeReadsItsFileAndEveryMountExists(t *testing.T) {
@@ -29,6 +31,16 @@ func TestComposeReadsItsFileAndEveryMountExists(t *testing.T) {
 
 func TestPrometheusAcceptsComposesConfiguration(t *testing.T) {
 	run(t, "promtool", "check", "config", example("compose/prometheus.yaml"))
+}
+
+func TestTheMockTakesComposesArguments(t *testing.T) {
+	address := freeAddress(t)
+	var args []string
+	for _, arg := range list(at(documents(t, read(t, example("compose/compose.yaml"))), 0, "services", "mock", "command"))[3:] {
+		args = append(args, strings.Replace(arg.(string), ":8000", address, 1))
+	}
+	mock := start(t, harness.Command(t, "ssesoak"), args...)
+	harness.Must(t, mock.Await(t.Context(), "listen", func() bool { return strings.Contains(mock.Output(), address) }))
 }
 
 func TestEnvoyRunsComposesBootstrap(t *testing.T) {

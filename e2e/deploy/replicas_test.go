@@ -72,6 +72,24 @@ func TestReplacingOneOfThreeReplicas(t *testing.T) {
 	}
 }
 
+// Envoy's access log reaches one replica, so only that one's share of the aborts has a cause.
+func TestSeveralReplicasCountEveryAbortButExplainFew(t *testing.T) {
+	f := startFleet(t)
+	var bodies []io.Closer
+	for range wave {
+		response, err := http.Get(f.envoy.URL + "/held")
+		harness.Must(t, err)
+		defer response.Body.Close()
+		bodies = append(bodies, response.Body)
+	}
+	f.prometheus.Await(wave, `sum(ssetap_frames_total)`)
+	for _, body := range bodies {
+		body.Close()
+	}
+	f.prometheus.Await(wave, `sum(ssetap_aborts_total{cause=~"client_left|unknown"})`)
+	f.prometheus.Await(1, `count(ssetap_aborts_total{cause="client_left"} > 0)`)
+}
+
 // fleet is one Envoy with three taps, and a fourth that it does not know yet.
 type fleet struct {
 	t          *testing.T
