@@ -26,7 +26,7 @@ const (
 // the stream was Dropped before it had one or proved to be NotStream.
 func (t *Tracker) Finish(end Moment, how Ending, r *Record) {
 	t.flush(how)
-	if t.sniffer.needed && !t.sawEvent {
+	if t.unproven() {
 		r.Skipped = NotStream
 		return
 	}
@@ -84,6 +84,7 @@ func (t *Tracker) flush(how Ending) {
 func (t *Tracker) unfinished(e *sse.Event) {
 	t.reader.ReadName(e.Type)
 	switch {
+	case t.sniffer.refused, !t.sniffer.accepted:
 	case t.ending != CleanEnd:
 		t.endStrays(false)
 	case e.DataLines > 0 && t.reader.IsWhole(e):

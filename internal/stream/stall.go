@@ -32,7 +32,7 @@ func (t *Tracker) Tick(now Moment) {
 }
 
 func (t *Tracker) canStall() bool {
-	return t.stalls.after > 0 && !t.reader.Terminal && !t.reader.Dialect.IsFeed() && (t.sawEvent || !t.sniffer.needed)
+	return t.stalls.after > 0 && !t.reader.Terminal && !t.reader.Dialect.IsFeed() && !t.unproven()
 }
 
 // endSilence takes a frame's arrival or the stream's end, either of which proves how long the silence was.

@@ -36,6 +36,10 @@ type tally struct {
 
 func (t *Tracker) strayLine(line *sse.Line) {
 	s := &t.strays
+	if t.unproven() {
+		t.sniffer.refused = true
+		return
+	}
 	if line.Cut && len(line.Bytes) < len("retry:") && beginsField(string(line.Bytes)) {
 		s.cutName = true
 		return

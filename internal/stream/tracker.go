@@ -125,7 +125,7 @@ func (t *Tracker) Write(now Moment, chunk []byte) error {
 	} else if err != nil {
 		t.badEncoding()
 	}
-	if t.sniffer.needed && !t.sawEvent && (t.sniffer.refused || t.corrupt || t.strays.any) {
+	if t.sniffer.refused {
 		return ErrNotStream
 	}
 	return nil
@@ -159,6 +159,9 @@ func (t *Tracker) Progress() Progress {
 	return Progress{Clean(t.reader.Model), t.frames.n, t.stalls.since, t.stalls.shown}
 }
 
+// unproven tells that neither the content type nor an event has shown the body to be SSE.
+func (t *Tracker) unproven() bool { return t.sniffer.needed && !t.sawEvent }
+
 func (t *Tracker) parse(decoded []byte) {
 	t.decoded += int64(len(decoded))
 	if t.sniffer.allows(decoded) {
@@ -169,6 +172,7 @@ func (t *Tracker) parse(decoded []byte) {
 func (t *Tracker) badEncoding() {
 	if !t.corrupt {
 		t.corrupt = true
+		t.sniffer.refused = t.unproven()
 		t.malformed(BadEncoding, t.describe(t.frames.n+1, t.decoded, t.decoded))
 	}
 }
@@ -190,6 +194,9 @@ func (t *Tracker) undispatched(e *sse.Event) {
 }
 
 func (t *Tracker) event(e *sse.Event) {
+	if t.sniffer.refused {
+		return
+	}
 	if !t.sawEvent {
 		t.firstEvent()
 	}
