@@ -1,7 +1,5 @@
 package dialect
 
-import "github.com/go-faster/jx"
-
 // chat reads OpenAI chat completions, legacy completions and vLLM-Omni.
 func (r *Reader) chat() {
 	var modality, content []byte
@@ -32,7 +30,7 @@ func (r *Reader) chat() {
 }
 
 func (r *Reader) chatChoice(content *[]byte) {
-	if !r.json.is(jx.Object) {
+	if !r.json.is(jsonObject) {
 		return
 	}
 	var c choice
@@ -63,9 +61,9 @@ func (r *Reader) chatDelta(content *[]byte) (output bool) {
 		found := false
 		switch string(key) {
 		case "content":
-			if r.json.is(jx.String) {
+			if r.json.is(jsonString) {
 				*content = r.json.text()
-				found = len(*content) > 0 || r.json.broken
+				found = len(*content) > 0 || r.json.broken()
 				break
 			}
 			for range r.json.items { // Mistral
@@ -97,7 +95,7 @@ func (r *Reader) contentPart() (output bool) {
 		case "text", "refusal", "image_url":
 			output = r.json.truthy() || output
 		case "thinking":
-			if !r.json.is(jx.Array) {
+			if !r.json.is(jsonArray) {
 				output = r.json.truthy() || output
 				break
 			}
@@ -122,7 +120,7 @@ func (r *Reader) chatAudio() (output bool) {
 	for key := range r.json.fields {
 		switch string(key) {
 		case "data":
-			if r.frame.Sound = r.json.text(); len(r.frame.Sound) > 0 || r.json.broken {
+			if r.frame.Sound = r.json.text(); len(r.frame.Sound) > 0 || r.json.broken() {
 				r.frame.Audio, output = true, true
 			}
 		case "transcript":

@@ -3,8 +3,6 @@ package dialect
 import (
 	"bytes"
 
-	"github.com/go-faster/jx"
-
 	"github.com/ssetap/ssetap/sse"
 )
 
@@ -40,7 +38,7 @@ func (r *Reader) common(key []byte) {
 // errorValue reads the value of an error field, which reports one if it is truthy.
 func (r *Reader) errorValue() {
 	failure := &r.said.error
-	if !r.json.is(jx.Object) {
+	if !r.json.is(jsonObject) {
 		failure.reported = r.json.truthy() || failure.reported
 		return
 	}
@@ -56,10 +54,13 @@ func (r *Reader) errorValue() {
 }
 
 func (r *Reader) code() []byte {
-	if r.json.is(jx.Number) {
-		return r.json.raw()
+	if r.json.is(jsonString) {
+		return r.json.text()
 	}
-	return r.json.text()
+	if raw := r.json.raw(); skipNumber(raw, 0) == len(raw) {
+		return raw
+	}
+	return nil
 }
 
 // commitError keeps the type of the first error that has one.

@@ -1,10 +1,6 @@
 package dialect
 
-import (
-	"bytes"
-
-	"github.com/go-faster/jx"
-)
+import "bytes"
 
 // gemini reads streamGenerateContent, which has no terminal event.
 func (r *Reader) gemini() {
@@ -29,7 +25,7 @@ func (r *Reader) gemini() {
 }
 
 func (r *Reader) geminiCandidate() {
-	if !r.json.is(jx.Object) {
+	if !r.json.is(jsonObject) {
 		return
 	}
 	var c choice
@@ -66,7 +62,7 @@ func (r *Reader) geminiPart() (output bool) {
 		case "text", "functionCall", "fileData", "executableCode", "codeExecutionResult", "toolCall", "toolResponse":
 			output = r.json.truthy() || output
 		case "inlineData":
-			output = output || r.json.is(jx.Object)
+			output = output || r.json.is(jsonObject)
 			if bytes.HasPrefix(r.json.textOf("mimeType"), []byte("audio")) {
 				r.frame.Audio = true
 			}

@@ -3,8 +3,6 @@ package dialect
 import (
 	"bytes"
 	"strings"
-
-	"github.com/go-faster/jx"
 )
 
 // generic reads an object of any other stream, and returns the dialect that it gives away, if any.
@@ -15,7 +13,7 @@ func (r *Reader) generic() Name {
 		keys++
 		switch string(key) {
 		case "choices":
-			bareChoices = r.json.is(jx.Array)
+			bareChoices = r.json.is(jsonArray)
 			if r.itemsHave("delta", "finish_reason", "logprobs") {
 				found = OpenAIChat
 			}

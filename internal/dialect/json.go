@@ -2,11 +2,8 @@ package dialect
 
 import (
 	"bytes"
-	"errors"
-	"io"
+	"encoding/json"
 	"strconv"
-
-	"github.com/go-faster/jx"
 )
 
 // MaxDepth is how deeply a frame's JSON is read. Reading recurses, so this bounds each stream's stack.
@@ -20,84 +17,99 @@ const whitespace = " \t\r\n"
 // decoder walks a JSON value without allocating, and validates all of it on the way. Any value may have
 // any type: one that is not what its reader wants, or that nobody reads, is skipped.
 type decoder struct {
-	jx     jx.Decoder
-	broken bool
-	unread bool // The current field's or item's value.
+	data []byte
+	at   int // Of the next value. Once it is invalid it stays so.
 }
 
-func (d *decoder) reset(data []byte) {
-	d.jx.ResetBytes(data)
-	d.broken = false
-}
+// What a value of each type begins with.
+const (
+	jsonObject = '{'
+	jsonArray  = '['
+	jsonString = '"'
+)
+
+func (d *decoder) reset(data []byte) { d.data, d.at = data, skipSpace(data, 0) }
+
+// broken tells that the data was invalid or cut.
+func (d *decoder) broken() bool { return d.at == invalid }
 
 // atEnd tells that the value was valid and that nothing follows it.
-func (d *decoder) atEnd() bool {
-	//nolint:errorlint // Only the bare EOF means that no value began; a wrapped one means that it was cut.
-	return !d.broken && d.jx.Next() == jx.Invalid && d.jx.Skip() == io.EOF
-}
+func (d *decoder) atEnd() bool { return skipSpace(d.data, d.at) == len(d.data) }
 
 func (d *decoder) valid(data []byte) bool {
-	d.reset(data)
+	shallow, _ := withinDepth(data)
+	d.reset(shallow)
 	d.skip()
-	return d.atEnd()
+	return len(shallow) == len(data) && d.atEnd()
 }
 
-func (d *decoder) check(err error) { d.broken = d.broken || err != nil }
+func (d *decoder) skip() { d.at = skipValue(d.data, d.at) }
 
-func (d *decoder) skip() {
-	d.unread = false
-	d.check(d.jx.Skip())
-}
-
-func (d *decoder) is(t jx.Type) bool { return d.jx.Next() == t }
-
-var errBroken = errors.New("invalid JSON")
+func (d *decoder) is(first byte) bool { return peek(d.data, d.at) == first }
 
 // fields yields each key of an object. The loop may not break.
 func (d *decoder) fields(yield func(key []byte) bool) {
-	if !d.is(jx.Object) {
-		d.skip()
-		return
+	for more := d.enter(jsonObject, '}'); more; {
+		end, escaped := skipString(d.data, d.at)
+		key, value := d.at+1, skipColon(d.data, end)
+		if d.at = value; value == invalid {
+			return
+		}
+		if escaped {
+			yield([]byte(unquote(d.data[key : end-1])))
+		} else {
+			yield(d.data[key : end-1])
+		}
+		more = d.leave(value, '}')
 	}
-	d.check(d.jx.ObjBytes(func(_ *jx.Decoder, key []byte) error {
-		d.unread = true
-		yield(key)
-		return d.finishValue()
-	}))
-	d.unread = false
 }
 
 // items yields once for each item of an array. The loop may not break.
 func (d *decoder) items(yield func() bool) {
-	if !d.is(jx.Array) {
-		d.skip()
-		return
-	}
-	d.check(d.jx.Arr(func(*jx.Decoder) error {
-		d.unread = true
+	for more := d.enter(jsonArray, ']'); more; {
+		value := d.at
 		yield()
-		return d.finishValue()
-	}))
-	d.unread = false
+		more = d.leave(value, ']')
+	}
 }
 
-func (d *decoder) finishValue() error {
-	if d.unread {
-		d.skip()
+// enter moves to the first member of an object or array. It skips an empty one, or any other value.
+func (d *decoder) enter(opener, closer byte) (more bool) {
+	if d.is(opener) {
+		if first := skipSpace(d.data, d.at+1); peek(d.data, first) != closer {
+			d.at = first
+			return true
+		}
 	}
-	if d.broken {
-		return errBroken
+	d.skip()
+	return false
+}
+
+// leave moves past the member whose value begins at value, whether or not that was read.
+func (d *decoder) leave(value int, closer byte) (more bool) {
+	i := d.at
+	if i == value {
+		i = skipValue(d.data, i)
 	}
-	return nil
+	switch i = skipSpace(d.data, i); peek(d.data, i) {
+	case ',':
+		d.at = skipSpace(d.data, i+1)
+		return true
+	case closer:
+		d.at = i + 1
+	default:
+		d.at = invalid
+	}
+	return false
 }
 
 // raw returns the next value as written, or nil if it is invalid or cut.
 func (d *decoder) raw() []byte {
-	d.unread = false
-	d.jx.Next() // Passes the whitespace.
-	raw, err := d.jx.Raw()
-	d.check(err)
-	return raw
+	from := d.at
+	if d.skip(); d.broken() {
+		return nil
+	}
+	return d.data[from:d.at]
 }
 
 // text returns a string without its quotes and with its escapes, or nil for any other value.
@@ -165,7 +177,8 @@ func (d *decoder) count() (int64, bool) {
 func unquote(text []byte) string {
 	text = text[:min(len(text), maxTextBytes)]
 	if bytes.IndexByte(text, '\\') >= 0 {
-		if s, err := jx.DecodeStr(`"` + string(text) + `"`).Str(); err == nil {
+		var s string
+		if json.Unmarshal([]byte(`"`+string(text)+`"`), &s) == nil {
 			return s
 		}
 	}
