@@ -107,7 +107,11 @@ func countTable(pairs []pair) results.Table {
 				equal++
 			}
 		}
-		t.Add(equal < len(values), name, strconv.Itoa(len(values)), strconv.Itoa(equal), strconv.Itoa(aiperf), strconv.Itoa(tap))
+		if len(values) > 0 {
+			t.Add(false, name, strconv.Itoa(len(values)), strconv.Itoa(equal), strconv.Itoa(aiperf), strconv.Itoa(tap))
+		} else {
+			t.Remark = "A count that no request had from both tools is left out."
+		}
 	}
 	return t
 }

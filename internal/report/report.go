@@ -67,7 +67,7 @@ func cards(r *results.Results) []card {
 		}
 	}
 	if len(r.Overall.Outcomes) > 0 {
-		all = append(all, card{"Malformed frames", fmt.Sprint(results.Sum(r.Overall.Malformed))})
+		all = append(all, card{"Malformed", fmt.Sprint(results.Sum(r.Overall.Malformed))})
 	}
 	return append(all, card{"Scrape errors", fmt.Sprint(r.ScrapeErrors)})
 }

@@ -25,22 +25,23 @@ type timeline struct {
 
 func (t timeline) share(at time.Time) float64 { return float64(at.Sub(t.start)) / float64(t.length) }
 
-// line breaks where there was no value for three intervals, as in a quiet gap or after failed scrapes.
+// line breaks at a quiet gap, and where scrapes failed for three intervals.
 func (t timeline) line(name, class string, value func(results.Sample) *float64) series {
 	s := series{Name: name, Class: class}
 	var previous time.Time
+	broken := false
 	for _, sample := range t.samples {
 		y := value(sample)
-		if y == nil {
+		broken = broken || sample.Time.Sub(previous) > max(3*t.interval, t.length/maxPoints) || y == nil && strings.HasPrefix(sample.Phase, "quiet")
+		if previous = sample.Time; y == nil {
 			continue
 		}
-		p := point{x: t.share(sample.Time), y: *y, starts: sample.Time.Sub(previous) > max(3*t.interval, t.length/maxPoints)}
+		p := point{x: t.share(sample.Time), y: *y, starts: broken}
 		if last := len(s.points) - 1; last >= 0 && int(p.x*maxPoints) == int(s.points[last].x*maxPoints) {
 			s.points[last].y = max(s.points[last].y, p.y)
 		} else {
-			s.points = append(s.points, p)
+			s.points, broken = append(s.points, p), false
 		}
-		previous = sample.Time
 	}
 	return s
 }

@@ -1,0 +1,66 @@
+package soak
+
+import (
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/ssetap/ssetap/e2e/harness"
+	"github.com/ssetap/ssetap/internal/rig"
+)
+
+func TestTheInstalledDemoRunsOutsideTheClone(t *testing.T) {
+	t.Parallel()
+	bin := t.TempDir()
+	install := exec.CommandContext(t.Context(), "go", "install", "./cmd/...")
+	install.Dir, install.Env = harness.Root(), append(os.Environ(), "GOBIN="+bin)
+	if out, err := install.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	demo := exec.CommandContext(t.Context(), filepath.Join(bin, "ssesoak"), "demo")
+	demo.Dir, demo.Env = t.TempDir(), []string{"ENVOY_BIN=" + harness.EnvoyBinary(t)}
+	out, err := demo.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	for _, row := range []string{
+		`healthy +first frame +300.0 ms +[\d.]+ ms`, `inter-frame gap \(output\) +40.0 ms +[\d.]+ ms`, `frames +180 +180 `,
+		`split +malformed frames +0 +0 `, `malformed +malformed frames +5 +5 `, `truncated streams +5 +5 `, `error streams +5 +5 `,
+		`client-left +aborted streams +5 +5 `, `stalls +5 +5 `, `refused requests +5 +5 `, `audio duration +2000.0 ms +2000.0 ms`,
+	} {
+		if !regexp.MustCompile(row).Match(out) {
+			t.Errorf("no row %s in\n%s", row, out)
+		}
+	}
+}
+
+func TestTheDemoStaysUp(t *testing.T) {
+	t.Parallel()
+	c := start(t, "demo", "--keep")
+	c.prints("Ctrl-C")
+	printed := func(pattern string) []string { return regexp.MustCompile(pattern).FindStringSubmatch(c.Output())[1:] }
+	for pattern, want := range map[string]string{`Envoy admin +(\S+)`: "Envoy Admin", `Live page +(\S+)`: "ssetap"} {
+		if page, err := rig.Get(t.Context(), printed(pattern)[0]); err != nil || !strings.Contains(page, want) {
+			t.Errorf("%s: %v, and no %q in %.200q", pattern, err, want, page)
+		}
+	}
+
+	curl := printed(`curl -N (\S+) -H 'content-type: (\S+)' -d '(.+)'`)
+	response, err := http.Post(curl[0], curl[1], strings.NewReader(curl[2]))
+	harness.Must(t, err)
+	defer response.Body.Close()
+	if body, err := io.ReadAll(response.Body); err != nil || !strings.HasSuffix(string(body), "data: [DONE]\n\n") {
+		t.Errorf("the curl command's request got %v and %q", err, body)
+	}
+	harness.Must(t, c.Await(t.Context(), "count that stream", func() bool {
+		metrics, _ := rig.Scrape(t.Context(), printed(`Metrics +(\S+)`)[0])
+		return metrics.Sum("ssetap_streams_total", "model", "mine", "outcome", "complete") == 1
+	}))
+	harness.Must(t, c.Signal(os.Interrupt))
+	c.exits(0)
+}
