@@ -178,11 +178,11 @@ func (r *recorder) showProgress() {
 	}
 	r.progress = time.Now()
 	m := r.window.measures(r.hasClient, false)
-	line := fmt.Sprintf("%-8s %6s  ok %d  failed %d  open %.0f", r.phase,
+	line := fmt.Appendf(nil, "%-8s %6s  ok %d  failed %d  open %.0f", r.phase,
 		time.Since(r.summary.StartedAt).Round(time.Second), m.Successful, m.Failed, r.latest.Active+r.latest.Waiting)
 	for _, name := range []string{"first_frame", "inter_frame"} {
 		if f, measured := m.Figures[name]; measured {
-			line += fmt.Sprintf("  %s p99 %s", strings.ReplaceAll(name, "_", " "), results.Seconds(f.P99))
+			line = fmt.Appendf(line, "  %s p99 %s", strings.ReplaceAll(name, "_", " "), results.Seconds(f.P99))
 		}
 	}
 	_, _ = fmt.Fprintf(r.Log, "%s  malformed %d  RSS %s\n", line, results.Sum(m.Malformed), results.Bytes(r.latest.RSS))

@@ -22,7 +22,7 @@ func plan(t *testing.T, metricsURL string) Options {
 
 // page is the /metrics of a tap that started then, and whose streams each had their first frame after half a second.
 func page(started int, complete map[string]int) string {
-	text := fmt.Sprintf(`# TYPE ssetap_build_info gauge
+	text := fmt.Appendf(nil, `# TYPE ssetap_build_info gauge
 ssetap_build_info{version="test"} 1
 # TYPE process_start_time_seconds gauge
 process_start_time_seconds %d
@@ -30,13 +30,13 @@ process_start_time_seconds %d
 # TYPE ssetap_first_frame_seconds histogram
 `, started)
 	for model, n := range complete {
-		text += fmt.Sprintf(`ssetap_streams_total{model=%[1]q,outcome="complete"} %[2]d
+		text = fmt.Appendf(text, `ssetap_streams_total{model=%[1]q,outcome="complete"} %[2]d
 ssetap_first_frame_seconds_bucket{model=%[1]q,le="1"} %[2]d
 ssetap_first_frame_seconds_sum{model=%[1]q} %[3]v
 ssetap_first_frame_seconds_count{model=%[1]q} %[2]d
 `, model, n, float64(n)/2)
 	}
-	return text
+	return string(text)
 }
 
 // replay serves the pages in turn, failing for an empty one. At the last it calls atEnd, and then repeats it.

@@ -117,7 +117,8 @@ func (s *Stack) startTap(ctx context.Context, binary string, o Options) (address
 	start := func(ctx context.Context, env ...string) (*rig.Tap, error) {
 		options := rig.TapOptions{Binary: binary, Args: o.TapFlags, Env: env}
 		if o.OnRecord != nil {
-			options.Env, options.Stdout = append(env, "SSETAP_RECORDS=-"), &recordLines{deliver: o.OnRecord}
+			options.Env = append(options.Env, "SSETAP_RECORDS=-")
+			options.Stdout = &recordLines{deliver: o.OnRecord}
 		}
 		return rig.StartTap(ctx, options)
 	}

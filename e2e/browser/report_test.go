@@ -1,0 +1,89 @@
+package browser
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+
+	"github.com/ssetap/ssetap/e2e/harness"
+)
+
+// describeReport says what the browser made of the page.
+const describeReport = `({
+	Text: document.body.innerText,
+	Fetched: performance.getEntriesByType("resource").length,
+	Foreign: document.querySelectorAll("img, script, link, iframe").length,
+	Overflows: document.documentElement.scrollWidth > document.documentElement.clientWidth,
+	Bars: [...document.querySelectorAll("#failures rect")].filter(r => r.getBoundingClientRect().width > 0).length,
+	Plots: [...document.querySelectorAll("figure")].map(f => ({
+		Title: f.querySelector("b").innerText,
+		Lines: [...f.querySelectorAll("path")].filter(p => p.getTotalLength() > 50 && getComputedStyle(p).stroke != "none").length,
+		Clipped: [...f.querySelectorAll("path, text")].filter(e => {
+			const box = e.getBoundingClientRect(), frame = e.ownerSVGElement.getBoundingClientRect();
+			return box.left < frame.left - 2 || box.right > frame.right + 2 || box.top < frame.top - 2 || box.bottom > frame.bottom + 2;
+		}).length,
+	})),
+})`
+
+type soakReport struct {
+	Text                   string
+	Fetched, Foreign, Bars int
+	Overflows              bool
+	Plots                  []struct {
+		Title          string
+		Lines, Clipped int
+	}
+}
+
+// writeSoakReport renders stored results against themselves, with this text as the model and as a cause of failure.
+func writeSoakReport(t *testing.T, wireText string) (path string) {
+	t.Helper()
+	stored, dir := filepath.Join(harness.Root(), "e2e", "soak", "testdata", "v1"), t.TempDir()
+	harness.Must(t, os.CopyFS(dir, os.DirFS(stored)))
+	summary, err := os.ReadFile(filepath.Join(dir, "summary.json"))
+	harness.Must(t, err)
+	quoted, err := json.Marshal(wireText)
+	harness.Must(t, err)
+	summary = bytes.ReplaceAll(summary, []byte(`"malformed_frame"`), quoted)
+	summary = bytes.ReplaceAll(summary, []byte(`"model": "mock"`), append([]byte(`"model": `), quoted...))
+	harness.Must(t, os.WriteFile(filepath.Join(dir, "summary.json"), summary, 0o600))
+	if out, err := exec.Command(harness.Command(t, "ssesoak"), "report", dir, stored).CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	return filepath.Join(dir, "report.html")
+}
+
+func TestSoakReport(t *testing.T) {
+	const markup = `</td><img src=x><script>document.body.remove()</script>`
+	path, ctx := writeSoakReport(t, markup), Start(t)
+	for _, width := range []int64{1280, 380} {
+		harness.Must(t, chromedp.Do(ctx, chromedp.EmulateViewport(width, 900), chromedp.Navigate("file://"+path)))
+		page, err := chromedp.Run(ctx, chromedp.Evaluate[soakReport](describeReport))
+		harness.Must(t, err)
+		if page.Fetched > 0 || page.Foreign > 0 || page.Overflows || page.Bars < 5 {
+			t.Errorf("%d px: %d fetches, %d foreign elements, %d bars, overflow %v", width, page.Fetched, page.Foreign, page.Bars, page.Overflows)
+		}
+		for _, text := range []string{"Model: " + markup, "Passed", "Change from the baseline", "All 400 requests reconcile exactly"} {
+			if !strings.Contains(page.Text, text) {
+				t.Errorf("%d px: the page does not show %q", width, text)
+			}
+		}
+		var lines []int
+		for _, plot := range page.Plots {
+			if lines = append(lines, plot.Lines); plot.Clipped > 0 {
+				t.Errorf("%d px: %+v", width, plot)
+			}
+		}
+		// Six distributions of baseline, tap and client, then four plots over time.
+		if want := []int{3, 3, 3, 3, 3, 3, 2, 2, 2, 2}; !slices.Equal(lines, want) {
+			t.Errorf("%d px: plots %+v, want lines %v", width, page.Plots, want)
+		}
+	}
+}
