@@ -57,9 +57,9 @@ func (c *call) readRequest(now stream.Moment) (excluded bool) {
 	return excluded
 }
 
-type responseHeaders struct{ contentType, contentEncoding string }
+type bodyFormat struct{ contentType, contentEncoding string }
 
-func (c *call) readResponse() (found responseHeaders) {
+func (c *call) readResponse() (found bodyFormat) {
 	r := &c.request
 	c.readAttributes()
 	for _, h := range c.message.whole.GetResponseHeaders().GetHeaders().GetHeaders() {

@@ -1,0 +1,46 @@
+package extproc
+
+import (
+	"bytes"
+	"testing"
+
+	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
+	pb "github.com/envoyproxy/go-control-plane/envoy/service/ext_proc/v3"
+	"google.golang.org/protobuf/proto"
+)
+
+// asEnvoyWrites returns a chunk with its fields in the order of their numbers.
+func asEnvoyWrites(t testing.TB, chunk string, last, observing bool) (wire []byte) {
+	for _, part := range []*pb.ProcessingRequest{body(chunk, last), {MetadataContext: &corev3.Metadata{}}, {ObservabilityMode: observing}} {
+		var err error
+		if wire, err = (proto.MarshalOptions{}).MarshalAppend(wire, part); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return wire
+}
+
+func FuzzFastPathAgreesWithGeneratedCode(f *testing.F) {
+	for i, chunk := range []string{"", "", word, word + word + word} {
+		wire := asEnvoyWrites(f, chunk, i&1 != 0, i&2 != 0)
+		if _, ok := readChunk(wire); !ok {
+			f.Errorf("the fast path refuses %q", wire)
+		}
+		f.Add(wire)
+	}
+	f.Fuzz(func(t *testing.T, wire []byte) {
+		fast, ok := readChunk(wire)
+		if !ok {
+			return
+		}
+		var got pb.ProcessingRequest
+		if err := proto.Unmarshal(wire, &got); err != nil {
+			t.Fatalf("the fast path accepts %q: %v", wire, err)
+		}
+		b := got.GetResponseBody()
+		if b == nil || !bytes.Equal(b.GetBody(), fast.body) || b.GetEndOfStream() != fast.last || got.GetObservabilityMode() != fast.observing ||
+			got.GetProtocolConfig() != nil || got.GetAttributes() != nil {
+			t.Fatalf("%q is %v, but the fast path reads %+v", wire, &got, fast)
+		}
+	})
+}

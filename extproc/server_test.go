@@ -1,0 +1,209 @@
+package extproc
+
+import (
+	"context"
+	"strings"
+	"testing"
+	"time"
+
+	pb "github.com/envoyproxy/go-control-plane/envoy/service/ext_proc/v3"
+	healthv1 "google.golang.org/grpc/health/grpc_health_v1"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/structpb"
+
+	"github.com/ssetap/ssetap/internal/stream"
+)
+
+func bothForms(t *testing.T, test func(t *testing.T, observing bool)) {
+	t.Run("observing", func(t *testing.T) { test(t, true) })
+	t.Run("inline", func(t *testing.T) { test(t, false) })
+}
+
+func TestEachMessageGetsOneEmptyReplyOfItsKind(t *testing.T) {
+	e := serve(t, nil).open(false)
+	for _, m := range []*pb.ProcessingRequest{
+		requestHeaders(),
+		{Request: &pb.ProcessingRequest_RequestBody{RequestBody: &pb.HttpBody{Body: []byte("prompt")}}},
+		{Request: &pb.ProcessingRequest_RequestTrailers{RequestTrailers: &pb.HttpTrailers{}}},
+		responseHeaders(":status", "200", "content-type", "text/event-stream"),
+		body(word, false), body("", false),
+		{Request: &pb.ProcessingRequest_ResponseTrailers{ResponseTrailers: &pb.HttpTrailers{}}},
+	} {
+		kind := func(m proto.Message) string {
+			r := m.ProtoReflect()
+			return string(r.WhichOneof(r.Descriptor().Oneofs().Get(0)).Name())
+		}
+		if reply := e.tell(m); kind(reply) != kind(m) || proto.Size(reply) != 2 {
+			t.Errorf("the reply to %s is %v", kind(m), reply)
+		}
+	}
+	e.expectRelease()
+	if r := e.expectEnd(stream.Truncated, ""); r.Chunks != 1 {
+		t.Errorf("%d chunks", r.Chunks)
+	}
+}
+
+func TestTheReplyComesBeforeTheParsing(t *testing.T) {
+	replied := make(chan struct{})
+	e := serve(t, func(f *fixture, _ *Config) { f.onFrame = func(*stream.Request) { <-replied } }).begin(false, "")
+	e.tell(body(word+"data: [DONE]\n\n", true))
+	close(replied)
+	e.expectEnd(stream.Complete, "")
+}
+
+func TestOtherResponsesAreReleasedAtTheirHeaders(t *testing.T) {
+	bothForms(t, func(t *testing.T, observing bool) {
+		f := serve(t, nil)
+		for _, c := range []struct {
+			method, status, contentType string
+			want                        stream.Skip
+		}{
+			{"GET", "200", "text/html", stream.NotStream},
+			{"GET", "101", "", stream.NotStream},
+			{"GET", "204", "text/event-stream", stream.NotStream},
+			{"GET", "302", "text/event-stream", stream.NotStream},
+			{"HEAD", "200", "text/event-stream", stream.NotStream},
+			{"POST", "503", "text/event-stream", stream.HTTPError},
+		} {
+			e := f.open(observing)
+			e.tell(requestHeaders(":method", c.method))
+			e.tell(responseHeaders(":status", c.status, "content-type", c.contentType))
+			e.expectRelease()
+			if r := e.expectEnd("", c.want); (r.Wait != nil) != (c.want == stream.HTTPError) || r.Unrecorded != (r.Wait == nil) {
+				t.Errorf("%v: %+v", c, r)
+			}
+		}
+	})
+}
+
+func TestALocalReplyCountsFromEnvoysTime(t *testing.T) {
+	f := serve(t, nil)
+	m := responseHeaders(":status", "503")
+	attributes, err := structpb.NewStruct(map[string]any{"request.time": time.Now().Add(-time.Minute).Format(time.RFC3339Nano)})
+	f.must(err)
+	m.Attributes = map[string]*structpb.Struct{"envoy.filters.http.ext_proc": attributes}
+	f.open(true).tell(m)
+	if r := f.expectEnd("", stream.HTTPError); *r.Wait < 60 {
+		t.Errorf("it waited %v s", *r.Wait)
+	}
+	f.open(true).tell(responseHeaders(":status", "503"))
+	if r := f.expectEnd("", stream.HTTPError); r.Wait != nil {
+		t.Errorf("with no start, it waited %v s", *r.Wait)
+	}
+}
+
+func TestAPanicCostsOneStream(t *testing.T) {
+	bothForms(t, func(t *testing.T, observing bool) {
+		f := serve(t, func(f *fixture, _ *Config) {
+			f.onFrame = func(r *stream.Request) {
+				if r.RequestID == "doomed" {
+					panic("it quotes SECRET")
+				}
+			}
+		})
+		doomed, other := f.begin(observing, "doomed"), f.begin(observing, "other")
+		doomed.tell(body(word, false))
+		doomed.expectRelease()
+		f.expectEnd("", stream.Internal)
+		other.tell(body("data: [DONE]\n\n", true))
+		f.expectEnd(stream.Complete, "")
+		if log := f.log.String(); !strings.Contains(log, "a bug in ssetap") || strings.Contains(log, "SECRET") {
+			t.Error(log)
+		}
+	})
+}
+
+// This also guards the use of grpc-go's WriteStatus, which is no part of its public interface.
+func TestAStuckHandlerIsReleased(t *testing.T) {
+	bothForms(t, func(t *testing.T, observing bool) {
+		t.Parallel()
+		unstuck := make(chan struct{})
+		e := serve(t, func(f *fixture, _ *Config) { f.onFrame = func(*stream.Request) { <-unstuck } }).begin(observing, "")
+		e.tell(body(word, false))
+		e.expectRelease()
+		e.expectLimit(stream.LimitStuckHandler)
+		close(unstuck)
+		e.expectEnd("", stream.Capacity)
+	})
+}
+
+func TestASlowHandlerLetsGo(t *testing.T) {
+	e := serve(t, func(f *fixture, _ *Config) { f.onFrame = func(*stream.Request) { time.Sleep(50 * time.Millisecond) } }).begin(true, "")
+	for range 200 {
+		m := body(word, false)
+		m.ObservabilityMode = true
+		_ = e.Send(m) // It fails once the tap has let go.
+	}
+	e.expectRelease()
+	e.expectLimit(stream.LimitBacklog)
+	e.expectEnd("", stream.Capacity)
+}
+
+func TestLimits(t *testing.T) {
+	line := "data: " + strings.Repeat("x", 300<<10)
+	for limit, adjust := range map[stream.Limit]func(*Config){
+		stream.LimitHeldBytes: func(c *Config) { c.MaxHeldBytes = 100 << 10 },
+		stream.LimitBodyRate:  func(c *Config) { c.MaxBodyRate = 100 << 10 },
+	} {
+		f := serve(t, func(_ *fixture, c *Config) { adjust(c) })
+		large, small := f.begin(false, "large"), f.begin(false, "small")
+		large.tell(body(line, false))
+		large.expectRelease()
+		f.expectLimit(limit)
+		f.expectEnd("", stream.Capacity)
+		small.tell(body("data: [DO", false))
+		small.tell(body("NE]\n\n", true))
+		f.expectEnd(stream.Complete, "")
+		if held := f.server.limits.held.Load(); held != 0 {
+			t.Errorf("%d bytes are still held", held)
+		}
+	}
+}
+
+func TestMemoryPressureKeepsNewRequestsOut(t *testing.T) {
+	f := serve(t, func(_ *fixture, c *Config) { c.MaxMemory = 1 })
+	for !f.server.limits.overMemory.Load() {
+		time.Sleep(heartbeat)
+	}
+	e := f.open(true)
+	e.tell(requestHeaders())
+	e.expectRelease()
+	f.expectLimit(stream.LimitMemory)
+	f.expectEnd("", stream.Capacity)
+}
+
+func TestShutdown(t *testing.T) {
+	bothForms(t, func(t *testing.T, observing bool) {
+		seen := make(chan struct{})
+		f := serve(t, func(f *fixture, _ *Config) { f.onFrame = func(*stream.Request) { close(seen) } })
+		health, err := healthv1.NewHealthClient(f.conn).Check(t.Context(), &healthv1.HealthCheckRequest{})
+		if f.must(err); health.GetStatus() != healthv1.HealthCheckResponse_SERVING || !f.server.Ready() {
+			t.Errorf("health: %v", health)
+		}
+		e := f.begin(observing, "")
+		e.tell(body(word, false))
+		<-seen
+		f.server.Shutdown(t.Context())
+		e.expectRelease()
+		if r := f.expectEnd("", stream.Shutdown); r.Frames != 1 || f.server.Ready() {
+			t.Errorf("%d frames", r.Frames)
+		}
+	})
+}
+
+func TestShutdownDoesNotWaitForAStuckHandler(t *testing.T) {
+	stuck, unstuck := make(chan struct{}), make(chan struct{})
+	e := serve(t, func(f *fixture, _ *Config) {
+		f.onFrame = func(*stream.Request) {
+			close(stuck)
+			<-unstuck
+		}
+	}).begin(true, "")
+	e.tell(body(word, false))
+	<-stuck
+	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	defer cancel()
+	e.server.Shutdown(ctx)
+	close(unstuck)
+	e.expectEnd("", stream.Shutdown)
+}
