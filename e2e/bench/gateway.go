@@ -1,0 +1,123 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/ssetap/ssetap/envoy"
+	"github.com/ssetap/ssetap/internal/rig"
+)
+
+// setup is one way to run Envoy.
+type setup struct{ processor, form string }
+
+var (
+	bare           = setup{}
+	stockObserving = setup{"no-op", "observing"}
+	tapObserving   = setup{"ssetap", "observing"}
+	stockInline    = setup{"no-op", "inline"}
+	tapInline      = setup{"ssetap", "inline"}
+)
+
+func (s setup) String() string {
+	if s == bare {
+		return "bare Envoy"
+	}
+	return s.processor + ", " + s.form
+}
+
+// gateway is a running setup, with one Envoy worker.
+type gateway struct {
+	setup
+	*rig.Envoy
+	processor *rig.Process // Nil for bare Envoy.
+	tap       *rig.Tap
+}
+
+type options struct {
+	envoy    string // The program, if not the usual one.
+	http2    bool   // To the upstream.
+	tapFlags []string
+}
+
+func (b *bench) start(s setup, o options) *gateway {
+	g, config, address := &gateway{setup: s}, envoy.Observing, ""
+	if s.form == "inline" {
+		config = envoy.Inline
+	}
+	switch s.processor {
+	case "ssetap":
+		g.tap = must(rig.StartTap(b.ctx, rig.TapOptions{Binary: b.tap, Args: o.tapFlags}))
+		g.processor, address = g.tap.Process, g.tap.Address
+	case "no-op":
+		address = must(rig.FreeAddress())
+		g.processor = must(rig.Start(must(os.Executable()), []string{"-stock", address}, nil, nil))
+		config = without(config, "          access_log:", "          http_filters:")
+	default:
+		config = without(config, "          access_log:", "          http_filters:")
+		config = without(config, "          - name: ssetap\n", "          - name: envoy.filters.http.router")
+		config, _, _ = strings.Cut(config, "\n  - name: ssetap\n")
+	}
+	if o.http2 {
+		config = strings.Replace(config, "\n  - name: backend\n", "\n  - name: backend\n    http2_protocol_options: {}\n", 1)
+	}
+	if o.envoy == "" {
+		o.envoy = b.envoy
+	}
+	g.Envoy = must(rig.StartEnvoy(b.ctx, rig.EnvoyOptions{Binary: o.envoy, Config: config, Backend: b.traffic.address, Tap: address}))
+	if s != bare {
+		check(g.AwaitTaps(b.ctx, 1))
+		time.Sleep(time.Second) // Envoy's workers hear of it this much later.
+	}
+	return g
+}
+
+func without(config, from, to string) string {
+	return config[:strings.Index(config, from)] + config[strings.Index(config, to):]
+}
+
+func (g *gateway) stop() {
+	g.Stop()
+	if g.processor != nil {
+		g.processor.Stop()
+	}
+}
+
+func (b *bench) metrics(g *gateway) rig.Metrics { return must(rig.Scrape(b.ctx, g.tap.MetricsURL)) }
+
+// settled waits until the tap has nothing open.
+func (b *bench) settled(g *gateway) (m rig.Metrics) {
+	check(g.tap.Await(b.ctx, "end its streams", func() bool {
+		time.Sleep(100 * time.Millisecond)
+		m = b.metrics(g)
+		return m.Sum("ssetap_streams_active")+m.Sum("ssetap_requests_waiting") == 0
+	}))
+	return m
+}
+
+// cpu returns the microseconds that a process has run, or 0 for none.
+func cpu(p *rig.Process) float64 {
+	var t unix.Timespec
+	if p != nil {
+		check(unix.ClockGettime(int32(^p.PID()<<3|2), &t)) // The kernel's id for that process's CPU clock.
+	}
+	return float64(t.Nano()) / 1e3
+}
+
+const mebibyte = 1 << 20
+
+func resident(p *rig.Process) float64     { return memory(p, "VmRSS") }
+func peakResident(p *rig.Process) float64 { return memory(p, "VmHWM") }
+
+func memory(p *rig.Process, field string) float64 {
+	status := must(os.ReadFile(fmt.Sprintf("/proc/%d/status", p.PID())))
+	return 1024 * must(strconv.ParseFloat(string(regexp.MustCompile(field + `:\s*(\d+)`).FindSubmatch(status)[1]), 64))
+}

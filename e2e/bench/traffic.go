@@ -1,0 +1,193 @@
+//go:build linux
+
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"net"
+	"net/http"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+const done = "data: [DONE]\n\n"
+
+// frame is 300 bytes, and as hard to read as vLLM's.
+var frame = frameOf("meta-llama/Llama-3.1-8B-Instruct")
+
+func frameOf(model string) []byte {
+	return []byte(`data: {"id":"chatcmpl-8f3a1c9e4b7d42a6905e1f7c3d2b6a48","object":"chat.completion.chunk","created":1767225600,"model":"` + model +
+		`","system_fingerprint":"fp_4c1e9a7b2d30a","choices":[{"index":0,"delta":{"content":" quietly"},"logprobs":null,"finish_reason":null}],` +
+		`"usage":null}` + "\n\n")
+}
+
+// traffic is the upstream and the clients. They share a process, and so a clock.
+type traffic struct {
+	address      string
+	http1, http2 *http.Client
+	streams      sync.Map
+	numbers      atomic.Int64
+}
+
+// exchange is one request. Its client checks that it gets the very bytes that its upstream sent.
+type exchange struct {
+	http2    bool
+	encoding string
+	// serve is the upstream. Each call of send is one write to the network.
+	serve func(send func([]byte))
+	// received, if set, is told how many bytes the client has after each read.
+	received func(total int)
+
+	sent chan uint32
+}
+
+func newTraffic() *traffic {
+	var both, only http.Protocols
+	both.SetHTTP1(true)
+	both.SetUnencryptedHTTP2(true)
+	only.SetUnencryptedHTTP2(true)
+	t := &traffic{
+		http1: &http.Client{Timeout: 3 * time.Minute, Transport: &http.Transport{MaxIdleConnsPerHost: 1000, DisableCompression: true}},
+		http2: &http.Client{Timeout: 3 * time.Minute, Transport: &http.Transport{Protocols: &only, DisableCompression: true}},
+	}
+	l := must(net.Listen("tcp", "127.0.0.1:0"))
+	t.address = l.Addr().String()
+	server := &http.Server{Handler: t, Protocols: &both, HTTP2: &http.HTTP2Config{MaxConcurrentStreams: 1024}}
+	go func() { check(server.Serve(l)) }()
+	return t
+}
+
+func (t *traffic) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	found, _ := t.streams.LoadAndDelete(r.Header.Get("x-request-id"))
+	e := found.(*exchange)
+	w.Header().Set("content-type", "text/event-stream")
+	if e.encoding != "" {
+		w.Header().Set("content-encoding", e.encoding)
+	}
+	w.(http.Flusher).Flush()
+	var sum uint32
+	e.serve(func(chunk []byte) {
+		must(w.Write(chunk))
+		w.(http.Flusher).Flush()
+		sum = crc32.Update(sum, crc32.IEEETable, chunk)
+	})
+	e.sent <- sum
+}
+
+var buffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
+
+// run returns the request's id.
+func (t *traffic) run(g *gateway, e *exchange) string {
+	id, client := strconv.FormatInt(t.numbers.Add(1), 10), t.http1
+	if e.sent = make(chan uint32, 1); e.http2 {
+		client = t.http2
+	}
+	t.streams.Store(id, e)
+	request := must(http.NewRequest(http.MethodPost, g.URL+"/v1/chat/completions", strings.NewReader("{}")))
+	request.Header.Set("x-request-id", id)
+	response, err := client.Do(request)
+	check(err)
+	defer func() { _ = response.Body.Close() }()
+	buffer := buffers.Get().(*[32 << 10]byte)
+	defer buffers.Put(buffer)
+	var sum uint32
+	for n, total := 0, 0; err == nil; {
+		n, err = response.Body.Read(buffer[:])
+		if total += n; n > 0 && e.received != nil {
+			e.received(total)
+		}
+		sum = crc32.Update(sum, crc32.IEEETable, buffer[:n])
+	}
+	if err != io.EOF || response.StatusCode != http.StatusOK || sum != <-e.sent {
+		check(fmt.Errorf("%v harmed a response: %s, %w", g.setup, response.Status, err))
+	}
+	return id
+}
+
+// together runs n things at once.
+func together(n int, work func(i int)) {
+	var all sync.WaitGroup
+	for i := range n {
+		all.Go(func() { work(i) })
+	}
+	all.Wait()
+}
+
+// pacedStream is when each frame of a stream was sent and received.
+type pacedStream struct {
+	id             string
+	sent, received []time.Time
+}
+
+// pace sends frames on n streams, which take even turns.
+func (t *traffic) pace(g *gateway, n, frames int, interval time.Duration) []pacedStream {
+	streams := make([]pacedStream, n)
+	begin := time.Now().Add(time.Duration(n) * time.Millisecond)
+	together(n, func(i int) {
+		s := &streams[i]
+		s.id = t.run(g, &exchange{
+			serve: func(send func([]byte)) {
+				for k := range frames {
+					time.Sleep(time.Until(begin.Add(interval * time.Duration(k*n+i) / time.Duration(n))))
+					s.sent = append(s.sent, time.Now())
+					send(frame)
+				}
+				send([]byte(done))
+			},
+			received: func(total int) {
+				for now := time.Now(); len(s.received) < total/len(frame); {
+					s.received = append(s.received, now)
+				}
+			},
+		})
+	})
+	return streams
+}
+
+// delays returns each frame's time from the upstream to the client, in microseconds.
+func delays(streams []pacedStream) (all []float64) {
+	for _, s := range streams {
+		for i, sent := range s.sent {
+			all = append(all, float64(s.received[i].Sub(sent))/1e3)
+		}
+	}
+	return all
+}
+
+// lockstep sends each frame once the client has the one before, for as long as more says.
+func (t *traffic) lockstep(g *gateway, more func(sent int) bool) (frames int) {
+	arrived := make(chan struct{}, 2)
+	t.run(g, &exchange{
+		serve: func(send func([]byte)) {
+			for ; more(frames); frames++ {
+				send(frame)
+				<-arrived
+			}
+			send([]byte(done))
+		},
+		received: func(total int) {
+			if total%len(frame) == 0 {
+				arrived <- struct{}{}
+			}
+		},
+	})
+	return frames
+}
+
+// block is 64 KB of frames.
+var block = bytes.Repeat(frame, 64<<10/len(frame))
+
+// whole sends a body at once.
+func whole(body ...[]byte) func(func([]byte)) {
+	return func(send func([]byte)) {
+		for _, chunk := range body {
+			send(chunk)
+		}
+	}
+}
