@@ -50,7 +50,7 @@ func (c *Client) Do(ctx context.Context, r Request, id string) Result {
 	if result.Detail != "" && limited.Err() != nil {
 		result.Cause = Cancelled
 		if errors.Is(context.Cause(limited), errTimeout) {
-			result.Cause = causeTimeout
+			result.Cause = CauseTimeout
 		}
 	}
 	return result

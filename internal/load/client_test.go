@@ -135,7 +135,7 @@ func TestATimeLimitIsNotACancellation(t *testing.T) {
 	}))
 	defer server.Close()
 	request := ask(t, server.URL, "chat", true)
-	if got := NewClient(20*time.Millisecond, false).Do(ctx, request, "wait"); got.Cause != causeTimeout {
+	if got := NewClient(20*time.Millisecond, false).Do(ctx, request, "wait"); got.Cause != CauseTimeout {
 		t.Errorf("after the limit: %+v", got)
 	}
 	if got := newClient(t, false).Do(ctx, request, "cancel"); got.Cause != Cancelled {

@@ -12,7 +12,7 @@ const (
 	causeClosed             = "connection_closed"        // A new connection closed before the headers.
 	causeReusedClosed       = "reused_connection_closed" // A kept-alive one did.
 	causeUpstreamDisconnect = "upstream_disconnect"      // Envoy's 503 for the same, one hop further on.
-	causeTimeout            = "timeout"
+	CauseTimeout            = "timeout"
 	causeStreamError        = "stream_error"
 	causeMalformed          = "malformed_frame" // The stream was otherwise complete.
 	causeWrongMode          = "wrong_response_mode"

@@ -127,8 +127,16 @@ func TestEveryFaultInEveryDialectReadsAsRecorded(t *testing.T) {
 // stamped notes when each write came.
 type stamped struct {
 	*httptest.ResponseRecorder
-	began time.Time
-	times []time.Duration
+	began   time.Time
+	times   []time.Duration
+	headers time.Duration
+}
+
+func (s *stamped) Flush() {
+	if !s.Flushed {
+		s.headers = time.Since(s.began)
+	}
+	s.ResponseRecorder.Flush()
 }
 
 func (s *stamped) Write(p []byte) (int, error) {
@@ -196,14 +204,8 @@ func TestAQueuedRequestGetsNoHeaders(t *testing.T) {
 		s := must(New(Config{FirstFrame: time.Second, Frames: 1, Slots: 1}))
 		go serveStamped(t.Context(), s, chatBody)
 		synctest.Wait()
-		second := &stamped{ResponseRecorder: httptest.NewRecorder(), began: time.Now()}
-		go s.ServeHTTP(second, newRequest(t.Context(), chatPath, chatBody))
-		if synctest.Wait(); second.Flushed {
-			t.Error("headers went out while the only slot was taken")
-		}
-		time.Sleep(time.Minute)
-		if synctest.Wait(); second.times[0] != 2*time.Second {
-			t.Errorf("first frame after %v", second.times[0])
+		if second := serveStamped(t.Context(), s, chatBody); second.headers != time.Second || second.times[0] != 2*time.Second {
+			t.Errorf("headers after %v, the first frame after %v", second.headers, second.times[0])
 		}
 	})
 }

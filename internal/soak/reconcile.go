@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ssetap/ssetap/internal/load"
 	"github.com/ssetap/ssetap/internal/mock"
 	"github.com/ssetap/ssetap/internal/results"
 	"github.com/ssetap/ssetap/internal/witness"
@@ -29,6 +30,10 @@ func expectedOutcome(fault mock.Fault) string {
 // compare lists where the stories of one request differ. Of a real backend's events the client knows less
 // than the tap, so it has no say on which carry output, nor on tokens.
 func (e *entry) compare(relayed bool) (differences []string) {
+	// A client that gives up does so while bytes are on their way, so each party may see another ending.
+	if e.Client.Cause == load.CauseTimeout && e.Tap != nil {
+		return nil
+	}
 	type story struct {
 		party string
 		witness.Account

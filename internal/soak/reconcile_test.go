@@ -34,6 +34,7 @@ func TestEveryDisagreementIsNamed(t *testing.T) {
 	}{
 		{"", func(*entry) {}},
 		{"", func(e *entry) { abort(e); e.Client.Frames = 2 }},
+		{"", func(e *entry) { e.Client.Cause, e.Client.Outcome = load.CauseTimeout, witness.Aborted }},
 		{"outcome: mock aborted, client aborted, ssetap truncated", func(e *entry) { abort(e); e.Tap.Outcome = witness.Truncated }},
 		{"frames: mock 5, client 5, ssetap 4", func(e *entry) { e.Tap.Frames-- }},
 		{"output frames: mock 3, client 2, ssetap 3", func(e *entry) { e.Client.OutputFrames-- }},
