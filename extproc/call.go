@@ -1,6 +1,7 @@
 package extproc
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"runtime/debug"
@@ -36,7 +37,7 @@ type call struct {
 	message   message
 	modes     *pb.ProtocolConfiguration
 	observing bool
-	refused   stream.Limit // Why there was no room for this request, if so.
+	refused   stream.Limit // Why there is no room for this request, if so.
 	over      bool         // The response has ended.
 
 	mu          sync.Mutex // Guards the rest against the watchdog.
@@ -155,6 +156,9 @@ func (c *call) begin(now stream.Moment) {
 	if c.duplex.Load() {
 		c.server.advice.once(adviceDuplex)
 	}
+	if c.refused == "" && c.server.limits.floods.has(c.destination(), now.At) {
+		c.refused = stream.LimitBodyRate
+	}
 	switch {
 	case excluded:
 		c.pass(now, stream.Excluded)
@@ -185,6 +189,7 @@ func (c *call) responseHeaders(now stream.Moment) {
 		Path: r.Path, ContentType: h.contentType, ContentEncoding: h.contentEncoding,
 		Headers: c.since(now), StartBlurred: c.start.Blur > 0 || c.noStart,
 		MaxFrameBytes: s.config.MaxFrameBytes, StallAfter: s.config.StallAfter, CloseDelay: c.closeDelay(), Timeline: s.config.Timelines,
+		Afford: c.afford,
 	}, c.watch)
 	mode := c.modes.GetResponseBodyMode()
 	switch {
@@ -228,7 +233,7 @@ func (c *call) responseBody(now stream.Moment) {
 	case errors.Is(err, stream.ErrNotStream):
 		c.skip(now, stream.NotStream)
 	case err != nil:
-		c.shed(now, stream.LimitDecompression)
+		c.shed(now, cmp.Or(c.refused, stream.LimitDecompression))
 	case c.over:
 		c.finish(now, stream.CleanEnd)
 	case len(body) > 0:
@@ -237,6 +242,14 @@ func (c *call) responseBody(now stream.Moment) {
 		}
 	}
 }
+
+// afford takes decoded bytes.
+func (c *call) afford(bytes int) bool {
+	c.refused = c.server.limits.take(c, c.lastMessage.At, bytes)
+	return c.refused == ""
+}
+
+func (c *call) destination() destination { return destination{c.request.Route, c.request.Path} }
 
 // since turns a time on the clock into one from the start of the request.
 func (c *call) since(now stream.Moment) stream.Moment {

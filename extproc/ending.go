@@ -142,6 +142,9 @@ func (c *call) pass(end stream.Moment, reason stream.Skip) {
 }
 
 func (c *call) shed(now stream.Moment, limit stream.Limit) {
+	if limit == stream.LimitBodyRate {
+		c.server.limits.floods.note(c.destination(), now.At)
+	}
 	c.server.hit(limit)
 	c.skip(now, stream.Capacity)
 }

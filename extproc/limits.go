@@ -35,6 +35,7 @@ type limits struct {
 	allowance  atomic.Int64 // Body bytes left of MaxBodyRate.
 	overMemory atomic.Bool
 	turn       atomic.Uint32
+	floods     floods
 }
 
 func (l *limits) init(config *Config) {
@@ -68,14 +69,12 @@ func (l *limits) hold(c *call, held int) (over bool) {
 	return growth != 0 && l.held.Add(int64(growth)) > l.config.MaxHeldBytes && growth > 0 && held > smallHold
 }
 
-// charge accounts for a chunk that has just been read, and returns the limit for which its stream must
-// be let go, if any.
-func (l *limits) charge(c *call, arrival stream.Moment, size int) stream.Limit {
-	clock, p := c.server.clock, &c.pace
-	done := clock.now().At
-	p.add(arrival.At, size, clock.running(arrival.At, done))
+// take accounts for bytes that have just been parsed, and returns the limit for which their stream
+// must be let go, if any.
+func (l *limits) take(c *call, arrival time.Duration, size int) stream.Limit {
+	p := &c.pace
+	p.add(arrival, size)
 	spent := l.allowance.Add(int64(-size)) < 0
-	backlog := c.conn.backlog(done)
 	switch {
 	case l.hold(c, c.tracker.Held()):
 		return stream.LimitHeldBytes
@@ -83,6 +82,19 @@ func (l *limits) charge(c *call, arrival stream.Moment, size int) stream.Limit {
 		return stream.LimitMemory
 	case spent && p.bytes >= fast:
 		return stream.LimitBodyRate
+	}
+	return ""
+}
+
+// charge is take for a whole chunk, after which it also asks whether the tap keeps up.
+func (l *limits) charge(c *call, arrival stream.Moment, size int) stream.Limit {
+	if limit := l.take(c, arrival.At, size); limit != "" {
+		return limit
+	}
+	clock, p := c.server.clock, &c.pace
+	done := clock.now().At
+	p.work += clock.running(arrival.At, done)
+	switch backlog := c.conn.backlog(done); {
 	case p.work >= busiestWork,
 		backlog >= briefBacklog && p.bytes >= fast,
 		backlog >= longBacklog && l.turn.Add(1)%shedOneIn == 0,
@@ -100,7 +112,7 @@ type pace struct {
 	work       time.Duration
 }
 
-func (p *pace) add(now time.Duration, size int, work time.Duration) {
+func (p *pace) add(now time.Duration, size int) {
 	if now-p.from >= paceWindow {
 		before := p.bytes
 		if now-p.from >= 2*paceWindow {
@@ -110,7 +122,6 @@ func (p *pace) add(now time.Duration, size int, work time.Duration) {
 	}
 	p.last = now
 	p.bytes += size
-	p.work += work
 }
 
 // wasFlowing tells that the tap was still reading much of the body just now. When observing, an abort

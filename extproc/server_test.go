@@ -12,6 +12,7 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/ssetap/ssetap/internal/stream"
+	"github.com/ssetap/ssetap/internal/testkit"
 )
 
 func bothForms(t *testing.T, test func(t *testing.T, observing bool)) {
@@ -206,4 +207,17 @@ func TestShutdownDoesNotWaitForAStuckHandler(t *testing.T) {
 	e.server.Shutdown(ctx)
 	close(unstuck)
 	e.expectEnd("", stream.Shutdown)
+}
+
+func TestABombIsStoppedInsideItsChunk(t *testing.T) {
+	f := serve(t, func(_ *fixture, c *Config) { c.MaxBodyRate = 100 << 10 })
+	e := f.open(false)
+	e.tell(requestHeaders())
+	e.tell(responseHeaders(":status", "200", "content-type", "text/event-stream", "content-encoding", "gzip"))
+	const frames = 100_000
+	e.tell(body(string(testkit.Compress("gzip", []byte(strings.Repeat(word, frames)))[0]), false))
+	f.expectLimit(stream.LimitBodyRate)
+	if r := f.expectEnd("", stream.Capacity); r.Frames == 0 || r.Frames > frames/2 {
+		t.Errorf("%d frames were decoded", r.Frames)
+	}
 }

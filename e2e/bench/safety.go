@@ -151,6 +151,9 @@ func (b *bench) abuse() {
 	})
 	for _, coding := range testkit.Codings {
 		bomb := testkit.Compress(coding, slices.Concat([]byte("data: "), bytes.Repeat(filler, 4096)))
+		if coding == "br" {
+			bomb[0][0] |= 0x0f // Declares the largest window, 16 MiB.
+		}
 		step("200 "+coding+" bombs of 256 MiB", func() {
 			together(200, func(int) { b.traffic.run(g, &exchange{encoding: coding, serve: whole(bomb...)}) })
 		})

@@ -17,7 +17,7 @@ func (b *bench) scale() {
 		b.atMost("memory for each, KB", many.growth/10_000/1e3, 25)
 		b.row("Envoy's memory for each, KB, with its own", many.envoyGrowth/10_000/1e3)
 		b.atMost("afterwards, MB", many.after/1e6, 50)
-		b.atMost("goroutines left over", many.goroutines, 0)
+		b.atMost("goroutines left over, but for 3 on each idle connection", many.goroutines, 0)
 		b.atMost("10 times the streams: times the memory", many.growth/few.growth, 10)
 		b.atMost("10 times the streams: times the CPU", many.cpu/few.cpu, 10)
 
@@ -41,7 +41,10 @@ func (b *bench) hold(s setup, n int) (h held) {
 	g := b.start(s, options{http2: true})
 	defer g.stop()
 	b.traffic.run(g, &exchange{http2: true, serve: whole(frame, []byte(done))})
-	goroutines := b.settled(g).Sum("go_goroutines")
+	spare := func() float64 {
+		return b.settled(g).Sum("go_goroutines") - 3*float64(must(g.Stat(b.ctx, "cluster.ssetap.upstream_cx_active")))
+	}
+	goroutines := spare()
 	h.rest, h.cpu = resident(g.processor), cpu(g.processor)
 	envoyRest := resident(g.Process)
 
@@ -77,6 +80,6 @@ func (b *bench) hold(s setup, n int) (h held) {
 	h.observed = b.settled(g).Sum("ssetap_streams_total", "outcome", "complete") - 1
 	h.cpu = cpu(g.processor) - h.cpu
 	time.Sleep(7 * time.Second)
-	h.after, h.goroutines = resident(g.processor), b.metrics(g).Sum("go_goroutines")-goroutines
+	h.after, h.goroutines = resident(g.processor), spare()-goroutines
 	return h
 }

@@ -28,7 +28,7 @@ var (
 // suspended whenever it wants more. It must be closed.
 type Decoder struct {
 	coding coding
-	sink   func([]byte)
+	sink   func([]byte) bool
 
 	resume  func() (struct{}, bool)
 	stop    func()
@@ -37,12 +37,13 @@ type Decoder struct {
 	input          []byte
 	head           []byte // The body's first bytes, which tell its window.
 	in, out, piece int64
+	writing        bool
 	err            error
 }
 
-// New returns a Decoder that passes decoded bytes to sink, which must not retain them.
-// It returns nil if the Content-Encoding value means that the body is not compressed.
-func New(contentEncoding string, sink func([]byte)) (*Decoder, error) {
+// New returns a Decoder that passes decoded bytes to sink, which must not retain them. If sink returns
+// false, decoding ends with ErrTooLarge. New returns nil if the Content-Encoding value means that the body is not compressed.
+func New(contentEncoding string, sink func([]byte) bool) (*Decoder, error) {
 	var d *Decoder
 	for name := range strings.SplitSeq(strings.ToLower(contentEncoding), ",") {
 		if name = strings.TrimSpace(name); name == "" || name == "identity" {
@@ -68,8 +69,13 @@ func (d *Decoder) Write(piece []byte) error {
 	d.head = append(d.head, piece[:min(len(piece), headBytes-len(d.head))]...)
 	d.input, d.piece = piece, 0
 	d.in += int64(len(piece))
-	d.resume()
-	d.input = nil
+	// The sink may refuse before anything is allocated.
+	if d.writing = true; d.sink(nil) {
+		d.resume()
+	} else {
+		d.err = ErrTooLarge
+	}
+	d.input, d.writing = nil, false
 	return d.err
 }
 
@@ -81,10 +87,13 @@ func (d *Decoder) Close() error {
 	return d.err
 }
 
-// Held estimates the bytes of memory that the Decoder takes.
+// Held estimates the bytes of memory that the Decoder takes. Within Write, that is the most it may come to.
 func (d *Decoder) Held() int {
 	if d.resume == nil || d.err != nil {
 		return 0
+	}
+	if d.writing {
+		return d.coding.memory(d.head, d.out+maxPieceBytes)
 	}
 	return d.coding.memory(d.head, d.out)
 }
@@ -108,11 +117,8 @@ func (d *Decoder) drain(r io.Reader, buffer []byte) error {
 		n, err := r.Read(buffer)
 		d.out += int64(n)
 		d.piece += int64(n)
-		if d.out > freeBytes+maxRatio*d.in || d.piece > maxPieceBytes {
+		if d.out > freeBytes+maxRatio*d.in || d.piece > maxPieceBytes || n > 0 && !d.sink(buffer[:n]) {
 			return ErrTooLarge
-		}
-		if n > 0 {
-			d.sink(buffer[:n])
 		}
 		if err == io.EOF {
 			return nil

@@ -17,9 +17,16 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 var text = bytes.Repeat([]byte("data: {\"n\":12345}\n\n"), 500)
 
+func collect(into *[]byte) func([]byte) bool {
+	return func(decoded []byte) bool {
+		*into = append(*into, decoded...)
+		return true
+	}
+}
+
 func decode(t *testing.T, coding string, body []byte, size int) (out []byte, err error) {
 	t.Helper()
-	d, err := New(coding, func(decoded []byte) { out = append(out, decoded...) })
+	d, err := New(coding, collect(&out))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -39,7 +46,7 @@ func TestEachFlushIsDeliveredAtOnce(t *testing.T) {
 	for _, coding := range testkit.Codings {
 		for _, size := range []int{1, 1 << 20} {
 			var got []byte
-			d, _ := New(coding, func(decoded []byte) { got = append(got, decoded...) })
+			d, _ := New(coding, collect(&got))
 			for i, chunk := range testkit.Compress(coding, pieces...) {
 				for piece := range slices.Chunk(chunk, size) {
 					if err := d.Write(piece); err != nil {

@@ -39,6 +39,9 @@ type Config struct {
 	StallAfter, CloseDelay time.Duration
 	// Timeline asks for the Record's Timeline.
 	Timeline bool
+	// Afford, if set, is asked about each few KiB that a compressed body decodes to, since one chunk may
+	// hold any amount. If it refuses, Write returns ErrTooLarge.
+	Afford func(bytes int) bool
 }
 
 // Tracker follows one response body. It is not safe for concurrent use, and must be finished.
@@ -85,7 +88,12 @@ func New(c Config, observer Observer) (*Tracker, error) {
 		stalls:       stalls{after: c.StallAfter, closeDelay: c.CloseDelay, since: c.Headers.At},
 	}
 	var err error
-	if t.decoder, err = inflate.New(c.ContentEncoding, t.parse); err != nil {
+	afford := c.Afford
+	t.decoder, err = inflate.New(c.ContentEncoding, func(decoded []byte) bool {
+		t.parse(decoded)
+		return !t.sniffer.refused && (afford == nil || afford(len(decoded)))
+	})
+	if err != nil {
 		if sniffer.needed {
 			return nil, ErrNotStream
 		}
@@ -120,9 +128,9 @@ func (t *Tracker) Write(now Moment, chunk []byte) error {
 	t.evidence.boundary(t.decoded)
 	if t.decoder == nil {
 		t.parse(chunk)
-	} else if err := t.decoder.Write(chunk); errors.Is(err, ErrTooLarge) {
+	} else if err := t.decoder.Write(chunk); errors.Is(err, ErrTooLarge) && !t.sniffer.refused {
 		return err
-	} else if err != nil {
+	} else if err != nil && !t.sniffer.refused {
 		t.badEncoding()
 	}
 	if t.sniffer.refused {
