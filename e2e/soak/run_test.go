@@ -129,6 +129,13 @@ func TestAFailedGateSetsTheExitStatus(t *testing.T) {
 	c.prints("Failed: malformed <= 0 (20)\n")
 }
 
+func TestRequestsThatTimeOutAreNotHeldAgainstTheTap(t *testing.T) {
+	t.Parallel()
+	c := soak(t, "run --requests 5 --concurrency 5 --rounds 1 --warmup 0s --slots 1 --first-frame 1h --timeout 2s")
+	equal(t, "failures", c.results(0).Overall.Failures, counts{"timeout": 5})
+	c.prints("The other 5 timed out")
+}
+
 func TestATapThatMissesStreamsDoesNotReconcile(t *testing.T) {
 	t.Parallel()
 	c := soak(t, "run --requests 20 --concurrency 20 --rounds 1 --warmup 0s --tap-flag=--max-streams=2 --first-frame 2s --frames 1")

@@ -137,6 +137,7 @@ type Reconciliation struct {
 	Exact       bool              `json:"exact"`
 	Requests    int               `json:"requests"`
 	Mismatched  int               `json:"mismatched"`
+	TimedOut    int               `json:"timed_out,omitempty"` // Of these, only that the tap has a record is checked.
 	Injected    map[string]int    `json:"injected,omitempty"`
 	Totals      []Total           `json:"totals"`
 	Differences []Difference      `json:"differences,omitempty"` // The first few.

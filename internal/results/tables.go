@@ -199,6 +199,8 @@ func (r *Reconciliation) totalTable() Table {
 	case !r.Binding:
 		t.Head = []string{"Count", "Client", "ssetap metrics", "Difference"}
 		t.Remark = "Other traffic may share this ssetap, so a difference does not fail the run."
+	case r.Exact && r.TimedOut > 0:
+		t.Remark = fmt.Sprintf("%d requests reconcile exactly. The other %d timed out, and were not compared.", r.Requests-r.TimedOut, r.TimedOut)
 	case r.Exact:
 		t.Remark = fmt.Sprintf("All %d requests reconcile exactly.", r.Requests)
 	case r.Mismatched > 0:

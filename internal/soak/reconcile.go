@@ -87,7 +87,7 @@ func reconcile(w *window, own, cutShort bool) *results.Reconciliation {
 		Injected: w.injected, Totals: []results.Total{}, Differences: w.differences, TapError: w.tapError.figures(results.FromRecords, false),
 	}
 	if own {
-		r.Requests = w.joined
+		r.Requests, r.TimedOut = w.joined, w.failures[load.CauseTimeout]
 	}
 	add := func(name string, recorded bool, count func(*view) int) {
 		t := results.Total{Name: name, Client: count(w.client), Metrics: count(w.tap.view)}
