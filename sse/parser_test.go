@@ -224,10 +224,11 @@ func check(t rapid.TB, body []byte, chunks [][]byte, smallLimit int) {
 func TestAgreesWithAnotherParser(t *testing.T) {
 	line := rapid.StringMatching(`(data: ?[a-z :é]{1,9}|event: [a-z]{1,4}|: [a-z]*)(\n|\r\n)`)
 	testkit.Property(t, func(t *rapid.T) {
-		var body string
+		var blocks []string
 		for _, lines := range rapid.SliceOfN(rapid.SliceOfN(line, 0, 3), 1, 6).Draw(t, "events") {
-			body += strings.Join(lines, "") + "data: x\n\n"
+			blocks = append(blocks, strings.Join(lines, "")+"data: x\n\n")
 		}
+		body := strings.Join(blocks, "")
 		var want []event
 		for e, err := range gosse.Read(strings.NewReader(body), nil) {
 			if err != nil {

@@ -44,7 +44,8 @@ func (v *value) add(piece []byte, limit int) {
 	if v.borrowed {
 		v.bytes, v.borrowed = append(v.own[:0], v.bytes...), false
 	}
-	v.bytes = append(v.own[:len(v.bytes)], piece...)
+	v.bytes = v.own[:len(v.bytes)]
+	v.bytes = append(v.bytes, piece...)
 }
 
 // keep copies what is borrowed.

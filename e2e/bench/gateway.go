@@ -81,7 +81,9 @@ func (b *bench) start(s setup, o options) *gateway {
 }
 
 func without(config, from, to string) string {
-	return config[:strings.Index(config, from)] + config[strings.Index(config, to):]
+	before, rest, _ := strings.Cut(config, from)
+	_, after, _ := strings.Cut(rest, to)
+	return before + to + after
 }
 
 func (g *gateway) stop() {

@@ -4,6 +4,7 @@ package main
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"io"
@@ -104,7 +105,7 @@ func (t *traffic) run(g *gateway, e *exchange) string {
 		}
 		sum = crc32.Update(sum, crc32.IEEETable, buffer[:n])
 	}
-	if err != io.EOF || response.StatusCode != http.StatusOK || sum != <-e.sent {
+	if !errors.Is(err, io.EOF) || response.StatusCode != http.StatusOK || sum != <-e.sent {
 		check(fmt.Errorf("%v harmed a response: %s, %w", g.setup, response.Status, err))
 	}
 	return id

@@ -126,9 +126,7 @@ func startFleet(t *testing.T) *fleet {
     eds_cluster_config: {eds_config: {path_config_source: {path: %q}}}
     ignore_health_on_host_removal: true`, f.members))
 	// Envoy's workers otherwise learn of a change up to a second after its statistics show it.
-	if !strings.Contains(form.Config, "update_merge_window") {
-		form = form.With(t, "common_lb_config: {", "common_lb_config: {update_merge_window: 0s, ")
-	}
+	form = form.With(t, "common_lb_config: {", "common_lb_config: {update_merge_window: 0s, ")
 	f.envoy = harness.StartEnvoy(t, rig.EnvoyOptions{Config: "node: {id: test, cluster: test}\n" + form.Config, Backend: backend.Listener.Addr().String()})
 	harness.Must(t, f.envoy.AwaitTaps(t.Context(), 3))
 	f.prometheus = prom.Start(t, prom.Options{Targets: append(targets, f.envoy.AdminURL+"/stats/prometheus?filter=ssetap")})

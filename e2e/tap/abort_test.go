@@ -9,16 +9,15 @@ import (
 
 // withTimeouts adds routes that a request picks with the header x-route.
 func withTimeouts(t *testing.T, form harness.Form) harness.Form {
-	var routes string
 	for name, setting := range map[string]string{
 		"route_timeout": "timeout: 2s",
 		"idle_timeout":  "timeout: 0s, idle_timeout: 2s",
 		"max_duration":  "timeout: 0s, max_stream_duration: {max_stream_duration: 2s}",
 	} {
-		routes += "              - {name: " + name + ", match: {prefix: /, headers: [{name: x-route, string_match: {exact: " + name + "}}]}, " +
-			"route: {cluster: backend, " + setting + "}}\n"
+		form = form.With(t, "routes:\n", "routes:\n              - {name: "+name+", route: {cluster: backend, "+setting+"}, "+
+			"match: {prefix: /, headers: [{name: x-route, string_match: {exact: "+name+"}}]}}\n")
 	}
-	return form.With(t, "routes:\n", "routes:\n"+routes)
+	return form
 }
 
 func TestAbortCauses(t *testing.T) {

@@ -98,7 +98,7 @@ func TestFullDuplexIsEchoedAndNeverLetGo(t *testing.T) {
 func TestUnixSocket(t *testing.T) {
 	dir, err := os.MkdirTemp("", "tap") // Short, as a socket's path must be.
 	harness.Must(t, err)
-	defer os.RemoveAll(dir)
+	t.Cleanup(func() { harness.Must(t, os.RemoveAll(dir)) })
 	socket := filepath.Join(dir, "tap.sock")
 	options := rig.TapOptions{Args: []string{"--listen", "unix:" + socket}}
 	killed := harness.StartTap(t, options)

@@ -123,8 +123,8 @@ func (tr *trial) end(at time.Duration, how Ending) *Record {
 	for c := InvalidUTF8; c <= Oversize; c++ {
 		want[c] = r.Malformed[c.Name()] + r.Irregular[c.Name()]
 	}
-	if want[DeepFrames] = tr.spy.counts[DeepFrames]; tr.spy.counts != want {
-		tr.t.Errorf("the observer counted %v, and the record %v", tr.spy.counts, want)
+	if want[DeepFrames] = tr.counts[DeepFrames]; tr.counts != want {
+		tr.t.Errorf("the observer counted %v, and the record %v", tr.counts, want)
 	}
 	return r
 }

@@ -57,16 +57,16 @@ func TestWhatCannotBeMeasuredIsAbsent(t *testing.T) {
 func TestSamplesWaitForTheLabels(t *testing.T) {
 	nameless := data(`{"model":"","choices":[]}`)
 	tr := start(t, Config{Path: chatPath}).at(ms, nameless)
-	if tr.spy.identified != nil {
-		t.Fatalf("identified as %v before any model or output", tr.spy.identified)
+	if tr.identified != nil {
+		t.Fatalf("identified as %v before any model or output", tr.identified)
 	}
-	if tr.at(3*ms, role); !reflect.DeepEqual(tr.spy.identified, []string{"m", "openai_chat"}) || tr.times[FirstFrame][0] != ms {
-		t.Errorf("identified as %v, with %v", tr.spy.identified, tr.times)
+	if tr.at(3*ms, role); !reflect.DeepEqual(tr.identified, []string{"m", "openai_chat"}) || tr.times[FirstFrame][0] != ms {
+		t.Errorf("identified as %v, with %v", tr.identified, tr.times)
 	}
 
 	tr = start(t, Config{Path: chatPath}).at(ms, strings.Repeat(nameless, framesToIdentify))
-	if tr.spy.identified == nil || len(tr.times[InterFrame]) != framesToIdentify-1 {
-		t.Errorf("after %d frames: identified as %v, with %v", framesToIdentify, tr.spy.identified, tr.times)
+	if tr.identified == nil || len(tr.times[InterFrame]) != framesToIdentify-1 {
+		t.Errorf("after %d frames: identified as %v, with %v", framesToIdentify, tr.identified, tr.times)
 	}
 }
 
@@ -100,8 +100,8 @@ func TestStalls(t *testing.T) {
 	config := Config{Path: chatPath, StallAfter: 10 * s, CloseDelay: 5 * s}
 	check := func(t *testing.T, tr *trial, now time.Duration, shown bool, counted int64) {
 		t.Helper()
-		if tr.Tick(Moment{At: now}); tr.stalled != shown || tr.spy.counts[Stalls] != counted {
-			t.Errorf("at %v: shown %v and counted %d, want %v and %d", now, tr.stalled, tr.spy.counts[Stalls], shown, counted)
+		if tr.Tick(Moment{At: now}); tr.stalled != shown || tr.counts[Stalls] != counted {
+			t.Errorf("at %v: shown %v and counted %d, want %v and %d", now, tr.stalled, tr.counts[Stalls], shown, counted)
 		}
 	}
 	t.Run("keep-alives hide none", func(t *testing.T) {

@@ -1,0 +1,16 @@
+.PHONY: bench fuzz
+
+# PARTS picks some of: paced saturated scrape scale flood freeze abuse.
+bench: build
+	@scripts/install pip
+	$(if $(PARTS),,go test ./internal/stream -run '^$$' -bench .)
+	cd e2e && go run ./bench -rounds $(or $(ROUNDS),5) $(PARTS)
+
+fuzz:
+	@scripts/install go
+	@set -e; for file in $$(git grep -l '^func Fuzz' -- '*_test.go' ':!e2e'); do \
+		for target in $$(grep -oP '^func \KFuzz\w+' $$file); do \
+			echo "$$target"; go test ./$$(dirname $$file) -run '^$$' -fuzz "^$$target\$$" -fuzztime $(or $(FUZZTIME),10s) | tail -n 20 | grep -v '^fuzz:'; \
+			[ $${PIPESTATUS[0]} = 0 ]; \
+		done; \
+	done
