@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"runtime"
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
@@ -83,6 +84,9 @@ func (c *call) next() bool {
 	// The client may be waiting for the reply, so it goes before any parsing.
 	if reply := replyTo(m, c.modes); reply != nil {
 		_ = c.grpc.SendMsg(reply) // If it fails, so does the next RecvMsg.
+		// That only queued it. gRPC's writer may need this processor, and itself yields once before it flushes.
+		runtime.Gosched()
+		runtime.Gosched()
 	}
 	c.over = m.last || m.whole.GetResponseTrailers() != nil || m.whole.GetResponseHeaders().GetEndOfStream()
 

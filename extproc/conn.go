@@ -21,7 +21,7 @@ func (l listener) Accept() (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &conn{Conn: accepted, clock: l.clock}, nil
+	return &conn{Conn: quiet(accepted), clock: l.clock}, nil
 }
 
 type conn struct {
