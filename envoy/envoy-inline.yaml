@@ -116,6 +116,6 @@ static_resources:
         explicit_http_config:
           http2_protocol_options:
             # What the tap has not read waits in Envoy, up to this much for each stream (16 MiB by default).
-            initial_stream_window_size: 1048576
+            initial_stream_window_size: 262144
             # The only thing that frees open streams from a frozen tap.
             connection_keepalive: {interval: 1s, timeout: 1s}

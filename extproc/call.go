@@ -232,6 +232,10 @@ func (c *call) responseBody(now stream.Moment) {
 		c.sawBody = true
 		s.advice.bodies.seen(c.request.Route, now.At)
 	}
+	if len(body) > 0 && s.limits.spend(c, now.At, len(body)) != "" {
+		c.shed(now, stream.LimitBodyRate)
+		return
+	}
 	err := c.tracker.Write(c.since(now), body)
 	switch {
 	case errors.Is(err, stream.ErrNotStream):
@@ -241,7 +245,7 @@ func (c *call) responseBody(now stream.Moment) {
 	case c.over:
 		c.finish(now, stream.CleanEnd)
 	case len(body) > 0:
-		if limit := s.limits.charge(c, now, len(body)); limit != "" {
+		if limit := cmp.Or(s.limits.keep(c), s.limits.lag(c, now)); limit != "" {
 			c.shed(now, limit)
 		}
 	}
@@ -249,7 +253,7 @@ func (c *call) responseBody(now stream.Moment) {
 
 // afford takes decoded bytes.
 func (c *call) afford(bytes int) bool {
-	c.refused = c.server.limits.take(c, c.lastMessage.At, bytes)
+	c.refused = cmp.Or(c.server.limits.spend(c, c.lastMessage.At, bytes), c.server.limits.keep(c))
 	return c.refused == ""
 }
 

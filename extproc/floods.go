@@ -10,7 +10,7 @@ const (
 	// A destination is flooded once this many of its streams were shed for their rate, each within
 	// floodMemory of the one before. It stays so for floodMemory.
 	floodStreams = 10
-	floodMemory  = 2 * time.Second
+	floodMemory  = 5 * time.Second
 	maxFloods    = 64
 )
 

@@ -69,28 +69,29 @@ func (l *limits) hold(c *call, held int) (over bool) {
 	return growth != 0 && l.held.Add(int64(growth)) > l.config.MaxHeldBytes && growth > 0 && held > smallHold
 }
 
-// take accounts for bytes that have just been parsed, and returns the limit for which their stream
-// must be let go, if any.
-func (l *limits) take(c *call, arrival time.Duration, size int) stream.Limit {
-	p := &c.pace
-	p.add(arrival, size)
-	spent := l.allowance.Add(int64(-size)) < 0
-	switch {
-	case l.hold(c, c.tracker.Held()):
-		return stream.LimitHeldBytes
-	case l.overMemory.Load() && (c.held > smallHold || p.bytes >= flowing):
-		return stream.LimitMemory
-	case spent && p.bytes >= fast:
+// spend accounts for bytes that are about to be parsed. Like those below, it returns the limit for
+// which their stream must be let go, if any.
+func (l *limits) spend(c *call, arrival time.Duration, size int) stream.Limit {
+	c.pace.add(arrival, size)
+	if l.allowance.Add(int64(-size)) < 0 && c.pace.bytes >= fast {
 		return stream.LimitBodyRate
 	}
 	return ""
 }
 
-// charge is take for a whole chunk, after which it also asks whether the tap keeps up.
-func (l *limits) charge(c *call, arrival stream.Moment, size int) stream.Limit {
-	if limit := l.take(c, arrival.At, size); limit != "" {
-		return limit
+// keep accounts for what a stream holds after parsing.
+func (l *limits) keep(c *call) stream.Limit {
+	switch {
+	case l.hold(c, c.tracker.Held()):
+		return stream.LimitHeldBytes
+	case l.overMemory.Load() && (c.held > smallHold || c.pace.bytes >= flowing):
+		return stream.LimitMemory
 	}
+	return ""
+}
+
+// lag accounts for the time that a chunk took, and asks whether the tap keeps up.
+func (l *limits) lag(c *call, arrival stream.Moment) stream.Limit {
 	clock, p := c.server.clock, &c.pace
 	done := clock.now().At
 	p.work += clock.running(arrival.At, done)

@@ -161,6 +161,14 @@ func TestLimits(t *testing.T) {
 	}
 }
 
+// Inline, Envoy merges all that it has into one chunk, which is often the last.
+func TestTheLastChunkCountsTowardsTheRate(t *testing.T) {
+	e := serve(t, func(_ *fixture, c *Config) { c.MaxBodyRate = 100 << 10 }).begin(false, "")
+	e.tell(body(strings.Repeat(word, 10_000), true))
+	e.expectLimit(stream.LimitBodyRate)
+	e.expectEnd("", stream.Capacity)
+}
+
 func TestMemoryPressureKeepsNewRequestsOut(t *testing.T) {
 	f := serve(t, func(_ *fixture, c *Config) { c.MaxMemory = 1 })
 	for !f.server.limits.overMemory.Load() {

@@ -128,7 +128,7 @@ func (b *bench) scrape() {
 				must(io.Copy(io.Discard, response.Body))
 				check(response.Body.Close())
 				took = append(took, time.Since(begin).Seconds()*1e3)
-				time.Sleep(time.Until(begin.Add(250 * time.Millisecond)))
+				time.Sleep(time.Until(begin.Add(time.Second)))
 			}
 			if i == 1 {
 				streams[scraping] = append(streams[scraping], b.traffic.pace(g, 100, int(turn/interval), interval)...)

@@ -24,7 +24,7 @@ type part struct {
 var parts = []part{
 	{"paced", "Paced streams: 300-byte frames, 20 a second on each", (*bench).paced},
 	{"saturated", "Saturated: 100 streams, each frame sent once the client has the one before", (*bench).saturated},
-	{"scrape", "A scrape of 200 label sets every 250 ms, under 100 paced streams", (*bench).scrape},
+	{"scrape", "A scrape of 200 label sets every second, under 100 paced streams", (*bench).scrape},
 	{"scale", "Many streams, and long ones", (*bench).scale},
 	{"flood", "100 unpaced streams", (*bench).flood},
 	{"freeze", "A frozen tap", (*bench).freeze},

@@ -20,17 +20,28 @@ import (
 // flood starts each gateway afresh for each turn, since Envoy keeps the memory that it once needed.
 func (b *bench) flood() {
 	const length = 8 * time.Second
-	for _, blocks := range []int{1 << 30, 32} {
+	for _, kind := range []struct {
+		name      string
+		blocks    int
+		throttled bool
+	}{
+		{"each 8 s long", 1 << 30, false},
+		{"the same, with the tap stopped 80 ms in every 100", 1 << 30, true},
+		{"each 2 MiB, one after another", 32, false},
+	} {
 		r := map[setup]figures{bare: {}, tapObserving: {}, tapInline: {}}
-		setups := []setup{bare, tapObserving, tapInline}
+		setups, hits := []setup{bare, tapObserving, tapInline}, map[setup]string{}
 		for range b.rounds {
 			for _, s := range setups {
 				g, begin := b.start(s, options{}), time.Now()
+				if kind.throttled && s != bare {
+					go throttle(g.processor, begin.Add(length))
+				}
 				var sent atomic.Int64
 				together(100, func(int) {
 					for time.Since(begin) < length {
 						b.traffic.run(g, &exchange{serve: func(send func([]byte)) {
-							for i := 0; i < blocks && time.Since(begin) < length; i++ {
+							for i := 0; i < kind.blocks && time.Since(begin) < length; i++ {
 								send(block)
 								sent.Add(int64(len(block)))
 							}
@@ -39,22 +50,30 @@ func (b *bench) flood() {
 				})
 				r[s].add("rate", float64(sent.Load())/mebibyte/time.Since(begin).Seconds())
 				if r[s].add("envoy", peakResident(g.Process)/mebibyte); s != bare {
-					r[s].add("tap", peakResident(g.processor)/mebibyte)
-				} else {
-					r[s].add("tap", 0)
+					hits[s] = limitsHit(nil, b.metrics(g))
 				}
 				g.stop()
 			}
 		}
-		b.row(map[bool]string{false: "each 8 s long", true: "each 2 MiB, one after another"}[blocks == 32], "MiB a second", "Envoy's peak MiB", "the tap's")
+		b.row(kind.name, "MiB a second", "Envoy's peak MiB", "limits hit in the last round")
 		for _, s := range setups {
-			b.row(s, r[s].median("rate"), r[s].median("envoy"), r[s].median("tap"))
+			b.row(s, r[s].median("rate"), r[s].median("envoy"), hits[s])
 		}
 		for _, s := range setups[1:] {
 			b.atLeast(s.form+": share of bare throughput", r[s].against(r[bare], "rate", ratio), 0.8)
 			b.atMost(s.form+": Envoy's extra MiB", r[s].against(r[bare], "envoy", excess), 256)
 		}
 		b.row()
+	}
+}
+
+// throttle does to a process what a CPU limit does.
+func throttle(p *rig.Process, until time.Time) {
+	for time.Now().Before(until) {
+		_ = p.Signal(syscall.SIGSTOP) // It fails only once the process has gone.
+		time.Sleep(80 * time.Millisecond)
+		_ = p.Signal(syscall.SIGCONT)
+		time.Sleep(20 * time.Millisecond)
 	}
 }
 
@@ -114,13 +133,7 @@ func (b *bench) abuse() {
 		before := b.metrics(g)
 		work()
 		after := b.settled(g)
-		var hits []string
-		for _, limit := range stream.Limits {
-			if n := after.Sum("ssetap_limit_hits_total", "limit", string(limit)) - before.Sum("ssetap_limit_hits_total", "limit", string(limit)); n > 0 {
-				hits = append(hits, fmt.Sprint(limit, " ", n))
-			}
-		}
-		b.row(name, peakResident(g.processor)/mebibyte, strings.Join(hits, ", "))
+		b.row(name, peakResident(g.processor)/mebibyte, limitsHit(before, after))
 	}
 	b.row("", "peak MiB so far", "limits hit")
 
@@ -160,4 +173,15 @@ func (b *bench) abuse() {
 	}
 	b.atMost("peak MiB", peakResident(g.processor)/mebibyte, 600)
 	b.atMost("/metrics, MiB", float64(len(must(rig.Get(b.ctx, g.tap.MetricsURL))))/mebibyte, 20)
+}
+
+func limitsHit(before, after rig.Metrics) string {
+	var hits []string
+	for _, limit := range stream.Limits {
+		const name = "ssetap_limit_hits_total"
+		if n := after.Sum(name, "limit", string(limit)) - before.Sum(name, "limit", string(limit)); n > 0 {
+			hits = append(hits, fmt.Sprint(limit, " ", n))
+		}
+	}
+	return strings.Join(hits, ", ")
 }

@@ -27,7 +27,7 @@ spec:
         panicThreshold: 0
         active: {type: GRPC, interval: 1s, timeout: 1s, unhealthyThreshold: 1, healthyThreshold: 1}
       http2:
-        initialStreamWindowSize: 1Mi
+        initialStreamWindowSize: 256Ki
         # The API wants the timeout below the interval.
         connectionKeepalive: {interval: 2s, timeout: 1s}
 ---

@@ -73,7 +73,7 @@ spec:
             "@type": type.googleapis.com/envoy.extensions.upstreams.http.v3.HttpProtocolOptions
             explicit_http_config:
               http2_protocol_options:
-                initial_stream_window_size: 1048576
+                initial_stream_window_size: 262144
                 connection_keepalive: {interval: 1s, timeout: 1s}
   # Optional: tells the tap why a stream was aborted.
   - applyTo: NETWORK_FILTER

@@ -124,5 +124,5 @@ static_resources:
         "@type": type.googleapis.com/envoy.extensions.upstreams.http.v3.HttpProtocolOptions
         explicit_http_config:
           http2_protocol_options:
-            initial_stream_window_size: 1048576
+            initial_stream_window_size: 262144
             connection_keepalive: {interval: 1s, timeout: 1s}
