@@ -3,11 +3,9 @@ module github.com/ssetap/ssetap/e2e
 go 1.26.0
 
 require (
-	github.com/andybalholm/brotli v1.3.0
 	github.com/anthropics/anthropic-sdk-go/v2 v2.27.0
 	github.com/chromedp/chromedp v0.24.8
 	github.com/envoyproxy/go-control-plane/envoy v1.40.0
-	github.com/klauspost/compress v1.21.0
 	github.com/openai/openai-go/v3 v3.111.0
 	github.com/ssetap/ssetap v0.0.0
 	go.opentelemetry.io/collector/component/componenttest v0.167.0
@@ -24,6 +22,7 @@ require (
 require (
 	github.com/Microsoft/go-winio v0.6.4 // indirect
 	github.com/aclements/go-moremath v0.0.0-20210112150236-f10218a38794 // indirect
+	github.com/andybalholm/brotli v1.3.0 // indirect
 	github.com/bahlo/generic-list-go v0.2.0 // indirect
 	github.com/buger/jsonparser v1.1.2 // indirect
 	github.com/cespare/xxhash/v2 v2.3.0 // indirect
@@ -44,6 +43,7 @@ require (
 	github.com/hashicorp/go-version v1.9.0 // indirect
 	github.com/invopop/jsonschema v0.14.0 // indirect
 	github.com/json-iterator/go v1.1.12 // indirect
+	github.com/klauspost/compress v1.21.0 // indirect
 	github.com/knadh/koanf/maps v0.1.3 // indirect
 	github.com/knadh/koanf/providers/confmap v1.0.1 // indirect
 	github.com/knadh/koanf/v2 v2.4.1 // indirect

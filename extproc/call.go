@@ -70,12 +70,11 @@ func (s *Server) process(_ any, ss grpc.ServerStream) error {
 func (c *call) next() bool {
 	m := &c.message
 	defer m.free()
-	err := c.grpc.RecvMsg(m)
-	now := c.server.clock.now()
-	if err != nil {
-		c.closed(now, err)
+	if err := c.grpc.RecvMsg(m); err != nil {
+		c.closed(c.server.clock.now(), err)
 		return false
 	}
+	arrival := c.conn.arrival()
 	if !c.introduced.Load() {
 		c.modes, c.observing = m.whole.GetProtocolConfig(), m.observing
 		c.duplex.Store(!m.observing && (isDuplex(c.modes.GetRequestBodyMode()) || isDuplex(c.modes.GetResponseBodyMode())))
@@ -90,8 +89,8 @@ func (c *call) next() bool {
 	}
 	c.over = m.last || m.whole.GetResponseTrailers() != nil || m.whole.GetResponseHeaders().GetEndOfStream()
 
-	c.busySince.Store(int64(now.At))
-	c.guarded(func() { c.observe(now) })
+	c.busySince.Store(int64(c.server.clock.now().At))
+	c.guarded(func() { c.observe(arrival) })
 	c.busySince.Store(0)
 	return !c.over && (!c.ended || c.duplex.Load())
 }
@@ -245,7 +244,7 @@ func (c *call) responseBody(now stream.Moment) {
 	case c.over:
 		c.finish(now, stream.CleanEnd)
 	case len(body) > 0:
-		if limit := cmp.Or(s.limits.keep(c), s.limits.lag(c, now)); limit != "" {
+		if limit := cmp.Or(s.limits.keep(c), s.limits.lag(c)); limit != "" {
 			c.shed(now, limit)
 		}
 	}

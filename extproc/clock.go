@@ -58,10 +58,15 @@ func (c *clock) note(now time.Duration) stream.Moment {
 	case now-time.Duration(last) >= time.Millisecond:
 		c.lastRead.CompareAndSwap(last, int64(now))
 	}
-	if p := c.latest.Load(); p.to <= now && now < p.blurTo {
-		return stream.Moment{At: now, Blur: now - p.blurFrom}
+	return c.at(now)
+}
+
+// at returns a recent time with its blur.
+func (c *clock) at(t time.Duration) stream.Moment {
+	if p := c.latest.Load(); p.blurFrom < t && t < p.blurTo {
+		return stream.Moment{At: t, Blur: t - p.blurFrom}
 	}
-	return stream.Moment{At: now}
+	return stream.Moment{At: t}
 }
 
 func (c *clock) notePause(now time.Duration) {

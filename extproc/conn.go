@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"google.golang.org/grpc/peer"
+
+	"github.com/ssetap/ssetap/internal/stream"
 )
 
 // listener lets a handler see the state of its connection. gRPC gives a stream the same error whether
@@ -28,6 +30,8 @@ type conn struct {
 	net.Conn
 	clock *clock
 	lost  atomic.Bool
+	// readAt is when the latest bytes came. No message that a handler gets can have come later.
+	readAt atomic.Int64
 	// behindSince is when reads began to fill their buffer, or 0 if the latest one emptied the socket.
 	behindSince atomic.Int64
 }
@@ -37,13 +41,17 @@ const fullRead = 16 << 10
 
 func (c *conn) Read(p []byte) (int, error) {
 	n, err := c.Conn.Read(p)
+	now := int64(c.clock.now().At)
+	if n > 0 {
+		c.readAt.Store(now)
+	}
 	switch behind := c.behindSince.Load() != 0; {
 	case err != nil:
 		c.lost.Store(true)
 	case n < len(p) && behind:
 		c.behindSince.Store(0)
 	case n == len(p) && n >= fullRead && !behind:
-		c.behindSince.Store(int64(c.clock.now().At))
+		c.behindSince.Store(now)
 	}
 	return n, err
 }
@@ -52,6 +60,10 @@ func (c *conn) Close() error {
 	c.lost.Store(true)
 	return c.Conn.Close()
 }
+
+// arrival stamps a message that a handler has just got. It leaves out the decoding, and any wait for
+// the processor behind other streams.
+func (c *conn) arrival() stream.Moment { return c.clock.at(time.Duration(c.readAt.Load())) }
 
 // backlog returns for how long the tap has been reading without reaching the end of what Envoy sent.
 func (c *conn) backlog(now time.Duration) time.Duration {
@@ -70,10 +82,6 @@ type address struct {
 }
 
 func connOf(ctx context.Context) *conn {
-	if p, ok := peer.FromContext(ctx); ok {
-		if a, ok := p.Addr.(address); ok {
-			return a.conn
-		}
-	}
-	return &conn{}
+	p, _ := peer.FromContext(ctx) // Every connection came from a listener.
+	return p.Addr.(address).conn
 }

@@ -21,7 +21,7 @@ const maxHeaderBytes = 512
 func (c *call) readRequest(now stream.Moment) (excluded bool) {
 	s, r := c.server, &c.request
 	r.Version, r.LabelValues = stream.Version, make([]string, len(s.config.Labels))
-	c.start, r.StartedAt = now, time.Now().UTC()
+	c.start, r.StartedAt = now, time.Now().Add(now.At-s.clock.now().At).UTC()
 
 	headers := c.message.whole.GetRequestHeaders()
 	switch arrived, known := c.readAttributes(); {

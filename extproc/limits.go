@@ -91,10 +91,10 @@ func (l *limits) keep(c *call) stream.Limit {
 }
 
 // lag accounts for the time that a chunk took, and asks whether the tap keeps up.
-func (l *limits) lag(c *call, arrival stream.Moment) stream.Limit {
+func (l *limits) lag(c *call) stream.Limit {
 	clock, p := c.server.clock, &c.pace
 	done := clock.now().At
-	p.work += clock.running(arrival.At, done)
+	p.work += clock.running(time.Duration(c.busySince.Load()), done)
 	switch backlog := c.conn.backlog(done); {
 	case p.work >= busiestWork,
 		backlog >= briefBacklog && p.bytes >= fast,
