@@ -57,6 +57,8 @@ static_resources:
               # allow_content_length_header: true
               # Without this an absent tap gives 500s and a crash cuts open streams.
               failure_mode_allow: true
+              # A busy Envoy can overrun the default of 0.2 s itself. It then drops the tap, which looks like an abort.
+              message_timeout: 1s
               processing_mode:
                 # Not FULL_DUPLEX_STREAMED, in which Envoy cannot fail open.
                 response_body_mode: STREAMED

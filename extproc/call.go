@@ -231,9 +231,11 @@ func (c *call) responseBody(now stream.Moment) {
 		c.sawBody = true
 		s.advice.bodies.seen(c.request.Route, now.At)
 	}
-	if len(body) > 0 && s.limits.spend(c, now.At, len(body)) != "" {
-		c.shed(now, stream.LimitBodyRate)
-		return
+	if len(body) > 0 {
+		if limit := s.limits.spend(c, now.At, len(body)); limit != "" {
+			c.shed(now, limit)
+			return
+		}
 	}
 	err := c.tracker.Write(c.since(now), body)
 	switch {

@@ -45,7 +45,12 @@ func (c *call) closed(now stream.Moment, err error) {
 	}
 
 	afterPause := s.clock.sinceLongPause(now.At) < pauseAftermath
-	behind := c.observing && (c.pace.wasFlowing(now.At) || c.conn.backlog(now.At) >= briefBacklog)
+	behind := c.conn.backlog(now.At) >= briefBacklog
+	if c.observing {
+		behind = behind || c.pace.wasFlowing(now.At)
+	} else {
+		behind = behind || s.clock.throttled(now.At) // Envoy drops a stream whose reply is late.
+	}
 	lost := c.conn.lost.Load()
 	if !lost {
 		time.Sleep(connectionGrace)
@@ -64,7 +69,7 @@ func (c *call) judgeClose(now stream.Moment, lost, afterPause, behind bool) {
 		c.skip(now, stream.Shutdown)
 	case lost, afterPause && (!c.observing || !aborted):
 		c.skip(now, stream.Disconnected)
-	case behind:
+	case behind && (c.observing || !aborted):
 		c.shed(now, stream.LimitBacklog)
 	case c.tracker == nil && entry != nil && !aborted:
 		s.advice.once(adviceNoResponseHeaders)

@@ -15,7 +15,6 @@ const (
 	paceWindow  = time.Second
 	flowing     = 64 << 10
 	fast        = 128 << 10
-	veryFast    = 4 * streamWindow
 	busiestWork = paceWindow * 3 / 4
 
 	// burst is how many seconds of MaxBodyRate may come at once.
@@ -73,8 +72,11 @@ func (l *limits) hold(c *call, held int) (over bool) {
 // which their stream must be let go, if any.
 func (l *limits) spend(c *call, arrival time.Duration, size int) stream.Limit {
 	c.pace.add(arrival, size)
-	if l.allowance.Add(int64(-size)) < 0 && c.pace.bytes >= fast {
+	switch spent := l.allowance.Add(int64(-size)) < 0; {
+	case spent && c.pace.bytes >= fast:
 		return stream.LimitBodyRate
+	case c.pace.bytes >= streamWindow && c.server.clock.throttled(arrival):
+		return stream.LimitBacklog // It fills its window, so each pause holds up its client.
 	}
 	return ""
 }
@@ -98,8 +100,7 @@ func (l *limits) lag(c *call) stream.Limit {
 	switch backlog := c.conn.backlog(done); {
 	case p.work >= busiestWork,
 		backlog >= briefBacklog && p.bytes >= fast,
-		backlog >= longBacklog && l.turn.Add(1)%shedOneIn == 0,
-		p.bytes >= veryFast && clock.throttled(done):
+		backlog >= longBacklog && l.turn.Add(1)%shedOneIn == 0:
 		return stream.LimitBacklog
 	}
 	return ""

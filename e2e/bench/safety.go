@@ -50,7 +50,9 @@ func (b *bench) flood() {
 				})
 				r[s].add("rate", float64(sent.Load())/mebibyte/time.Since(begin).Seconds())
 				if r[s].add("envoy", peakResident(g.Process)/mebibyte); s != bare {
-					hits[s] = limitsHit(nil, b.metrics(g))
+					m := b.settled(g)
+					hits[s] = limitsHit(nil, m)
+					r[s].add("aborts", m.Sum("ssetap_aborts_total"))
 				}
 				g.stop()
 			}
@@ -62,6 +64,7 @@ func (b *bench) flood() {
 		for _, s := range setups[1:] {
 			b.atLeast(s.form+": share of bare throughput", r[s].against(r[bare], "rate", ratio), 0.8)
 			b.atMost(s.form+": Envoy's extra MiB", r[s].against(r[bare], "envoy", excess), 256)
+			b.atMost(s.form+": streams taken for aborted, in any round", slices.Max(r[s]["aborts"]), 0)
 		}
 		b.row()
 	}

@@ -152,9 +152,10 @@ func TestFrozen(t *testing.T) {
 	})
 }
 
-// Too short for Envoy's keepalive, but inline it outlasts the message timeout.
+// Too short for Envoy's keepalive, but inline it outlasts the default message timeout.
 func TestBrieflyFrozen(t *testing.T) {
 	onEveryEnvoy(t, func(s *scene) {
+		s.form.Config = strings.Replace(s.form.Config, "message_timeout: 1s", "", 1)
 		s.start(rig.TapOptions{})
 		c := s.inFlight(1)[0]
 		harness.Must(s, s.tap.Signal(syscall.SIGSTOP))
