@@ -71,6 +71,8 @@ func (c *call) judgeClose(now stream.Moment, lost, afterPause, behind bool) {
 		c.skip(now, stream.Disconnected)
 	case behind && (c.observing || !aborted):
 		c.shed(now, stream.LimitBacklog)
+	case !c.observing && entry == nil && s.limits.floods.has(c.destination(), s.clock.now().At):
+		c.shed(now, stream.LimitBacklog) // A flood keeps Envoy itself from reading replies in time.
 	case c.tracker == nil && entry != nil && !aborted:
 		s.advice.once(adviceNoResponseHeaders)
 		c.pass(now, stream.UnsupportedMode)

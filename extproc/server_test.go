@@ -169,6 +169,22 @@ func TestTheLastChunkCountsTowardsTheRate(t *testing.T) {
 	e.expectEnd("", stream.Capacity)
 }
 
+func TestAnUnexplainedCloseInAFloodIsNoAbort(t *testing.T) {
+	f := serve(t, func(_ *fixture, c *Config) { c.MaxBodyRate = 1 << 10 })
+	dropped := f.begin(false, "")
+	for range floodStreams {
+		f.begin(false, "").tell(body(strings.Repeat(" ", fast), false))
+		f.expectEnd("", stream.Capacity)
+	}
+	f.must(dropped.CloseSend())
+	f.expectEnd("", stream.Capacity)
+
+	refused := f.open(false)
+	refused.tell(requestHeaders(":path", "/v1/chat/completions"))
+	refused.expectRelease()
+	f.expectEnd("", stream.Capacity)
+}
+
 func TestMemoryPressureKeepsNewRequestsOut(t *testing.T) {
 	f := serve(t, func(_ *fixture, c *Config) { c.MaxMemory = 1 })
 	for !f.server.limits.overMemory.Load() {
