@@ -5,6 +5,7 @@ import (
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
+	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/pem"
@@ -161,4 +162,23 @@ func TestTLS(t *testing.T) {
 			tap.Await(float64(c.observed), "ssetap_streams_total", "outcome", "complete")
 		})
 	}
+}
+
+func TestARenewedCertificateNeedsNoRestart(t *testing.T) {
+	cert, key := selfSigned(t, "old")
+	tap := harness.StartTap(t, rig.TapOptions{Args: []string{"--tls-cert", cert, "--tls-key", key}})
+	expect := func(want string) {
+		t.Helper()
+		conn, err := tls.Dial("tcp", tap.Address, &tls.Config{InsecureSkipVerify: true, NextProtos: []string{"h2"}})
+		harness.Must(t, err)
+		defer conn.Close()
+		if got := conn.ConnectionState().PeerCertificates[0].Subject.CommonName; got != want {
+			t.Errorf("the tap presents the %s certificate, want the %s", got, want)
+		}
+	}
+	newCert, newKey := selfSigned(t, "new")
+	harness.Must(t, os.Rename(newCert, cert))
+	expect("old") // The pair is half replaced.
+	harness.Must(t, os.Rename(newKey, key))
+	expect("new")
 }
