@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/ssetap/ssetap/internal/cli"
 	"github.com/ssetap/ssetap/internal/compare"
 )
 
@@ -24,7 +25,7 @@ func (c *compareCommand) Run(ctx context.Context, to console) error {
 		AIPerf: c.AIPerf, AIPerfFlags: c.AIPerfFlags, OutDir: cmp.Or(c.Out, datedFolder()),
 	}, to.out, to.log)
 	if err == nil && !agree {
-		return errVerdict
+		return cli.ErrVerdict
 	}
 	return err
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/ssetap/ssetap/internal/cli"
 	"github.com/ssetap/ssetap/internal/demo"
 )
 
@@ -19,7 +20,7 @@ func (c *demoCommand) Run(ctx context.Context, to console) error {
 	err := demo.Run(ctx, demo.Options{Keep: c.Keep || c.Traffic > 0, Traffic: c.Traffic, MetricsListen: c.MetricsListen}, to.out, to.log)
 	if errors.Is(err, demo.ErrMismatch) {
 		_, _ = fmt.Fprintln(to.log, "ssesoak:", err)
-		return errVerdict
+		return cli.ErrVerdict
 	}
 	return err
 }

@@ -3,14 +3,12 @@ package main
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/ssetap/ssetap/internal/cli"
 )
 
 type commands struct {
@@ -25,36 +23,9 @@ type commands struct {
 // console is where a command prints: results to out, progress to log.
 type console struct{ out, log io.Writer }
 
-// errVerdict means that a command ran, and has already printed why the result is bad.
-var errVerdict = errors.New("failed")
+func main() { os.Exit(run(cli.Context(), os.Args[1:], os.Stdout, os.Stderr)) }
 
-func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
-	os.Exit(run(ctx, os.Args[1:], os.Stdout, os.Stderr))
-}
-
-// run returns the exit status: 0, 1 for a bad result, or 2 if the command could not run.
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
-	helped := false
-	parser := kong.Must(&commands{},
-		kong.Name("ssesoak"), kong.Description("Soak tests for streaming LLM gateways, measured by ssetap."),
-		kong.Writers(stdout, stderr), kong.Exit(func(int) { helped = true }),
-		kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(console{stdout, stderr}), helpVariables(),
-	)
-	command, err := parser.Parse(args)
-	if helped {
-		return 0
-	}
-	if err == nil {
-		err = command.Run()
-	}
-	switch {
-	case err == nil:
-		return 0
-	case errors.Is(err, errVerdict):
-		return 1
-	}
-	_, _ = fmt.Fprintln(stderr, "ssesoak:", err)
-	return 2
+	return cli.Run(ctx, &commands{}, args, stdout, stderr, kong.Bind(console{stdout, stderr}), helpVariables(),
+		kong.Name("ssesoak"), kong.Description("Soak tests for streaming LLM gateways, measured by ssetap."))
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/alecthomas/kong"
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/ssetap/ssetap/internal/cli"
 	"github.com/ssetap/ssetap/internal/results"
 	"github.com/ssetap/ssetap/internal/soak"
 	"github.com/ssetap/ssetap/internal/stack"
@@ -43,7 +44,7 @@ func conclude(summary *results.Summary, err error, to console) error {
 	}
 	summary.Print(to.out)
 	if err = errors.Join(err, writeReport(summary.Plan.OutDir, "", to)); err == nil && !summary.Passed {
-		return errVerdict
+		return cli.ErrVerdict
 	}
 	return err
 }

@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/ssetap/ssetap/envoy"
+	"github.com/ssetap/ssetap/internal/cli"
 )
 
 const maxConfigBytes = 256 << 20
@@ -31,7 +32,7 @@ func (cmd *checkCommand) Run(c console) error {
 	case err != nil:
 		return fmt.Errorf("%s: %w", cmd.File, err)
 	case traps > 0:
-		return errVerdict
+		return cli.ErrVerdict
 	}
 	return nil
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/alecthomas/kong"
+
 	"github.com/ssetap/ssetap/internal/stream"
 )
 
@@ -55,7 +57,7 @@ func expectSame[T ~string](t *testing.T, what string, documented []string, actua
 
 func TestDocsListEveryFlag(t *testing.T) {
 	pages := map[string]string{"serve": "docs/flags.md", "inspect": "docs/inspect.md"}
-	for _, command := range newParser(t.Context(), console{}, nil).Model.Children {
+	for _, command := range kong.Must(&commands{}).Model.Children {
 		var flags []string
 		for _, flag := range command.Flags {
 			flags = append(flags, flag.Name+" "+flag.Default)

@@ -9,6 +9,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/ssetap/ssetap/internal/cli"
 	"github.com/ssetap/ssetap/internal/inspect"
 	"github.com/ssetap/ssetap/internal/stream"
 )
@@ -45,7 +46,7 @@ func (cmd *inspectCommand) Run(ctx context.Context, c console) error {
 		_, err = fmt.Fprint(c.out, inspect.Report(record))
 	}
 	if err == nil && (record.Outcome != stream.Complete || record.MalformedFrames() > 0) {
-		return errVerdict
+		return cli.ErrVerdict
 	}
 	return err
 }

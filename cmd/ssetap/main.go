@@ -3,16 +3,14 @@ package main
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"runtime/debug"
 	"strings"
-	"syscall"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/ssetap/ssetap/internal/cli"
 )
 
 type commands struct {
@@ -28,41 +26,17 @@ type console struct {
 	out, log io.Writer
 }
 
-// errVerdict means that a command ran, and has already printed why the result is bad.
-var errVerdict = errors.New("failed")
+func main() { os.Exit(run(cli.Context(), os.Args[1:], console{os.Stdin, os.Stdout, os.Stderr})) }
 
-func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
-	os.Exit(run(ctx, os.Args[1:], console{os.Stdin, os.Stdout, os.Stderr}))
-}
-
-func newParser(ctx context.Context, c console, exit func(int)) *kong.Kong {
-	return kong.Must(&commands{},
-		kong.Name("ssetap"), kong.Description("Measures the Server-Sent-Events streams that pass through Envoy."),
-		kong.Writers(c.out, c.log), kong.Exit(exit), kong.Vars{"version": version()},
-		kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(c),
-	)
-}
-
-// run returns the exit status: 0, 1 for a bad result, or 2 if the command could not run.
 func run(ctx context.Context, args []string, c console) int {
-	helped := false
-	command, err := newParser(ctx, c, func(int) { helped = true }).Parse(args)
-	if helped {
-		return 0
+	// Templates often leave a variable empty to mean the default.
+	for _, variable := range os.Environ() {
+		if name, value, _ := strings.Cut(variable, "="); value == "" && strings.HasPrefix(name, "SSETAP_") {
+			_ = os.Unsetenv(name) // The name is valid.
+		}
 	}
-	if err == nil {
-		err = command.Run()
-	}
-	switch {
-	case err == nil:
-		return 0
-	case errors.Is(err, errVerdict):
-		return 1
-	}
-	_, _ = fmt.Fprintln(c.log, "ssetap:", strings.ReplaceAll(err.Error(), "\n", "; "))
-	return 2
+	return cli.Run(ctx, &commands{}, args, c.out, c.log, kong.Bind(c), kong.Vars{"version": version()},
+		kong.Name("ssetap"), kong.Description("Measures the Server-Sent-Events streams that pass through Envoy."))
 }
 
 func version() string {

@@ -45,12 +45,12 @@ func TestMistakesGetOneClearLine(t *testing.T) {
 	defer taken.Close()
 	t.Setenv("SSETAP_LISTEN", "127.0.0.1:0")
 	t.Setenv("SSETAP_METRICS_LISTEN", "127.0.0.1:0")
+	t.Setenv("SSETAP_MAX_LABEL_SETS", "") // As good as unset.
 	junk := file(t, "junk")
 	for args, want := range map[string]string{
-		"":                            `expected one of "serve"`,
-		"serve --lisen x":             "unknown flag --lisen",
-		"serve --listen 9702":         "--listen 9702: address 9702: missing port",
-		"serve --listen unix:" + junk: "address already in use",
+		"serve --lisen x":                                 "unknown flag --lisen",
+		"serve --listen 9702":                             "--listen 9702: address 9702: missing port",
+		"serve --listen unix:" + junk:                     "address already in use",
 		"serve --metrics-listen " + taken.Addr().String(): "--metrics-listen " + taken.Addr().String() + ": bind: address already in use",
 		"serve --max-held-bytes lots":                     `--max-held-bytes: "lots" is not a positive size`,
 		"serve --max-frame-bytes 0":                       "not a positive size",
@@ -63,6 +63,7 @@ func TestMistakesGetOneClearLine(t *testing.T) {
 		"serve --tls-cert " + junk + " --tls-key " + junk: "--tls-cert and --tls-key: tls: failed to find any PEM data",
 		"inspect " + junk + ".absent":                     "no such file",
 		"inspect " + filepath.Dir(junk):                   "is a directory",
+		"inspect " + file(t, ""):                          "the input is empty",
 		"inspect --content-encoding lzma " + junk:         "not one of gzip",
 		"check " + junk:                                   junk + ": ",
 	} {
@@ -73,6 +74,15 @@ func TestMistakesGetOneClearLine(t *testing.T) {
 	}
 	if content, _ := os.ReadFile(junk); string(content) != "junk" {
 		t.Error("--listen replaced a file with its socket")
+	}
+}
+
+func TestHelp(t *testing.T) {
+	if status, _, log := ssetap(t.Context(), nil); status != 2 || !strings.Contains(log, "Usage: ssetap <command>") {
+		t.Errorf("with no arguments: status %d and %q", status, log)
+	}
+	if status, out, _ := ssetap(t.Context(), nil, "help", "serve"); status != 0 || !strings.Contains(out, "SSETAP_LISTEN") {
+		t.Errorf("help serve: status %d and %q", status, out)
 	}
 }
 

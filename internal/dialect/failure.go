@@ -2,6 +2,7 @@ package dialect
 
 import (
 	"bytes"
+	"regexp"
 
 	"github.com/ssetap/ssetap/sse"
 )
@@ -63,6 +64,9 @@ func (r *Reader) code() []byte {
 	return nil
 }
 
+// errorName admits names such as "Internal Server Error", but not a message in the wrong field.
+var errorName = regexp.MustCompile(`^[\w.:/-]{1,64}( [\w.:/-]{1,16}){0,2}$`)
+
 // commitError keeps the type of the first error that has one.
 func (r *Reader) commitError() {
 	r.Failed = true
@@ -72,8 +76,8 @@ func (r *Reader) commitError() {
 		flatKind = nil // It names the event, not the error.
 	}
 	for _, name := range [][]byte{s.error.kind, s.error.code, flatKind, s.error.flatCode} {
-		if r.ErrorType == "" {
-			r.ErrorType = unquote(name)
+		if text := unquote(name); r.ErrorType == "" && errorName.MatchString(text) {
+			r.ErrorType = text
 		}
 	}
 }

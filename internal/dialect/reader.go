@@ -228,6 +228,9 @@ func (r *Reader) commit() {
 
 // noteFault names what is wrong with data that is not one JSON object.
 func (r *Reader) noteFault(e *sse.Event, shallow bool) {
+	if r.Dialect == Generic {
+		r.Dialect = r.betrayedBy(e)
+	}
 	switch {
 	case r.Dialect == Generic:
 	case bytes.HasPrefix(e.Data, []byte("data:")):
@@ -237,6 +240,17 @@ func (r *Reader) noteFault(e *sse.Event, shallow bool) {
 	default:
 		r.frame.Fault = InvalidJSON
 	}
+}
+
+// betrayedBy returns the dialect that the readable start of a broken payload belongs to. Otherwise a
+// stream whose every frame is spoiled would pass for a healthy feed of text.
+func (r *Reader) betrayedBy(e *sse.Event) Name {
+	data, _ := withinDepth(bytes.TrimPrefix(e.Data, []byte("data:")))
+	if !startsWith(data, '{') {
+		return Generic
+	}
+	r.begin(e, data)
+	return r.generic()
 }
 
 func (r *Reader) linesAreWhole(data []byte) bool {

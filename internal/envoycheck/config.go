@@ -40,7 +40,7 @@ func load(input []byte) (*config, error) {
 		if dynamic.at("lds_config").present() && !slices.ContainsFunc(c.managers, c.hasTap) {
 			return nil, errors.New("this bootstrap gets its listeners from xDS: check the output of Envoy's /config_dump instead")
 		}
-	case root.at("apiVersion").present():
+	case root.at("apiVersion").present() && root.at("kind").present():
 		return nil, fmt.Errorf("this is a Kubernetes %.40q: check an Envoy bootstrap or the output of /config_dump", root.at("kind").text())
 	default:
 		return nil, errors.New("neither an Envoy bootstrap (no static_resources) nor a config dump (no configs)")

@@ -50,6 +50,9 @@ func Read(ctx context.Context, input io.Reader, o Options) (*stream.Record, erro
 	default:
 		err = follow(in, source, head, o, r)
 	}
+	if !head.present && r.Bytes == 0 && r.Outcome == stream.Complete {
+		return nil, errors.New("the input is empty") // As from a curl that could not connect.
+	}
 	if !head.present {
 		r.Headers = nil
 	}

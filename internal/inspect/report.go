@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ssetap/ssetap/internal/dialect"
 	"github.com/ssetap/ssetap/internal/stream"
 )
 
@@ -29,13 +30,21 @@ func Report(r *stream.Record) string {
 		}
 	}
 	verdict := string(r.Outcome) + string(r.Skipped)
-	row("outcome", verdict+": "+verdicts[verdict])
+	meaning := verdicts[verdict]
+	if r.Outcome == stream.Complete && r.Dialect.IsFeed() {
+		meaning = "the body ended cleanly, which is all that this dialect asks"
+	}
+	row("outcome", verdict+": "+meaning)
 	if r.Skipped != "" {
 		row("status", fmt.Sprint(r.Status), span("after %s", r.Wait))
 		return out.String()
 	}
 	row("error type", r.ErrorType)
-	row("dialect", string(r.Dialect))
+	if r.Dialect == dialect.Generic {
+		row("dialect", "generic: its data need not be JSON. For an LLM API, give --path")
+	} else {
+		row("dialect", string(r.Dialect))
+	}
 	row("model", r.Model)
 	row("finish reason", r.FinishReason)
 	row("frames", fmt.Sprintf("%d in %d bytes", r.Frames, r.Bytes), fmt.Sprintf("%d with output", r.OutputFrames), some("keep-alives: %d", r.Keepalives))
@@ -44,7 +53,8 @@ func Report(r *stream.Record) string {
 	row("first frame", span("%s", r.FirstFrame))
 	row("first output", span("%s", r.FirstOutput))
 	row("frame gaps", span("mean %s", r.InterFrameMean), span("longest %s", r.InterFrameMax), some("stalls: %d", r.Stalls))
-	row("last frame", span("%s", r.Duration), span("then %s of silence", r.FinalSilence))
+	row("last frame", span("%s", r.Duration))
+	row("final silence", span("%s", r.FinalSilence))
 	row("audio", span("%s long", r.AudioDuration), span("first after %s", r.FirstAudio), known("real-time factor %.2f", r.AudioRTF),
 		span("underrun %s", r.AudioUnderrun))
 	row("irregular", counts(r.Irregular)...)

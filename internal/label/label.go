@@ -35,7 +35,7 @@ var reserved = []string{
 
 var (
 	validName = regexp.MustCompile(`^[a-zA-Z_][a-zA-Z0-9_]*$`)
-	secret    = regexp.MustCompile(`authorization|cookie|secret|password|credential|signature|apikey|(^|[-_.])(auth|token|jwt|key)$|^request\.query$`)
+	secret    = regexp.MustCompile(`authorization|cookie|secret|password|credential|signature|apikey|(^|[-_.])(auth|token|jwt|key)$|^request\.(query|headers)$`)
 )
 
 // IsCredential tells that a header with this lower-case name usually holds a secret.

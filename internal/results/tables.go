@@ -199,6 +199,9 @@ func (r *Reconciliation) totalTable() Table {
 	case !r.Binding:
 		t.Head = []string{"Count", "Client", "ssetap metrics", "Difference"}
 		t.Remark = "Other traffic may share this ssetap, so a difference does not fail the run."
+		if slices.ContainsFunc(r.Totals, func(total Total) bool { return total.Metrics < total.Client }) {
+			t.Remark = "WARNING: ssetap counted less than the client. Some requests may bypass it, or go to another replica."
+		}
 	case r.Exact && r.TimedOut > 0:
 		t.Remark = fmt.Sprintf("%d requests reconcile exactly. The other %d timed out, and were not compared.", r.Requests-r.TimedOut, r.TimedOut)
 	case r.Exact:

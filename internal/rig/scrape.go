@@ -37,6 +37,8 @@ func Scrape(ctx context.Context, url string) (Metrics, error) {
 		switch err := decoder.Decode(family); {
 		case errors.Is(err, io.EOF):
 			return metrics, nil
+		case err != nil && request.URL.Path != "/metrics":
+			return nil, fmt.Errorf("%s serves no metrics: the path is usually /metrics", request.URL.Redacted())
 		case err != nil:
 			return nil, fmt.Errorf("reading %s: %w", url, err)
 		}

@@ -44,6 +44,7 @@ func TestOutcomes(t *testing.T) {
 		"empty body":                    {chat, "", CleanEnd, fields{"outcome": "truncated", "frames": 0}},
 		"keep-alives alone":             {chat, ": hi\n\n", CleanEnd, fields{"outcome": "truncated", "keepalives": 1}},
 		"error, then abort":             {chat, data(`{"error":{"code":503}}`), Abort, fields{"outcome": "error", "error_type": "503"}},
+		"a message as the error's type": {chat, data(`{"error":{"type":"you said hello to me","code":"Bad Request"}}`), CleanEnd, fields{"error_type": "Bad Request"}},
 		"error after done":              {chat, word + done + data(`{"error":"late"}`), CleanEnd, fields{"outcome": "error"}},
 		"null error":                    {chat, data(`{"choices":[],"error":null}`) + done, CleanEnd, fields{"outcome": "complete"}},
 		"one JSON document":             {chat, "{\n  \"choices\": []\n}\n", CleanEnd, fields{"outcome": "not_sse", "malformed": none}},
@@ -80,6 +81,18 @@ func TestDamage(t *testing.T) {
 		"gzip that is plain": {packed, word + done, 0, fields{"malformed": fields{"bad_encoding": 1}, "frames": 0}},
 		"gzip cut by abort":  {packed, gzipped[:first+5], Abort, fields{"malformed": none, "outcome": "aborted"}},
 		"two gzip members":   {packed, gzipped + gzipped, 0, fields{"malformed": none, "frames": 6}},
+	})
+}
+
+func TestDamageShowsWithoutAKnownPath(t *testing.T) {
+	as := func(reason string, n int) fields {
+		return fields{"dialect": "openai_chat", "malformed": fields{reason: n}}
+	}
+	checkVerdicts(t, map[string]verdictCase{
+		"every frame prefixed":  {Config{}, "data: " + word + "data: " + word + "data: " + done, 0, as("double_prefix", 3)},
+		"no blank lines":        {Config{}, strings.ReplaceAll(word+word+done, "\n\n", "\n"), 0, as("missing_separator", 1)},
+		"a broken first frame":  {Config{}, word[:len(word)-5] + "\n\n" + word + done, 0, as("invalid_json", 1)},
+		"a feed that is no LLM": {Config{}, data(`data: {"a":1}`, `{"a":`, "{braces}"), 0, fields{"dialect": "generic", "malformed": none}},
 	})
 }
 
