@@ -141,10 +141,10 @@ func TestASlowHandlerLetsGo(t *testing.T) {
 }
 
 func TestLimits(t *testing.T) {
-	line := "data: " + strings.Repeat("x", 300<<10)
+	line := "data: " + strings.Repeat("x", 200<<10)
 	for limit, adjust := range map[stream.Limit]func(*Config){
 		stream.LimitHeldBytes: func(c *Config) { c.MaxHeldBytes = 100 << 10 },
-		stream.LimitBodyRate:  func(c *Config) { c.MaxBodyRate = 100 << 10 },
+		stream.LimitBodyRate:  func(c *Config) { c.MaxBodyRate = 50 << 10 },
 	} {
 		f := serve(t, func(_ *fixture, c *Config) { adjust(c) })
 		large, small := f.begin(false, "large"), f.begin(false, "small")
@@ -183,6 +183,25 @@ func TestAnUnexplainedCloseInAFloodIsNoAbort(t *testing.T) {
 	refused.tell(requestHeaders(":path", "/v1/chat/completions"))
 	refused.expectRelease()
 	f.expectEnd("", stream.Capacity)
+}
+
+func TestRequestsPastTheLimitAreLetGo(t *testing.T) {
+	f := serve(t, func(_ *fixture, c *Config) { c.MaxStreams = 1 })
+	f.begin(false, "")
+	e := f.open(false)
+	e.tell(requestHeaders())
+	e.expectRelease()
+	f.expectLimit(stream.LimitStreams)
+	f.expectEnd("", stream.Capacity)
+}
+
+func TestADecoderThatNeedsTooMuchIsLetGo(t *testing.T) {
+	e := serve(t, nil).open(false)
+	e.tell(requestHeaders())
+	e.tell(responseHeaders(":status", "200", "content-type", "text/event-stream", "content-encoding", "zstd"))
+	e.tell(body("\x28\xb5\x2f\xfd\x00\x88\x00\x00\x00", false)) // It asks for a window of 128 MiB.
+	e.expectLimit(stream.LimitDecompression)
+	e.expectEnd("", stream.Capacity)
 }
 
 func TestMemoryPressureKeepsNewRequestsOut(t *testing.T) {

@@ -2,7 +2,6 @@ package tap
 
 import (
 	"errors"
-	"fmt"
 	"net"
 	"os"
 	"path/filepath"
@@ -205,31 +204,25 @@ func TestLimitsShedObservationNotTraffic(t *testing.T) {
 	endless := "data: " + strings.Repeat("x", 1<<20)
 	onEveryEnvoy(t, func(s *scene) {
 		s.start(rig.TapOptions{Args: []string{"--max-streams", "3", "--max-held-bytes", "512KiB", "--max-body-rate", "4MiB"}})
-		hit := func(limit string) {
+		// Which limit comes first depends on the machine, so the tests in extproc name them.
+		shed := func(n float64) {
 			s.Helper()
-			s.tap.Await(1, "ssetap_limit_hits_total", "limit", limit)
+			s.tap.Await(n, "ssetap_skipped_total", "reason", "capacity")
+			s.tap.Await(n, "ssetap_limit_hits_total")
 		}
 		calls := s.inFlight(3)
 		s.ask().stream().end(word, done)
-		hit("streams")
-
+		shed(1)
 		calls[0].send(word[20:], endless)
-		hit("held_bytes")
+		shed(2)
 		calls[0].end(endless, "\n\n", done)
-
 		calls[1].end(word[20:], strings.Repeat(word, 32<<20/len(word)), done)
-		harness.Eventually(s, func() error {
-			metrics := s.tap.Metrics()
-			if n := metrics.Sum("ssetap_skipped_total", "reason", "capacity"); n != 3 || metrics.Sum("ssetap_limit_hits_total") != 3 {
-				return fmt.Errorf("%v streams were shed at %v limits", n, metrics.Sum("ssetap_limit_hits_total"))
-			}
-			return nil
-		})
+		shed(3)
+		s.ask().stream("content-encoding", "gzip").end(bomb())
+		shed(4)
 
 		// The token stream is still observed.
 		calls[2].end(word[20:], done)
 		s.tap.Await(1, "ssetap_streams_total", "outcome", "complete")
-		s.ask().stream("content-encoding", "gzip").end(bomb())
-		hit("decompression")
 	})
 }
