@@ -152,7 +152,9 @@ func (c *call) shed(now stream.Moment, limit stream.Limit) {
 	if limit == stream.LimitBodyRate {
 		c.server.limits.floods.note(c.destination(), now.At)
 	}
-	c.server.hit(limit)
+	if c.released.Load() == nil { // Else the watchdog has counted it.
+		c.server.hit(limit)
+	}
 	c.skip(now, stream.Capacity)
 }
 
