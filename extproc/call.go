@@ -176,11 +176,11 @@ func (c *call) begin(now stream.Moment) {
 func (c *call) responseHeaders(now stream.Moment) {
 	s, r := c.server, &c.request
 	h := c.readResponse()
-	switch {
-	case r.Status >= 400:
-		c.skip(now, stream.HTTPError)
+	switch reason := stream.SkipFor(cmp.Or(r.Status, 200)); {
+	case reason == stream.HTTPError:
+		c.skip(now, reason)
 		return
-	case r.Status != 0 && r.Status/100 != 2, r.Status == 204, r.Status == 205, c.request.Method == "HEAD":
+	case reason != "", r.Method == "HEAD":
 		c.pass(now, stream.NotStream)
 		return
 	}

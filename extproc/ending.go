@@ -22,7 +22,6 @@ const (
 // the tap's own trouble must not be blamed on the stream.
 func (c *call) closed(now stream.Moment, err error) {
 	s := c.server
-	var unfinished bool
 	c.guarded(func() {
 		switch reason := c.released.Load(); {
 		case c.watch == nil:
@@ -36,11 +35,10 @@ func (c *call) closed(now stream.Moment, err error) {
 		case c.tracker != nil && c.tracker.Settled():
 			c.finish(c.requestEnd(now), stream.Abort)
 		default:
-			unfinished = true
 			c.closing = true
 		}
 	})
-	if !unfinished {
+	if !c.closing {
 		return
 	}
 
@@ -92,7 +90,7 @@ func (c *call) judgeClose(now stream.Moment, lost, afterPause, behind bool) {
 }
 
 func (c *call) awaitLog(limit time.Duration) {
-	if limit <= 0 || c.logged.Load() != nil {
+	if limit <= 0 {
 		return
 	}
 	timer := time.NewTimer(limit)

@@ -59,19 +59,14 @@ func (m *genAIMetrics) ended(r *stream.Request, exemplar prometheus.Labels) {
 	}
 	s := m.acquire([]string{operation, m.provider, modelOrUnknown(r.Model)})
 	defer m.release(s)
-	once := func(vec *prometheus.HistogramVec, t stream.Timing, seconds *float64, values []string) {
-		if seconds != nil && !r.Blurred.Has(t) {
-			observe(vec.WithLabelValues(values...), *seconds, exemplar)
-		}
-	}
 	// The outcome stands for the error's type, which upstreams choose freely.
 	failure := r.Outcome
 	if r.Outcome == stream.Complete {
 		failure = ""
-		once(m.firstToken, stream.FirstOutput, r.FirstOutput, s.values)
-		once(m.perToken, stream.TimePerOutputToken, r.TimePerOutputToken, s.values)
+		observeTime(m.firstToken, s.values, r.FirstOutput, r.Blurred.Has(stream.FirstOutput), exemplar)
+		observeTime(m.perToken, s.values, r.TimePerOutputToken, r.Blurred.Has(stream.TimePerOutputToken), exemplar)
 	}
-	once(m.duration, stream.Duration, r.Duration, with(s.values, failure))
+	observeTime(m.duration, with(s.values, failure), r.Duration, r.Blurred.Has(stream.Duration), exemplar)
 	for kind, n := range tokens(&r.Record) {
 		observe(m.usage.WithLabelValues(with(s.values, kind)...), n, exemplar)
 	}

@@ -68,18 +68,14 @@ func (m *streamMetrics) ended(values []string, r *stream.Record, exemplar promet
 		return // The tap saw only a part, so its longest gap and its totals would be wrong.
 	}
 	once := func(t stream.Timing, seconds *float64, values []string) {
-		if seconds != nil && !r.Blurred.Has(t) {
-			observe(m.times[t].WithLabelValues(values...), *seconds, exemplar)
-		}
+		observeTime(m.times[t], values, seconds, r.Blurred.Has(t), exemplar)
 	}
 	once(stream.InterFrameMax, r.InterFrameMax, values)
 	once(stream.Duration, r.Duration, with(values, r.Outcome))
 	once(stream.TimePerOutputToken, r.TimePerOutputToken, values)
 	once(stream.AudioRTF, r.AudioRTF, values)
 	once(stream.AudioUnderrun, r.AudioUnderrun, values)
-	if r.AudioDuration != nil {
-		observe(m.audioDuration.WithLabelValues(values...), *r.AudioDuration, exemplar)
-	}
+	observeTime(m.audioDuration, values, r.AudioDuration, false, exemplar)
 	for kind, n := range tokens(r) {
 		m.token.WithLabelValues(with(values, kind)...).Add(n)
 	}
@@ -98,6 +94,13 @@ func tokens(r *stream.Record) func(func(string, float64) bool) {
 		if r.OutputTokens != nil {
 			yield("output", float64(*r.OutputTokens))
 		}
+	}
+}
+
+// observeTime takes a time from a record, unless it is absent or a pause of the tap distorted it.
+func observeTime(vec *prometheus.HistogramVec, values []string, seconds *float64, blurred bool, exemplar prometheus.Labels) {
+	if seconds != nil && !blurred {
+		observe(vec.WithLabelValues(values...), *seconds, exemplar)
 	}
 }
 

@@ -159,9 +159,7 @@ func (w *watch) End() {
 	}
 	if r.Skipped != "" {
 		values := with(w.requestSet.values, r.Skipped)
-		if r.Wait != nil && !r.Blurred.Has(stream.Wait) {
-			observe(s.requests.failedWait.WithLabelValues(values...), *r.Wait, exemplar)
-		}
+		observeTime(s.requests.failedWait, values, r.Wait, r.Blurred.Has(stream.Wait), exemplar)
 		s.requests.skipped.WithLabelValues(values...).Inc()
 	}
 }

@@ -106,18 +106,19 @@ func (cmd *serveCommand) serve(ctx context.Context, t *tap, l listeners) (err er
 	server := t.server.Load()
 	failed := make(chan error, 3)
 	go func() { failed <- server.Serve(l.grpc) }()
-	serveHTTP := func(l net.Listener, handler http.Handler, writeTimeout time.Duration) io.Closer {
+	serveHTTP := func(l net.Listener, handler http.Handler) io.Closer {
 		s := &http.Server{
-			Handler: handler, ReadHeaderTimeout: 10 * time.Second, WriteTimeout: writeTimeout, IdleTimeout: 5 * time.Minute,
+			Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 5 * time.Minute,
+			WriteTimeout:   time.Minute, // pprof extends this for a long profile.
 			MaxHeaderBytes: 64 << 10, ErrorLog: slog.NewLogLogger(t.log.Handler(), slog.LevelWarn),
 		}
 		go func() { failed <- s.Serve(l) }()
 		return s
 	}
-	web := []io.Closer{serveHTTP(l.metrics, t.metricsHandler(), time.Minute)}
+	web := []io.Closer{serveHTTP(l.metrics, t.metricsHandler())}
 	addresses := []any{"grpc", addressOf(l.grpc), "metrics", addressOf(l.metrics)}
 	if l.debug != nil {
-		web = append(web, serveHTTP(l.debug, t.debug, time.Minute)) // pprof extends this for a long profile.
+		web = append(web, serveHTTP(l.debug, t.debug))
 		addresses = append(addresses, "debug", addressOf(l.debug))
 	}
 	t.log.Info("listening", append(addresses, "version", version())...)

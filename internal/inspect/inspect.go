@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 	"time"
 
 	"github.com/ssetap/ssetap/internal/stream"
@@ -41,13 +40,10 @@ func Read(ctx context.Context, input io.Reader, o Options) (*stream.Record, erro
 	}
 
 	r := &stream.Record{Version: stream.Version, Status: head.status, RequestID: stream.Clean(head.requestID)}
-	headersAt := source.at
-	switch {
-	case head.status >= 400:
-		r.Skipped, r.Wait = stream.HTTPError, stream.Seconds(headersAt)
-	case head.status/100 != 2, head.status == 204, head.status == 205:
-		r.Skipped = stream.NotStream
-	default:
+	switch r.Skipped = stream.SkipFor(head.status); r.Skipped {
+	case stream.HTTPError:
+		r.Wait = stream.Seconds(source.at)
+	case "":
 		err = follow(in, source, head, o, r)
 	}
 	if !head.present && r.Bytes == 0 && r.Outcome == stream.Complete {
@@ -65,8 +61,7 @@ func Read(ctx context.Context, input io.Reader, o Options) (*stream.Record, erro
 }
 
 func follow(in *bufio.Reader, source *timedReader, head head, o Options, r *stream.Record) error {
-	path, _, _ := strings.Cut(o.Path, "?")
-	config := stream.Config{Path: path, ContentType: head.contentType, MaxFrameBytes: o.MaxFrameBytes}
+	config := stream.Config{Path: o.Path, ContentType: head.contentType, MaxFrameBytes: o.MaxFrameBytes}
 	if head.present {
 		config.Headers.At = source.at
 	}

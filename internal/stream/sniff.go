@@ -14,6 +14,17 @@ type sniffer struct {
 
 const eventStream = "text/event-stream"
 
+// SkipFor returns why a response with this status is not read, or "" if its body may be a stream.
+func SkipFor(status int) Skip {
+	switch {
+	case status >= 400:
+		return HTTPError
+	case status/100 != 2, status == 204, status == 205:
+		return NotStream
+	}
+	return ""
+}
+
 // IsEventStream tells that a Content-Type value labels a body as SSE.
 func IsEventStream(contentType string) bool { return mediaType(contentType) == eventStream }
 
