@@ -1,7 +1,10 @@
 package main
 
 import (
+	"io"
 	"net"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -77,5 +80,16 @@ func TestTheLengthOfARoundSetsItsPauses(t *testing.T) {
 		if p := c.Run.plan(); [3]time.Duration{p.RoundDuration, p.WarmupDuration, p.QuietGap} != want || p.Concurrency != 100 || !p.Reuse {
 			t.Errorf("%s: %+v", args, p)
 		}
+	}
+}
+
+func TestAWrongMetricsPathIsNamedWithoutItsCredentials(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { io.WriteString(w, "not metrics here\n") }))
+	defer server.Close()
+	address := strings.Replace(server.URL, "//", "//user:SECRET@", 1) + "/?key=SECRET"
+	var log strings.Builder
+	status := run(t.Context(), []string{"watch", "--out", t.TempDir(), "--metrics-url", address}, io.Discard, &log)
+	if status != 2 || !strings.Contains(log.String(), "usually /metrics") || strings.Contains(log.String(), "SECRET") {
+		t.Errorf("status %d and %q", status, log.String())
 	}
 }

@@ -38,7 +38,7 @@ func Scrape(ctx context.Context, url string) (Metrics, error) {
 		case errors.Is(err, io.EOF):
 			return metrics, nil
 		case err != nil && request.URL.Path != "/metrics":
-			return nil, fmt.Errorf("%s serves no metrics: the path is usually /metrics", request.URL.Redacted())
+			return nil, fmt.Errorf("%s serves no metrics: the path is usually /metrics", url)
 		case err != nil:
 			return nil, fmt.Errorf("reading %s: %w", url, err)
 		}
