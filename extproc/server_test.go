@@ -42,6 +42,9 @@ func TestEachMessageGetsOneEmptyReplyOfItsKind(t *testing.T) {
 	if r := e.expectEnd(stream.Truncated, ""); r.Chunks != 1 {
 		t.Errorf("%d chunks", r.Chunks)
 	}
+	if n := strings.Count(e.log.String(), "request_trailer_mode to SKIP"); n != 1 {
+		t.Errorf("the log explains request trailers %d times", n)
+	}
 }
 
 func TestTheReplyComesBeforeTheParsing(t *testing.T) {
