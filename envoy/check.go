@@ -3,7 +3,7 @@ package envoy
 import (
 	"io"
 
-	"github.com/ssetap/ssetap/internal/envoycheck"
+	"github.com/ssetap/ssetap/internal/tap/envoycheck"
 )
 
 // Check reads an Envoy bootstrap or config dump, in YAML or JSON, and writes each trap that it finds

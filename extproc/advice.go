@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/ssetap/ssetap/internal/label"
+	"github.com/ssetap/ssetap/internal/tap/label"
 )
 
 // What the log says, once each, about Envoy's configuration.

@@ -16,7 +16,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/ssetap/ssetap/internal/stream"
+	"github.com/ssetap/ssetap/internal/measure"
 )
 
 // call is one gRPC stream, which is one HTTP request.
@@ -31,23 +31,23 @@ type call struct {
 	busySince  atomic.Int64 // When work on the current message began, else 0.
 	duplex     atomic.Bool
 	introduced atomic.Bool // The first message has come, so duplex is known.
-	released   atomic.Pointer[stream.Skip]
+	released   atomic.Pointer[measure.Skip]
 	logged     atomic.Pointer[logEntry]
 	loggedWake chan struct{}
 
 	message   message
 	modes     *pb.ProtocolConfiguration
 	observing bool
-	refused   stream.Limit // Why there is no room for this request, if so.
-	over      bool         // The response has ended.
+	refused   measure.Limit // Why there is no room for this request, if so.
+	over      bool          // The response has ended.
 
 	mu          sync.Mutex // Guards the rest against the watchdog.
-	request     stream.Request
-	watch       stream.Watch
-	tracker     *stream.Tracker
-	start       stream.Moment // On the clock. A tracker's times count from it.
-	noStart     bool          // Envoy told neither the request headers nor their time.
-	lastMessage stream.Moment
+	request     measure.Request
+	watch       measure.Watch
+	tracker     *measure.Tracker
+	start       measure.Moment // On the clock. A tracker's times count from it.
+	noStart     bool           // Envoy told neither the request headers nor their time.
+	lastMessage measure.Moment
 	sawBody     bool
 	held        int
 	pace        pace
@@ -123,11 +123,11 @@ func (c *call) recovered(p any) {
 	if !c.ended {
 		c.tracker = nil
 		c.request.Outcome = ""
-		c.skip(c.lastMessage, stream.Internal)
+		c.skip(c.lastMessage, measure.Internal)
 	}
 }
 
-func (c *call) observe(now stream.Moment) {
+func (c *call) observe(now measure.Moment) {
 	m := &c.message
 	c.lastMessage = now
 	if c.watch == nil {
@@ -153,42 +153,42 @@ func (c *call) observe(now stream.Moment) {
 }
 
 // begin takes the first message, which is not the request headers if Envoy answered before they came here.
-func (c *call) begin(now stream.Moment) {
+func (c *call) begin(now measure.Moment) {
 	excluded := c.readRequest(now)
 	c.watch = c.server.config.Sink.Begin(&c.request)
 	if c.duplex.Load() {
 		c.server.advice.once(adviceDuplex)
 	}
 	if c.refused == "" && c.server.limits.floods.has(c.destination(), now.At) {
-		c.refused = stream.LimitBodyRate
+		c.refused = measure.LimitBodyRate
 	}
 	switch {
 	case excluded:
-		c.pass(now, stream.Excluded)
+		c.pass(now, measure.Excluded)
 	case !c.server.Ready():
-		c.pass(now, stream.Shutdown)
+		c.pass(now, measure.Shutdown)
 	case c.refused != "":
 		c.server.hit(c.refused)
-		c.pass(now, stream.Capacity)
+		c.pass(now, measure.Capacity)
 	}
 }
 
-func (c *call) responseHeaders(now stream.Moment) {
+func (c *call) responseHeaders(now measure.Moment) {
 	s, r := c.server, &c.request
 	h := c.readResponse()
-	switch reason := stream.SkipFor(cmp.Or(r.Status, 200)); {
-	case reason == stream.HTTPError:
+	switch reason := measure.SkipFor(cmp.Or(r.Status, 200)); {
+	case reason == measure.HTTPError:
 		c.skip(now, reason)
 		return
 	case reason != "", r.Method == "HEAD":
-		c.pass(now, stream.NotStream)
+		c.pass(now, measure.NotStream)
 		return
 	}
 	if r.Status == 0 {
 		s.advice.once(adviceNoStatus)
 	}
 	c.watch.Respond()
-	tracker, err := stream.New(stream.Config{
+	tracker, err := measure.New(measure.Config{
 		Path: r.Path, ContentType: h.contentType, ContentEncoding: h.contentEncoding,
 		Headers: c.since(now), StartBlurred: c.start.Blur > 0 || c.noStart,
 		MaxFrameBytes: s.config.MaxFrameBytes, StallAfter: s.config.StallAfter, CloseDelay: c.closeDelay(), Timeline: s.config.Timelines,
@@ -196,35 +196,35 @@ func (c *call) responseHeaders(now stream.Moment) {
 	}, c.watch)
 	mode := c.modes.GetResponseBodyMode()
 	switch {
-	case errors.Is(err, stream.ErrNotStream):
-		c.pass(now, stream.NotStream)
+	case errors.Is(err, measure.ErrNotStream):
+		c.pass(now, measure.NotStream)
 	case err != nil:
 		s.advice.once(adviceEncoding)
-		c.pass(now, stream.UnsupportedEncoding)
+		c.pass(now, measure.UnsupportedEncoding)
 	case c.modes != nil && mode != filterv3.ProcessingMode_STREAMED && !isDuplex(mode):
 		s.advice.once(adviceBodyMode)
-		if stream.IsEventStream(h.contentType) {
-			c.pass(now, stream.UnsupportedMode)
+		if measure.IsEventStream(h.contentType) {
+			c.pass(now, measure.UnsupportedMode)
 		} else {
-			c.pass(now, stream.NotStream)
+			c.pass(now, measure.NotStream)
 		}
 	default:
 		c.tracker = tracker
-		if stream.IsEventStream(h.contentType) {
+		if measure.IsEventStream(h.contentType) {
 			s.advice.checkLabels(r.LabelValues)
 		}
 		if c.over {
-			c.finish(now, stream.CleanEnd)
+			c.finish(now, measure.CleanEnd)
 		}
 	}
 }
 
 // responseBody takes a chunk, or the trailers as an empty last one.
-func (c *call) responseBody(now stream.Moment) {
+func (c *call) responseBody(now measure.Moment) {
 	s, body := c.server, c.message.body
 	if c.tracker == nil {
 		s.advice.once(adviceNoResponseHeaders)
-		c.pass(now, stream.UnsupportedMode)
+		c.pass(now, measure.UnsupportedMode)
 		return
 	}
 	if !c.sawBody && c.message.isResponseBody() {
@@ -239,12 +239,12 @@ func (c *call) responseBody(now stream.Moment) {
 	}
 	err := c.tracker.Write(c.since(now), body)
 	switch {
-	case errors.Is(err, stream.ErrNotStream):
-		c.skip(now, stream.NotStream)
+	case errors.Is(err, measure.ErrNotStream):
+		c.skip(now, measure.NotStream)
 	case err != nil:
-		c.shed(now, cmp.Or(c.refused, stream.LimitDecompression))
+		c.shed(now, cmp.Or(c.refused, measure.LimitDecompression))
 	case c.over:
-		c.finish(now, stream.CleanEnd)
+		c.finish(now, measure.CleanEnd)
 	case len(body) > 0:
 		if limit := cmp.Or(s.limits.keep(c), s.limits.lag(c)); limit != "" {
 			c.shed(now, limit)
@@ -261,8 +261,8 @@ func (c *call) afford(bytes int) bool {
 func (c *call) destination() destination { return destination{c.request.Route, c.request.Path} }
 
 // since turns a time on the clock into one from the start of the request.
-func (c *call) since(now stream.Moment) stream.Moment {
-	return stream.Moment{At: now.At - c.start.At, Blur: now.Blur}
+func (c *call) since(now measure.Moment) measure.Moment {
+	return measure.Moment{At: now.At - c.start.At, Blur: now.Blur}
 }
 
 func (c *call) closeDelay() time.Duration {
@@ -274,7 +274,7 @@ func (c *call) closeDelay() time.Duration {
 
 // release lets go of the request from another goroutine, even if its handler is stuck. It tells whether
 // this was the first release. In full duplex the response would be cut, so there it only ends observation.
-func (c *call) release(reason stream.Skip) bool {
+func (c *call) release(reason measure.Skip) bool {
 	if !c.released.CompareAndSwap(nil, &reason) {
 		return false
 	}

@@ -5,7 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/ssetap/ssetap/internal/stream"
+	"github.com/ssetap/ssetap/internal/measure"
 )
 
 const (
@@ -49,9 +49,9 @@ func newClock(paused func(time.Duration)) *clock {
 }
 
 // now returns the time from the clock's epoch.
-func (c *clock) now() stream.Moment { return c.note(time.Since(c.epoch)) }
+func (c *clock) now() measure.Moment { return c.note(time.Since(c.epoch)) }
 
-func (c *clock) note(now time.Duration) stream.Moment {
+func (c *clock) note(now time.Duration) measure.Moment {
 	switch last := c.lastRead.Load(); {
 	case now-time.Duration(last) >= shortPause:
 		c.notePause(now)
@@ -62,11 +62,11 @@ func (c *clock) note(now time.Duration) stream.Moment {
 }
 
 // at returns a recent time with its blur.
-func (c *clock) at(t time.Duration) stream.Moment {
+func (c *clock) at(t time.Duration) measure.Moment {
 	if p := c.latest.Load(); p.blurFrom < t && t < p.blurTo {
-		return stream.Moment{At: t, Blur: t - p.blurFrom}
+		return measure.Moment{At: t, Blur: t - p.blurFrom}
 	}
-	return stream.Moment{At: t}
+	return measure.Moment{At: t}
 }
 
 func (c *clock) notePause(now time.Duration) {

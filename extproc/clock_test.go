@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ssetap/ssetap/internal/stream"
+	"github.com/ssetap/ssetap/internal/measure"
 )
 
 func TestClockNoticesPauses(t *testing.T) {
@@ -14,7 +14,7 @@ func TestClockNoticesPauses(t *testing.T) {
 	c := newClock(func(length time.Duration) { pauses = append(pauses, length) })
 	start := time.Duration(c.lastRead.Load())
 	now := start
-	after := func(d time.Duration) stream.Moment {
+	after := func(d time.Duration) measure.Moment {
 		now += d
 		return c.note(now)
 	}

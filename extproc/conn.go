@@ -8,7 +8,7 @@ import (
 
 	"google.golang.org/grpc/peer"
 
-	"github.com/ssetap/ssetap/internal/stream"
+	"github.com/ssetap/ssetap/internal/measure"
 )
 
 // listener lets a handler see the state of its connection. gRPC gives a stream the same error whether
@@ -63,7 +63,7 @@ func (c *conn) Close() error {
 
 // arrival stamps a message that a handler has just got. It leaves out the decoding, and any wait for
 // the processor behind other streams.
-func (c *conn) arrival() stream.Moment { return c.clock.at(time.Duration(c.readAt.Load())) }
+func (c *conn) arrival() measure.Moment { return c.clock.at(time.Duration(c.readAt.Load())) }
 
 // backlog returns for how long the tap has been reading without reaching the end of what Envoy sent.
 func (c *conn) backlog(now time.Duration) time.Duration {

@@ -6,7 +6,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/ssetap/ssetap/internal/stream"
+	"github.com/ssetap/ssetap/internal/measure"
 )
 
 const (
@@ -20,7 +20,7 @@ const (
 
 // closed takes the end of the gRPC stream before the end of the response. The error never says why, and
 // the tap's own trouble must not be blamed on the stream.
-func (c *call) closed(now stream.Moment, err error) {
+func (c *call) closed(now measure.Moment, err error) {
 	s := c.server
 	c.guarded(func() {
 		switch reason := c.released.Load(); {
@@ -29,11 +29,11 @@ func (c *call) closed(now stream.Moment, err error) {
 		case reason != nil:
 			c.skip(now, *reason)
 		case status.Code(err) == codes.ResourceExhausted:
-			c.shed(now, stream.LimitMessageBytes)
+			c.shed(now, measure.LimitMessageBytes)
 		case status.Code(err) == codes.Internal:
-			c.skip(now, stream.Internal)
+			c.skip(now, measure.Internal)
 		case c.tracker != nil && c.tracker.Settled():
-			c.finish(c.requestEnd(now), stream.Abort)
+			c.finish(c.requestEnd(now), measure.Abort)
 		default:
 			c.closing = true
 		}
@@ -59,33 +59,33 @@ func (c *call) closed(now stream.Moment, err error) {
 	c.guarded(func() { c.judgeClose(now, lost, afterPause, behind) })
 }
 
-func (c *call) judgeClose(now stream.Moment, lost, afterPause, behind bool) {
+func (c *call) judgeClose(now measure.Moment, lost, afterPause, behind bool) {
 	s, entry := c.server, c.logged.Load()
 	aborted := entry != nil && entry.cause != ""
 	switch {
 	case lost && !s.Ready():
-		c.skip(now, stream.Shutdown)
+		c.skip(now, measure.Shutdown)
 	case lost, afterPause && (!c.observing || !aborted):
-		c.skip(now, stream.Disconnected)
+		c.skip(now, measure.Disconnected)
 	case behind && (c.observing || !aborted):
-		c.shed(now, stream.LimitBacklog)
+		c.shed(now, measure.LimitBacklog)
 	case !c.observing && entry == nil && s.limits.floods.has(c.destination(), s.clock.now().At):
-		c.shed(now, stream.LimitBacklog) // A flood keeps Envoy itself from reading replies in time.
+		c.shed(now, measure.LimitBacklog) // A flood keeps Envoy itself from reading replies in time.
 	case c.tracker == nil && entry != nil && !aborted:
 		s.advice.once(adviceNoResponseHeaders)
-		c.pass(now, stream.UnsupportedMode)
+		c.pass(now, measure.UnsupportedMode)
 	case c.tracker == nil:
 		if aborted {
 			c.request.AbortCause = entry.cause
 		}
-		c.skip(c.requestEnd(now), stream.NoResponse)
+		c.skip(c.requestEnd(now), measure.NoResponse)
 	case c.observing && !c.sawBody && !aborted && s.advice.bodies.withheld(c.request.Route, now.At):
 		s.advice.once(adviceBodyMode)
-		c.skip(now, stream.UnsupportedMode)
+		c.skip(now, measure.UnsupportedMode)
 	case entry != nil && !aborted:
-		c.skip(now, stream.Disconnected) // Envoy finished the response, but stopped telling the tap.
+		c.skip(now, measure.Disconnected) // Envoy finished the response, but stopped telling the tap.
 	default:
-		c.finish(c.requestEnd(now), stream.Abort)
+		c.finish(c.requestEnd(now), measure.Abort)
 	}
 }
 
@@ -103,7 +103,7 @@ func (c *call) awaitLog(limit time.Duration) {
 }
 
 // requestEnd returns when a request ended whose gRPC stream closed now.
-func (c *call) requestEnd(now stream.Moment) stream.Moment {
+func (c *call) requestEnd(now measure.Moment) measure.Moment {
 	if now.At -= c.closeDelay(); now.At <= c.lastMessage.At {
 		return c.lastMessage
 	}
@@ -111,11 +111,11 @@ func (c *call) requestEnd(now stream.Moment) stream.Moment {
 }
 
 // finish reports a stream that came to an end of its own.
-func (c *call) finish(end stream.Moment, how stream.Ending) {
+func (c *call) finish(end measure.Moment, how measure.Ending) {
 	r := &c.request
 	c.tracker.Finish(c.since(end), how, &r.Record)
-	if r.Outcome == stream.Aborted {
-		r.AbortCause = stream.UnknownCause
+	if r.Outcome == measure.Aborted {
+		r.AbortCause = measure.UnknownCause
 		if entry := c.logged.Load(); entry != nil {
 			r.AbortCause = entry.cause
 		}
@@ -124,46 +124,46 @@ func (c *call) finish(end stream.Moment, how stream.Ending) {
 }
 
 // skip reports a request that has no outcome, unless its stream turns out to have one already.
-func (c *call) skip(end stream.Moment, reason stream.Skip) {
+func (c *call) skip(end measure.Moment, reason measure.Skip) {
 	r := &c.request
 	if c.tracker != nil {
-		c.tracker.Finish(c.since(end), stream.Dropped, &r.Record)
+		c.tracker.Finish(c.since(end), measure.Dropped, &r.Record)
 	}
 	// A response that was still being sniffed might have been a stream, unless there was no body to see.
-	if r.Outcome == "" && (r.Skipped == "" || reason != stream.UnsupportedMode) {
+	if r.Outcome == "" && (r.Skipped == "" || reason != measure.UnsupportedMode) {
 		r.Skipped = reason
 	}
-	if reason == stream.HTTPError || reason == stream.NoResponse {
-		r.Wait = stream.Seconds(end.At - c.start.At)
-		r.Blurred.AddIf(c.start.Blur > 0 || end.Blur > 0, stream.Wait)
+	if reason == measure.HTTPError || reason == measure.NoResponse {
+		r.Wait = measure.Seconds(end.At - c.start.At)
+		r.Blurred.AddIf(c.start.Blur > 0 || end.Blur > 0, measure.Wait)
 	}
 	c.report(end)
 }
 
 // pass counts a request that is not observed at all.
-func (c *call) pass(end stream.Moment, reason stream.Skip) {
+func (c *call) pass(end measure.Moment, reason measure.Skip) {
 	c.request.Unrecorded = true
 	c.skip(end, reason)
 }
 
-func (c *call) shed(now stream.Moment, limit stream.Limit) {
-	if limit == stream.LimitBodyRate {
+func (c *call) shed(now measure.Moment, limit measure.Limit) {
+	if limit == measure.LimitBodyRate {
 		c.server.limits.floods.note(c.destination(), now.At)
 	}
 	if c.released.Load() == nil { // Else the watchdog has counted it.
 		c.server.hit(limit)
 	}
-	c.skip(now, stream.Capacity)
+	c.skip(now, measure.Capacity)
 }
 
-func (c *call) report(end stream.Moment) {
+func (c *call) report(end measure.Moment) {
 	s, r := c.server, &c.request
 	c.ended, c.tracker = true, nil
 	s.limits.hold(c, 0)
 	r.Ended = end.At - c.start.At
-	r.Unrecorded = r.Unrecorded || r.Skipped == stream.NotStream || r.Skipped == stream.UnsupportedMode
+	r.Unrecorded = r.Unrecorded || r.Skipped == measure.NotStream || r.Skipped == measure.UnsupportedMode
 	if pause := s.clock.longestPause(c.start.At); pause > 0 {
-		r.TapPause = stream.Seconds(pause)
+		r.TapPause = measure.Seconds(pause)
 	}
 	if c.noStart {
 		r.Headers, r.Wait, r.FirstFrame, r.FirstOutput, r.Duration, r.FirstAudio, r.AudioRTF = nil, nil, nil, nil, nil, nil, nil

@@ -9,8 +9,8 @@ import (
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
 	"google.golang.org/protobuf/types/known/structpb"
 
-	"github.com/ssetap/ssetap/internal/label"
-	"github.com/ssetap/ssetap/internal/stream"
+	"github.com/ssetap/ssetap/internal/measure"
+	"github.com/ssetap/ssetap/internal/tap/label"
 )
 
 // maxHeaderBytes limits the path and the trace headers, which are held for the life of a request.
@@ -18,32 +18,32 @@ const maxHeaderBytes = 512
 
 // readRequest takes the start and the identity from a call's first message. It tells whether the
 // request has a header that excludes it.
-func (c *call) readRequest(now stream.Moment) (excluded bool) {
+func (c *call) readRequest(now measure.Moment) (excluded bool) {
 	s, r := c.server, &c.request
-	r.Version, r.LabelValues = stream.Version, make([]string, len(s.config.Labels))
+	r.Version, r.LabelValues = measure.Version, make([]string, len(s.config.Labels))
 	c.start, r.StartedAt = now, time.Now().Add(now.At-s.clock.now().At).UTC()
 
 	headers := c.message.whole.GetRequestHeaders()
 	switch arrived, known := c.readAttributes(); {
 	case headers == nil && known:
-		c.start = stream.Moment{At: now.At - max(0, r.StartedAt.Sub(arrived))}
+		c.start = measure.Moment{At: now.At - max(0, r.StartedAt.Sub(arrived))}
 		r.StartedAt = arrived.UTC()
 	case headers == nil:
 		c.noStart = true
 	case known:
-		r.EntryDelay = stream.Seconds(r.StartedAt.Sub(arrived))
+		r.EntryDelay = measure.Seconds(r.StartedAt.Sub(arrived))
 	}
 
 	for _, h := range headers.GetHeaders().GetHeaders() {
 		key := strings.ToLower(h.GetKey())
 		switch key {
 		case ":method":
-			r.Method = stream.Clean(value(h))
+			r.Method = measure.Clean(value(h))
 		case ":path":
 			path, _, _ := strings.Cut(value(h), "?")
 			r.Path = strings.Clone(path[max(0, len(path)-maxHeaderBytes):]) // Its end tells the dialect.
 		case "x-request-id":
-			r.RequestID = stream.Clean(value(h))
+			r.RequestID = measure.Clean(value(h))
 		case "traceparent":
 			r.Traceparent = bounded(value(h))
 		case "tracestate":
@@ -73,7 +73,7 @@ func (c *call) readResponse() (found bodyFormat) {
 			found.contentEncoding += "," + value(h)
 		case "x-request-id":
 			if r.RequestID == "" {
-				r.RequestID = stream.Clean(value(h))
+				r.RequestID = measure.Clean(value(h))
 			}
 		}
 		c.setLabels(label.Response, key, h)
@@ -101,7 +101,7 @@ func (c *call) readAttributes() (arrived time.Time, known bool) {
 
 	arrived, err := time.Parse(time.RFC3339Nano, fields["request.time"].GetStringValue())
 	if source := fields["source.address"].GetStringValue(); err == nil && source != "" && c.key.source == "" {
-		s.calls.name(c, requestKey{arrived.UnixMicro(), stream.Clean(source)})
+		s.calls.name(c, requestKey{arrived.UnixMicro(), measure.Clean(source)})
 	}
 	return arrived, err == nil
 }
@@ -117,7 +117,7 @@ func (c *call) setLabels(source label.Source, key string, h *corev3.HeaderValue)
 // labelValue drops a query, since a header or an attribute may hold a URL.
 func labelValue(text string) string {
 	text, _, _ = strings.Cut(text, "?")
-	return strings.Clone(stream.Clean(text))
+	return strings.Clone(measure.Clean(text))
 }
 
 func value(h *corev3.HeaderValue) string {

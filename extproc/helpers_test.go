@@ -17,7 +17,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
 
-	"github.com/ssetap/ssetap/internal/stream"
+	"github.com/ssetap/ssetap/internal/measure"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -26,25 +26,25 @@ const word = `data: {"model":"m","choices":[{"delta":{"content":"Hi"}}]}` + "\n\
 
 // sink hands the test each request that ends and each limit that is hit.
 type sink struct {
-	ended   chan stream.Request
-	limits  chan stream.Limit
-	onFrame func(*stream.Request)
+	ended   chan measure.Request
+	limits  chan measure.Limit
+	onFrame func(*measure.Request)
 }
 
-func (s *sink) Begin(r *stream.Request) stream.Watch { return &watch{sink: s, request: r} }
-func (s *sink) LimitHit(limit stream.Limit)          { s.limits <- limit }
-func (*sink) Paused(time.Duration)                   {}
+func (s *sink) Begin(r *measure.Request) measure.Watch { return &watch{sink: s, request: r} }
+func (s *sink) LimitHit(limit measure.Limit)           { s.limits <- limit }
+func (*sink) Paused(time.Duration)                     {}
 
 type watch struct {
-	stream.Unobserved
+	measure.Unobserved
 	sink    *sink
-	request *stream.Request
+	request *measure.Request
 }
 
 func (*watch) Respond() {}
 func (w *watch) End()   { w.sink.ended <- *w.request }
-func (w *watch) Count(c stream.Counter, _ int64) {
-	if c == stream.Frames && w.sink.onFrame != nil {
+func (w *watch) Count(c measure.Counter, _ int64) {
+	if c == measure.Frames && w.sink.onFrame != nil {
 		w.sink.onFrame(w.request)
 	}
 }
@@ -77,7 +77,7 @@ type fixture struct {
 }
 
 func serve(t *testing.T, adjust func(*fixture, *Config)) *fixture {
-	f := &fixture{T: t, sink: sink{ended: make(chan stream.Request, 100), limits: make(chan stream.Limit, 100)}}
+	f := &fixture{T: t, sink: sink{ended: make(chan measure.Request, 100), limits: make(chan measure.Limit, 100)}}
 	config := Config{
 		Sink: &f.sink, Log: slog.New(slog.NewTextHandler(&f.log, nil)), StallAfter: time.Minute, CloseDelay: 5 * time.Second,
 		MaxStreams: 100, MaxFrameBytes: 1 << 20, MaxHeldBytes: 1 << 30, MaxBodyRate: 1 << 30, MaxMemory: 1 << 40,
@@ -147,7 +147,7 @@ func (e *exchange) expectRelease() {
 	}
 }
 
-func (f *fixture) expectEnd(outcome stream.Outcome, skipped stream.Skip) stream.Request {
+func (f *fixture) expectEnd(outcome measure.Outcome, skipped measure.Skip) measure.Request {
 	f.Helper()
 	r := <-f.ended
 	if r.Outcome != outcome || r.Skipped != skipped {
@@ -156,7 +156,7 @@ func (f *fixture) expectEnd(outcome stream.Outcome, skipped stream.Skip) stream.
 	return r
 }
 
-func (f *fixture) expectLimit(want stream.Limit) {
+func (f *fixture) expectLimit(want measure.Limit) {
 	f.Helper()
 	if got := <-f.limits; got != want {
 		f.Errorf("the limit %s was hit, want %s", got, want)

@@ -19,8 +19,8 @@ import (
 	healthv1 "google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/keepalive"
 
-	"github.com/ssetap/ssetap/internal/label"
-	"github.com/ssetap/ssetap/internal/stream"
+	"github.com/ssetap/ssetap/internal/measure"
+	"github.com/ssetap/ssetap/internal/tap/label"
 )
 
 const (
@@ -32,7 +32,7 @@ const (
 
 // Config is what a Server needs. Every limit must be positive.
 type Config struct {
-	Sink stream.Sink
+	Sink measure.Sink
 	Log  *slog.Logger
 	TLS  *tls.Config // Nil for plaintext.
 
@@ -119,7 +119,7 @@ func (s *Server) Shutdown(ctx context.Context) {
 	s.stopOnce.Do(func() { close(s.stopping) })
 	s.health.Shutdown()
 	for _, c := range s.calls.list(nil) {
-		c.release(stream.Shutdown)
+		c.release(measure.Shutdown)
 	}
 	stopped := make(chan struct{})
 	go func() {
@@ -143,8 +143,8 @@ func (s *Server) Shutdown(ctx context.Context) {
 func (s *Server) Requests() int { return s.calls.len() }
 
 // Open describes the requests that have not ended, but for any that are being worked on this instant.
-func (s *Server) Open() []stream.Open {
-	var open []stream.Open
+func (s *Server) Open() []measure.Open {
+	var open []measure.Open
 	now := s.clock.now()
 	for _, c := range s.calls.list(nil) {
 		if !c.mu.TryLock() {
@@ -152,7 +152,7 @@ func (s *Server) Open() []stream.Open {
 		}
 		if c.watch != nil && !c.ended {
 			r := &c.request
-			o := stream.Open{RequestID: r.RequestID, Route: r.Route, Upstream: r.Upstream, Age: now.At - c.start.At, Waiting: c.tracker == nil}
+			o := measure.Open{RequestID: r.RequestID, Route: r.Route, Upstream: r.Upstream, Age: now.At - c.start.At, Waiting: c.tracker == nil}
 			if c.tracker != nil {
 				o.Progress = c.tracker.Progress()
 			}

@@ -11,7 +11,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/structpb"
 
-	"github.com/ssetap/ssetap/internal/stream"
+	"github.com/ssetap/ssetap/internal/measure"
 	"github.com/ssetap/ssetap/internal/testkit"
 )
 
@@ -39,7 +39,7 @@ func TestEachMessageGetsOneEmptyReplyOfItsKind(t *testing.T) {
 		}
 	}
 	e.expectRelease()
-	if r := e.expectEnd(stream.Truncated, ""); r.Chunks != 1 {
+	if r := e.expectEnd(measure.Truncated, ""); r.Chunks != 1 {
 		t.Errorf("%d chunks", r.Chunks)
 	}
 	if n := strings.Count(e.log.String(), "request_trailer_mode to SKIP"); n != 1 {
@@ -49,10 +49,10 @@ func TestEachMessageGetsOneEmptyReplyOfItsKind(t *testing.T) {
 
 func TestTheReplyComesBeforeTheParsing(t *testing.T) {
 	replied := make(chan struct{})
-	e := serve(t, func(f *fixture, _ *Config) { f.onFrame = func(*stream.Request) { <-replied } }).begin(false, "")
+	e := serve(t, func(f *fixture, _ *Config) { f.onFrame = func(*measure.Request) { <-replied } }).begin(false, "")
 	e.tell(body(word+"data: [DONE]\n\n", true))
 	close(replied)
-	e.expectEnd(stream.Complete, "")
+	e.expectEnd(measure.Complete, "")
 }
 
 func TestOtherResponsesAreReleasedAtTheirHeaders(t *testing.T) {
@@ -60,20 +60,20 @@ func TestOtherResponsesAreReleasedAtTheirHeaders(t *testing.T) {
 		f := serve(t, nil)
 		for _, c := range []struct {
 			method, status, contentType string
-			want                        stream.Skip
+			want                        measure.Skip
 		}{
-			{"GET", "200", "text/html", stream.NotStream},
-			{"GET", "101", "", stream.NotStream},
-			{"GET", "204", "text/event-stream", stream.NotStream},
-			{"GET", "302", "text/event-stream", stream.NotStream},
-			{"HEAD", "200", "text/event-stream", stream.NotStream},
-			{"POST", "503", "text/event-stream", stream.HTTPError},
+			{"GET", "200", "text/html", measure.NotStream},
+			{"GET", "101", "", measure.NotStream},
+			{"GET", "204", "text/event-stream", measure.NotStream},
+			{"GET", "302", "text/event-stream", measure.NotStream},
+			{"HEAD", "200", "text/event-stream", measure.NotStream},
+			{"POST", "503", "text/event-stream", measure.HTTPError},
 		} {
 			e := f.open(observing)
 			e.tell(requestHeaders(":method", c.method))
 			e.tell(responseHeaders(":status", c.status, "content-type", c.contentType))
 			e.expectRelease()
-			if r := e.expectEnd("", c.want); (r.Wait != nil) != (c.want == stream.HTTPError) || r.Unrecorded != (r.Wait == nil) {
+			if r := e.expectEnd("", c.want); (r.Wait != nil) != (c.want == measure.HTTPError) || r.Unrecorded != (r.Wait == nil) {
 				t.Errorf("%v: %+v", c, r)
 			}
 		}
@@ -87,11 +87,11 @@ func TestALocalReplyCountsFromEnvoysTime(t *testing.T) {
 	f.must(err)
 	m.Attributes = map[string]*structpb.Struct{"envoy.filters.http.ext_proc": attributes}
 	f.open(true).tell(m)
-	if r := f.expectEnd("", stream.HTTPError); *r.Wait < 60 {
+	if r := f.expectEnd("", measure.HTTPError); *r.Wait < 60 {
 		t.Errorf("it waited %v s", *r.Wait)
 	}
 	f.open(true).tell(responseHeaders(":status", "503"))
-	if r := f.expectEnd("", stream.HTTPError); r.Wait != nil {
+	if r := f.expectEnd("", measure.HTTPError); r.Wait != nil {
 		t.Errorf("with no start, it waited %v s", *r.Wait)
 	}
 }
@@ -99,7 +99,7 @@ func TestALocalReplyCountsFromEnvoysTime(t *testing.T) {
 func TestAPanicCostsOneStream(t *testing.T) {
 	bothForms(t, func(t *testing.T, observing bool) {
 		f := serve(t, func(f *fixture, _ *Config) {
-			f.onFrame = func(r *stream.Request) {
+			f.onFrame = func(r *measure.Request) {
 				if r.RequestID == "doomed" {
 					panic("it quotes SECRET")
 				}
@@ -108,9 +108,9 @@ func TestAPanicCostsOneStream(t *testing.T) {
 		doomed, other := f.begin(observing, "doomed"), f.begin(observing, "other")
 		doomed.tell(body(word, false))
 		doomed.expectRelease()
-		f.expectEnd("", stream.Internal)
+		f.expectEnd("", measure.Internal)
 		other.tell(body("data: [DONE]\n\n", true))
-		f.expectEnd(stream.Complete, "")
+		f.expectEnd(measure.Complete, "")
 		if log := f.log.String(); !strings.Contains(log, "a bug in ssetap") || strings.Contains(log, "SECRET") {
 			t.Error(log)
 		}
@@ -122,42 +122,42 @@ func TestAStuckHandlerIsReleased(t *testing.T) {
 	bothForms(t, func(t *testing.T, observing bool) {
 		t.Parallel()
 		unstuck := make(chan struct{})
-		e := serve(t, func(f *fixture, _ *Config) { f.onFrame = func(*stream.Request) { <-unstuck } }).begin(observing, "")
+		e := serve(t, func(f *fixture, _ *Config) { f.onFrame = func(*measure.Request) { <-unstuck } }).begin(observing, "")
 		e.tell(body(word, false))
 		e.expectRelease()
-		e.expectLimit(stream.LimitStuckHandler)
+		e.expectLimit(measure.LimitStuckHandler)
 		close(unstuck)
-		e.expectEnd("", stream.Capacity)
+		e.expectEnd("", measure.Capacity)
 	})
 }
 
 func TestASlowHandlerLetsGo(t *testing.T) {
-	e := serve(t, func(f *fixture, _ *Config) { f.onFrame = func(*stream.Request) { time.Sleep(50 * time.Millisecond) } }).begin(true, "")
+	e := serve(t, func(f *fixture, _ *Config) { f.onFrame = func(*measure.Request) { time.Sleep(50 * time.Millisecond) } }).begin(true, "")
 	for range 200 {
 		m := body(word, false)
 		m.ObservabilityMode = true
 		_ = e.Send(m) // It fails once the tap has let go.
 	}
 	e.expectRelease()
-	e.expectLimit(stream.LimitBacklog)
-	e.expectEnd("", stream.Capacity)
+	e.expectLimit(measure.LimitBacklog)
+	e.expectEnd("", measure.Capacity)
 }
 
 func TestLimits(t *testing.T) {
 	line := "data: " + strings.Repeat("x", 200<<10)
-	for limit, adjust := range map[stream.Limit]func(*Config){
-		stream.LimitHeldBytes: func(c *Config) { c.MaxHeldBytes = 100 << 10 },
-		stream.LimitBodyRate:  func(c *Config) { c.MaxBodyRate = 50 << 10 },
+	for limit, adjust := range map[measure.Limit]func(*Config){
+		measure.LimitHeldBytes: func(c *Config) { c.MaxHeldBytes = 100 << 10 },
+		measure.LimitBodyRate:  func(c *Config) { c.MaxBodyRate = 50 << 10 },
 	} {
 		f := serve(t, func(_ *fixture, c *Config) { adjust(c) })
 		large, small := f.begin(false, "large"), f.begin(false, "small")
 		large.tell(body(line, false))
 		large.expectRelease()
 		f.expectLimit(limit)
-		f.expectEnd("", stream.Capacity)
+		f.expectEnd("", measure.Capacity)
 		small.tell(body("data: [DO", false))
 		small.tell(body("NE]\n\n", true))
-		f.expectEnd(stream.Complete, "")
+		f.expectEnd(measure.Complete, "")
 		if held := f.server.limits.held.Load(); held != 0 {
 			t.Errorf("%d bytes are still held", held)
 		}
@@ -168,8 +168,8 @@ func TestLimits(t *testing.T) {
 func TestTheLastChunkCountsTowardsTheRate(t *testing.T) {
 	e := serve(t, func(_ *fixture, c *Config) { c.MaxBodyRate = 100 << 10 }).begin(false, "")
 	e.tell(body(strings.Repeat(word, 10_000), true))
-	e.expectLimit(stream.LimitBodyRate)
-	e.expectEnd("", stream.Capacity)
+	e.expectLimit(measure.LimitBodyRate)
+	e.expectEnd("", measure.Capacity)
 }
 
 func TestAnUnexplainedCloseInAFloodIsNoAbort(t *testing.T) {
@@ -177,15 +177,15 @@ func TestAnUnexplainedCloseInAFloodIsNoAbort(t *testing.T) {
 	dropped := f.begin(false, "")
 	for range floodStreams {
 		f.begin(false, "").tell(body(strings.Repeat(" ", fast), false))
-		f.expectEnd("", stream.Capacity)
+		f.expectEnd("", measure.Capacity)
 	}
 	f.must(dropped.CloseSend())
-	f.expectEnd("", stream.Capacity)
+	f.expectEnd("", measure.Capacity)
 
 	refused := f.open(false)
 	refused.tell(requestHeaders(":path", "/v1/chat/completions"))
 	refused.expectRelease()
-	f.expectEnd("", stream.Capacity)
+	f.expectEnd("", measure.Capacity)
 }
 
 func TestRequestsPastTheLimitAreLetGo(t *testing.T) {
@@ -194,8 +194,8 @@ func TestRequestsPastTheLimitAreLetGo(t *testing.T) {
 	e := f.open(false)
 	e.tell(requestHeaders())
 	e.expectRelease()
-	f.expectLimit(stream.LimitStreams)
-	f.expectEnd("", stream.Capacity)
+	f.expectLimit(measure.LimitStreams)
+	f.expectEnd("", measure.Capacity)
 }
 
 func TestADecoderThatNeedsTooMuchIsLetGo(t *testing.T) {
@@ -203,8 +203,8 @@ func TestADecoderThatNeedsTooMuchIsLetGo(t *testing.T) {
 	e.tell(requestHeaders())
 	e.tell(responseHeaders(":status", "200", "content-type", "text/event-stream", "content-encoding", "zstd"))
 	e.tell(body("\x28\xb5\x2f\xfd\x00\x88\x00\x00\x00", false)) // It asks for a window of 128 MiB.
-	e.expectLimit(stream.LimitDecompression)
-	e.expectEnd("", stream.Capacity)
+	e.expectLimit(measure.LimitDecompression)
+	e.expectEnd("", measure.Capacity)
 }
 
 func TestMemoryPressureKeepsNewRequestsOut(t *testing.T) {
@@ -215,14 +215,14 @@ func TestMemoryPressureKeepsNewRequestsOut(t *testing.T) {
 	e := f.open(true)
 	e.tell(requestHeaders())
 	e.expectRelease()
-	f.expectLimit(stream.LimitMemory)
-	f.expectEnd("", stream.Capacity)
+	f.expectLimit(measure.LimitMemory)
+	f.expectEnd("", measure.Capacity)
 }
 
 func TestShutdown(t *testing.T) {
 	bothForms(t, func(t *testing.T, observing bool) {
 		seen := make(chan struct{})
-		f := serve(t, func(f *fixture, _ *Config) { f.onFrame = func(*stream.Request) { close(seen) } })
+		f := serve(t, func(f *fixture, _ *Config) { f.onFrame = func(*measure.Request) { close(seen) } })
 		health, err := healthv1.NewHealthClient(f.conn).Check(t.Context(), &healthv1.HealthCheckRequest{})
 		if f.must(err); health.GetStatus() != healthv1.HealthCheckResponse_SERVING || !f.server.Ready() {
 			t.Errorf("health: %v", health)
@@ -232,7 +232,7 @@ func TestShutdown(t *testing.T) {
 		<-seen
 		f.server.Shutdown(t.Context())
 		e.expectRelease()
-		if r := f.expectEnd("", stream.Shutdown); r.Frames != 1 || f.server.Ready() {
+		if r := f.expectEnd("", measure.Shutdown); r.Frames != 1 || f.server.Ready() {
 			t.Errorf("%d frames", r.Frames)
 		}
 	})
@@ -241,7 +241,7 @@ func TestShutdown(t *testing.T) {
 func TestShutdownDoesNotWaitForAStuckHandler(t *testing.T) {
 	stuck, unstuck := make(chan struct{}), make(chan struct{})
 	e := serve(t, func(f *fixture, _ *Config) {
-		f.onFrame = func(*stream.Request) {
+		f.onFrame = func(*measure.Request) {
 			close(stuck)
 			<-unstuck
 		}
@@ -252,7 +252,7 @@ func TestShutdownDoesNotWaitForAStuckHandler(t *testing.T) {
 	defer cancel()
 	e.server.Shutdown(ctx)
 	close(unstuck)
-	e.expectEnd("", stream.Shutdown)
+	e.expectEnd("", measure.Shutdown)
 }
 
 func TestABombIsStoppedInsideItsChunk(t *testing.T) {
@@ -262,8 +262,8 @@ func TestABombIsStoppedInsideItsChunk(t *testing.T) {
 	e.tell(responseHeaders(":status", "200", "content-type", "text/event-stream", "content-encoding", "gzip"))
 	const frames = 100_000
 	e.tell(body(string(testkit.Compress("gzip", []byte(strings.Repeat(word, frames)))[0]), false))
-	f.expectLimit(stream.LimitBodyRate)
-	if r := f.expectEnd("", stream.Capacity); r.Frames == 0 || r.Frames > frames/2 {
+	f.expectLimit(measure.LimitBodyRate)
+	if r := f.expectEnd("", measure.Capacity); r.Frames == 0 || r.Frames > frames/2 {
 		t.Errorf("%d frames were decoded", r.Frames)
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/ssetap/ssetap/internal/stream"
+	"github.com/ssetap/ssetap/internal/measure"
 )
 
 const (
@@ -56,8 +56,8 @@ func (s *Server) startWatchdog() (stop func()) {
 func (s *Server) sweep(calls []*call) {
 	now := s.clock.now()
 	for _, c := range calls {
-		if since := time.Duration(c.busySince.Load()); since != 0 && s.isStuck(since, now.At) && c.release(stream.Capacity) {
-			s.hit(stream.LimitStuckHandler)
+		if since := time.Duration(c.busySince.Load()); since != 0 && s.isStuck(since, now.At) && c.release(measure.Capacity) {
+			s.hit(measure.LimitStuckHandler)
 		}
 		// What a pause or a backlog holds back may be the frame that ends a silence.
 		if now.Blur == 0 && c.conn.backlog(now.At) < briefBacklog && c.mu.TryLock() {
@@ -72,11 +72,11 @@ func (s *Server) isStuck(since, now time.Duration) bool {
 }
 
 // tick is called with the lock held, and frees it.
-func (c *call) tick(now stream.Moment) {
+func (c *call) tick(now measure.Moment) {
 	defer c.mu.Unlock()
 	defer func() {
 		if recover() != nil {
-			c.release(stream.Internal)
+			c.release(measure.Internal)
 		}
 	}()
 	switch {
@@ -85,6 +85,6 @@ func (c *call) tick(now stream.Moment) {
 		c.tracker.Tick(c.since(now))
 	case c.tracker.Terminal() && now.At-c.lastMessage.At >= quietAfterTerminal:
 		// The client hung up on the terminal event. The stream is complete, so the reason is never used.
-		c.release(stream.Disconnected)
+		c.release(measure.Disconnected)
 	}
 }

@@ -3,7 +3,7 @@
 # PARTS picks some of: paced saturated scrape scale flood freeze abuse.
 bench: build
 	@scripts/install pip
-	$(if $(PARTS),,go test ./internal/stream -run '^$$' -bench .)
+	$(if $(PARTS),,go test ./internal/measure -run '^$$' -bench .)
 	cd e2e && go run ./bench -rounds $(or $(ROUNDS),5) $(PARTS)
 
 fuzz:

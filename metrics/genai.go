@@ -6,8 +6,8 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/ssetap/ssetap/internal/dialect"
-	"github.com/ssetap/ssetap/internal/stream"
+	"github.com/ssetap/ssetap/internal/measure"
+	"github.com/ssetap/ssetap/internal/measure/dialect"
 )
 
 // genAIAttributes gives the OTLP name of each label on the gen_ai metrics.
@@ -40,7 +40,7 @@ func newGenAIMetrics(c *catalog, config *Config, full func()) *genAIMetrics {
 	}
 	return &genAIMetrics{
 		table:    newTable(s, config, full, func([]string) struct{} { return struct{}{} }),
-		provider: stream.Clean(config.GenAIProvider),
+		provider: measure.Clean(config.GenAIProvider),
 		firstToken: histogram("gen_ai.server.time_to_first_token", "s", "Time to the first output of a complete stream.",
 			[]float64{.001, .005, .01, .02, .04, .06, .08, .1, .25, .5, .75, 1, 2.5, 5, 7.5, 10}),
 		perToken: histogram("gen_ai.server.time_per_output_token", "s", "Mean time for an output token after the first, in a complete stream.",
@@ -52,7 +52,7 @@ func newGenAIMetrics(c *catalog, config *Config, full func()) *genAIMetrics {
 	}
 }
 
-func (m *genAIMetrics) ended(r *stream.Request, exemplar prometheus.Labels) {
+func (m *genAIMetrics) ended(r *measure.Request, exemplar prometheus.Labels) {
 	operation := operationOf(r)
 	if r.Outcome == "" || operation == "" {
 		return
@@ -61,19 +61,19 @@ func (m *genAIMetrics) ended(r *stream.Request, exemplar prometheus.Labels) {
 	defer m.release(s)
 	// The outcome stands for the error's type, which upstreams choose freely.
 	failure := r.Outcome
-	if r.Outcome == stream.Complete {
+	if r.Outcome == measure.Complete {
 		failure = ""
-		observeTime(m.firstToken, s.values, r.FirstOutput, r.Blurred.Has(stream.FirstOutput), exemplar)
-		observeTime(m.perToken, s.values, r.TimePerOutputToken, r.Blurred.Has(stream.TimePerOutputToken), exemplar)
+		observeTime(m.firstToken, s.values, r.FirstOutput, r.Blurred.Has(measure.FirstOutput), exemplar)
+		observeTime(m.perToken, s.values, r.TimePerOutputToken, r.Blurred.Has(measure.TimePerOutputToken), exemplar)
 	}
-	observeTime(m.duration, with(s.values, failure), r.Duration, r.Blurred.Has(stream.Duration), exemplar)
+	observeTime(m.duration, with(s.values, failure), r.Duration, r.Blurred.Has(measure.Duration), exemplar)
 	for kind, n := range tokens(&r.Record) {
 		observe(m.usage.WithLabelValues(with(s.values, kind)...), n, exemplar)
 	}
 }
 
 // operationOf returns gen_ai.operation.name, or "" if the stream is not a model's.
-func operationOf(r *stream.Request) string {
+func operationOf(r *measure.Request) string {
 	switch r.Dialect {
 	case dialect.OpenAIChat:
 		if strings.HasSuffix(r.Path, "/completions") && !strings.HasSuffix(r.Path, "/chat/completions") {

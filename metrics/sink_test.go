@@ -15,8 +15,8 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/ssetap/ssetap/internal/dialect"
-	"github.com/ssetap/ssetap/internal/stream"
+	"github.com/ssetap/ssetap/internal/measure"
+	"github.com/ssetap/ssetap/internal/measure/dialect"
 )
 
 var update = flag.Bool("update", false, "rewrite testdata/metrics.txt")
@@ -53,25 +53,25 @@ func expectLines(t *testing.T, s *Sink, pattern string, want ...string) {
 func everything(t *testing.T, config Config) *Sink {
 	config.Labels, config.GenAIProvider = []string{"team"}, "vllm"
 	s := newSink(t, config)
-	r := &stream.Request{
-		Record:      stream.Record{Version: stream.Version, Route: "llm", RequestID: strings.Repeat("é", 64), Times: stream.Times{EntryDelay: new(0.002)}},
+	r := &measure.Request{
+		Record:      measure.Record{Version: measure.Version, Route: "llm", RequestID: strings.Repeat("é", 64), Times: measure.Times{EntryDelay: new(0.002)}},
 		LabelValues: []string{"a"}, Traceparent: "00-4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7-01",
 	}
 	w := s.Begin(r)
 	w.Respond()
 	w.Identify("m", dialect.OpenAIChat)
-	for timing := range stream.FirstAudio + 1 {
+	for timing := range measure.FirstAudio + 1 {
 		w.Time(timing, time.Duration(timing+1)*time.Second/8)
 	}
-	for counter := range stream.Counters {
+	for counter := range measure.Counters {
 		w.Count(counter, int64(counter)+1)
 	}
-	r.Dialect, r.Model, r.Outcome, r.InputTokens, r.OutputTokens = dialect.OpenAIChat, "m", stream.Complete, new(int64(7)), new(int64(9))
+	r.Dialect, r.Model, r.Outcome, r.InputTokens, r.OutputTokens = dialect.OpenAIChat, "m", measure.Complete, new(int64(7)), new(int64(9))
 	r.FirstOutput, r.InterFrameMax, r.Duration, r.TimePerOutputToken = new(0.375), new(0.5), new(2.0), new(0.03125)
 	r.AudioDuration, r.AudioRTF, r.AudioUnderrun = new(4.0), new(0.5), new(0.25)
 	w.End()
 
-	s.Begin(&stream.Request{Record: stream.Record{Route: "llm", Skipped: stream.HTTPError, Times: stream.Times{Wait: new(3.0)}}, LabelValues: []string{"a"}}).End()
+	s.Begin(&measure.Request{Record: measure.Record{Route: "llm", Skipped: measure.HTTPError, Times: measure.Times{Wait: new(3.0)}}, LabelValues: []string{"a"}}).End()
 	s.Paused(time.Second / 4)
 	return s
 }
@@ -117,7 +117,7 @@ func TestExemplars(t *testing.T) {
 func TestRecordsNameTheLabels(t *testing.T) {
 	var out bytes.Buffer
 	s := everything(t, Config{Records: &out})
-	s.Begin(&stream.Request{Record: stream.Record{Skipped: stream.NotStream}, LabelValues: []string{""}, Unrecorded: true}).End()
+	s.Begin(&measure.Request{Record: measure.Record{Skipped: measure.NotStream}, LabelValues: []string{""}, Unrecorded: true}).End()
 	if err := s.Close(t.Context()); err != nil {
 		t.Fatal(err)
 	}
@@ -129,7 +129,7 @@ func TestRecordsNameTheLabels(t *testing.T) {
 
 func TestGaugesFollowTheLabelsOfTheResponse(t *testing.T) {
 	s := newSink(t, Config{Labels: []string{"pool"}})
-	r := &stream.Request{LabelValues: []string{""}}
+	r := &measure.Request{LabelValues: []string{""}}
 	w := s.Begin(r)
 	const nonZero = `ssetap_(requests|streams|skipped)_\w+\{.*\} [^0]`
 	expectLines(t, s, nonZero, `ssetap_requests_total{pool="",route=""} 1`, `ssetap_requests_waiting{pool="",route=""} 1`)
@@ -138,16 +138,16 @@ func TestGaugesFollowTheLabelsOfTheResponse(t *testing.T) {
 	w.Stalled(true)
 	expectLines(t, s, nonZero, `ssetap_requests_total{pool="",route=""} 1`, `ssetap_streams_active{pool="a",route=""} 1`, `ssetap_streams_stalled{pool="a",route=""} 1`)
 	w.Stalled(false)
-	r.Skipped = stream.Shutdown
+	r.Skipped = measure.Shutdown
 	w.End()
 	expectLines(t, s, nonZero, `ssetap_requests_total{pool="",route=""} 1`, `ssetap_skipped_total{pool="a",reason="shutdown",route=""} 1`)
 }
 
-func open(s *Sink, model string) stream.Watch {
-	w := s.Begin(&stream.Request{Record: stream.Record{Outcome: stream.Complete}})
+func open(s *Sink, model string) measure.Watch {
+	w := s.Begin(&measure.Request{Record: measure.Record{Outcome: measure.Complete}})
 	w.Respond()
 	w.Identify(model, dialect.Generic)
-	w.Count(stream.Frames, 1)
+	w.Count(measure.Frames, 1)
 	return w
 }
 
@@ -175,12 +175,12 @@ func TestLabelSetsOverflowAndExpire(t *testing.T) {
 
 func TestBlurredAndPartialStreamsStayOutOfTheHistograms(t *testing.T) {
 	s := newSink(t, Config{})
-	times := stream.Times{InterFrameMax: new(1.0), Duration: new(2.0)}
-	for _, record := range []stream.Record{
-		{Outcome: stream.Aborted, AbortCause: stream.ClientLeft, Times: times, Blurred: 1 << stream.InterFrameMax},
-		{Skipped: stream.Capacity, Times: times},
+	times := measure.Times{InterFrameMax: new(1.0), Duration: new(2.0)}
+	for _, record := range []measure.Record{
+		{Outcome: measure.Aborted, AbortCause: measure.ClientLeft, Times: times, Blurred: 1 << measure.InterFrameMax},
+		{Skipped: measure.Capacity, Times: times},
 	} {
-		w := s.Begin(&stream.Request{Record: record})
+		w := s.Begin(&measure.Request{Record: record})
 		w.Respond()
 		w.Identify("m", dialect.Generic)
 		w.End()
@@ -192,9 +192,9 @@ func TestBlurredAndPartialStreamsStayOutOfTheHistograms(t *testing.T) {
 func TestAFrameAllocatesNothing(t *testing.T) {
 	w := open(newSink(t, Config{}), "m")
 	if n := testing.AllocsPerRun(100, func() {
-		w.Count(stream.Frames, 1)
-		w.Time(stream.InterFrame, 20*time.Millisecond)
-		w.Time(stream.InterOutput, 20*time.Millisecond)
+		w.Count(measure.Frames, 1)
+		w.Time(measure.InterFrame, 20*time.Millisecond)
+		w.Time(measure.InterOutput, 20*time.Millisecond)
 	}); n > 0 {
 		t.Errorf("%v allocations", n)
 	}

@@ -12,7 +12,7 @@ import (
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/ssetap/ssetap/internal/stream"
+	"github.com/ssetap/ssetap/internal/measure"
 )
 
 // tracer makes one span for each stream, from the times in its record.
@@ -27,10 +27,10 @@ func newTracer(processor sdktrace.SpanProcessor, r *resource.Resource, config *C
 		options = append(options, sdktrace.WithSpanProcessor(processor), sdktrace.WithResource(r))
 		return sdktrace.NewTracerProvider(options...).Tracer(scopeName, trace.WithInstrumentationVersion(config.Version))
 	}
-	return &tracer{with(), with(sdktrace.WithSampler(sdktrace.ParentBased(sdktrace.NeverSample()))), stream.Clean(config.GenAIProvider)}
+	return &tracer{with(), with(sdktrace.WithSampler(sdktrace.ParentBased(sdktrace.NeverSample()))), measure.Clean(config.GenAIProvider)}
 }
 
-func parentOf(r *stream.Request) trace.SpanContext {
+func parentOf(r *measure.Request) trace.SpanContext {
 	if r.Traceparent == "" {
 		return trace.SpanContext{}
 	}
@@ -39,7 +39,7 @@ func parentOf(r *stream.Request) trace.SpanContext {
 }
 
 // start returns nil if the request is not sampled.
-func (t *tracer) start(r *stream.Request) trace.Span {
+func (t *tracer) start(r *measure.Request) trace.Span {
 	ctx, from := context.Background(), t.roots
 	if parent := parentOf(r); parent.IsValid() {
 		ctx, from = trace.ContextWithRemoteSpanContext(ctx, parent), t.children
@@ -52,7 +52,7 @@ func (t *tracer) start(r *stream.Request) trace.Span {
 	return span
 }
 
-func (t *tracer) end(span trace.Span, r *stream.Request) {
+func (t *tracer) end(span trace.Span, r *measure.Request) {
 	span.SetAttributes(t.attributes(r)...)
 	event := func(name string, at time.Duration, attributes ...attribute.KeyValue) {
 		span.AddEvent(name, trace.WithTimestamp(r.StartedAt.Add(at)), trace.WithAttributes(attributes...))
@@ -81,17 +81,17 @@ func (t *tracer) end(span trace.Span, r *stream.Request) {
 }
 
 // failureOf returns "" unless the request itself failed. The tap's own trouble is no failure.
-func failureOf(r *stream.Request) string {
+func failureOf(r *measure.Request) string {
 	switch {
-	case r.Skipped == stream.HTTPError, r.Skipped == stream.NoResponse:
+	case r.Skipped == measure.HTTPError, r.Skipped == measure.NoResponse:
 		return string(r.Skipped)
-	case r.Outcome == stream.Complete:
+	case r.Outcome == measure.Complete:
 		return ""
 	}
 	return string(r.Outcome)
 }
 
-func (t *tracer) attributes(r *stream.Request) []attribute.KeyValue {
+func (t *tracer) attributes(r *measure.Request) []attribute.KeyValue {
 	list := []attribute.KeyValue{
 		attribute.Int64("ssetap.frames", r.Frames), attribute.Int64("ssetap.output_frames", r.OutputFrames),
 		attribute.Int64("ssetap.malformed_frames", r.MalformedFrames()), attribute.Int64("ssetap.stalls", r.Stalls),

@@ -8,8 +8,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/ssetap/ssetap/internal/dialect"
-	"github.com/ssetap/ssetap/internal/stream"
+	"github.com/ssetap/ssetap/internal/measure"
+	"github.com/ssetap/ssetap/internal/measure/dialect"
 )
 
 // maxExemplarID keeps an exemplar's labels within the 128 characters that OpenMetrics allows.
@@ -18,7 +18,7 @@ const maxExemplarID = 40
 // watch reports one request.
 type watch struct {
 	sink    *Sink
-	request *stream.Request
+	request *measure.Request
 
 	requestSet *set[requestSeries]
 	streamSet  *set[streamSeries] // Nil until the stream is identified.
@@ -30,7 +30,7 @@ type watch struct {
 }
 
 // Begin counts a request as waiting.
-func (s *Sink) Begin(r *stream.Request) stream.Watch {
+func (s *Sink) Begin(r *measure.Request) measure.Watch {
 	w := &watch{sink: s, request: r, requestSet: s.requests.acquire(requestValues(r))}
 	if parent := parentOf(r); parent.IsValid() {
 		r.TraceID = parent.TraceID().String()
@@ -45,7 +45,7 @@ func (s *Sink) Begin(r *stream.Request) stream.Watch {
 	return w
 }
 
-func requestValues(r *stream.Request) []string {
+func requestValues(r *measure.Request) []string {
 	return slices.Concat([]string{r.Route}, r.LabelValues)
 }
 
@@ -81,40 +81,40 @@ func (w *watch) startSpan() {
 	}
 }
 
-func (w *watch) Time(t stream.Timing, d time.Duration) {
+func (w *watch) Time(t measure.Timing, d time.Duration) {
 	switch t {
-	case stream.InterFrame:
+	case measure.InterFrame:
 		w.gap(&w.interFrame, t).Observe(d.Seconds())
-	case stream.InterOutput:
+	case measure.InterOutput:
 		w.gap(&w.interOutput, t).Observe(d.Seconds())
-	case stream.Headers:
+	case measure.Headers:
 		observe(w.sink.requests.headers.WithLabelValues(w.requestSet.values...), d.Seconds(), w.exemplar())
 	default:
 		observe(w.histogram(t), d.Seconds(), w.exemplar())
 	}
 }
 
-func (w *watch) histogram(t stream.Timing) prometheus.Observer {
+func (w *watch) histogram(t measure.Timing) prometheus.Observer {
 	return w.sink.streams.times[t].WithLabelValues(w.streamSet.values...)
 }
 
-func (w *watch) gap(kept *prometheus.Observer, t stream.Timing) prometheus.Observer {
+func (w *watch) gap(kept *prometheus.Observer, t measure.Timing) prometheus.Observer {
 	if *kept == nil {
 		*kept = w.histogram(t)
 	}
 	return *kept
 }
 
-func (w *watch) Count(c stream.Counter, n int64) {
+func (w *watch) Count(c measure.Counter, n int64) {
 	switch c {
-	case stream.Keepalives:
+	case measure.Keepalives:
 		w.requestSet.series.keepalives.Add(float64(n))
-	case stream.Stalls:
+	case measure.Stalls:
 		w.requestSet.series.stalls.Add(float64(n))
-	case stream.DeepFrames:
-		w.sink.limitHits.WithLabelValues(string(stream.LimitJSONDepth)).Add(float64(n))
-	case stream.Oversize:
-		w.sink.limitHits.WithLabelValues(string(stream.LimitFrameBytes)).Add(float64(n))
+	case measure.DeepFrames:
+		w.sink.limitHits.WithLabelValues(string(measure.LimitJSONDepth)).Add(float64(n))
+	case measure.Oversize:
+		w.sink.limitHits.WithLabelValues(string(measure.LimitFrameBytes)).Add(float64(n))
 		fallthrough
 	default:
 		w.streamSet.series[c].Add(float64(n))
@@ -159,12 +159,12 @@ func (w *watch) End() {
 	}
 	if r.Skipped != "" {
 		values := with(w.requestSet.values, r.Skipped)
-		observeTime(s.requests.failedWait, values, r.Wait, r.Blurred.Has(stream.Wait), exemplar)
+		observeTime(s.requests.failedWait, values, r.Wait, r.Blurred.Has(measure.Wait), exemplar)
 		s.requests.skipped.WithLabelValues(values...).Inc()
 	}
 }
 
-func (s *Sink) nameLabels(r *stream.Request) {
+func (s *Sink) nameLabels(r *measure.Request) {
 	for i, value := range r.LabelValues {
 		if value == "" {
 			continue

@@ -5,7 +5,7 @@ import (
 	"context"
 
 	"github.com/ssetap/ssetap/internal/cli"
-	"github.com/ssetap/ssetap/internal/compare"
+	"github.com/ssetap/ssetap/internal/soak/aiperf"
 )
 
 type compareCommand struct {
@@ -20,7 +20,7 @@ type compareCommand struct {
 }
 
 func (c *compareCommand) Run(ctx context.Context, to console) error {
-	agree, err := compare.Run(ctx, compare.Options{
+	agree, err := aiperf.Run(ctx, aiperf.Options{
 		URL: c.URL, Model: c.Model, Requests: c.Requests, Concurrency: c.Concurrency, MaxTokens: c.MaxTokens,
 		AIPerf: c.AIPerf, AIPerfFlags: c.AIPerfFlags, OutDir: cmp.Or(c.Out, datedFolder()),
 	}, to.out, to.log)

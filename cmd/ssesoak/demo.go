@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/ssetap/ssetap/internal/cli"
-	"github.com/ssetap/ssetap/internal/demo"
+	"github.com/ssetap/ssetap/internal/soak/demo"
 )
 
 type demoCommand struct {

@@ -23,9 +23,9 @@ type commands struct {
 // console is where a command prints: results to out, progress to log.
 type console struct{ out, log io.Writer }
 
-func main() { os.Exit(run(cli.Context(), os.Args[1:], os.Stdout, os.Stderr)) }
+func main() { os.Exit(execute(cli.Context(), os.Args[1:], os.Stdout, os.Stderr)) }
 
-func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	return cli.Run(ctx, &commands{}, args, stdout, stderr, kong.Bind(console{stdout, stderr}), helpVariables(),
 		kong.Name("ssesoak"), kong.Description("Soak tests for streaming LLM gateways, measured by ssetap."))
 }

@@ -55,7 +55,7 @@ func TestBadInputGetsOneLineAndStatus2(t *testing.T) {
 		"compare --model m --aiperf ./missing --url " + here: "`make compare` installs AIPerf",
 	} {
 		var out, log strings.Builder
-		status := run(t.Context(), strings.Fields(args), &out, &log)
+		status := execute(t.Context(), strings.Fields(args), &out, &log)
 		if status != 2 || out.Len() > 0 || strings.Count(log.String(), "\n") != 1 || !strings.Contains(log.String(), want) {
 			t.Errorf("%q: status %d, printed %q and %q, want %q", args, status, &out, &log, want)
 		}
@@ -88,7 +88,7 @@ func TestAWrongMetricsPathIsNamedWithoutItsCredentials(t *testing.T) {
 	defer server.Close()
 	address := strings.Replace(server.URL, "//", "//user:SECRET@", 1) + "/?key=SECRET"
 	var log strings.Builder
-	status := run(t.Context(), []string{"watch", "--out", t.TempDir(), "--metrics-url", address}, io.Discard, &log)
+	status := execute(t.Context(), []string{"watch", "--out", t.TempDir(), "--metrics-url", address}, io.Discard, &log)
 	if status != 2 || !strings.Contains(log.String(), "usually /metrics") || strings.Contains(log.String(), "SECRET") {
 		t.Errorf("status %d and %q", status, log.String())
 	}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/ssetap/ssetap/internal/mock"
+	"github.com/ssetap/ssetap/internal/soak/mock"
 )
 
 // mockFlags are shared by mock and run.

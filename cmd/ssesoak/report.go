@@ -3,7 +3,7 @@ package main
 import (
 	"fmt"
 
-	"github.com/ssetap/ssetap/internal/report"
+	"github.com/ssetap/ssetap/internal/soak/report"
 )
 
 type reportCommand struct {

@@ -15,9 +15,9 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/ssetap/ssetap/internal/cli"
-	"github.com/ssetap/ssetap/internal/results"
-	"github.com/ssetap/ssetap/internal/soak"
-	"github.com/ssetap/ssetap/internal/stack"
+	"github.com/ssetap/ssetap/internal/soak/results"
+	"github.com/ssetap/ssetap/internal/soak/run"
+	"github.com/ssetap/ssetap/internal/soak/stack"
 )
 
 // resultFlags are shared by run and watch.
@@ -31,10 +31,10 @@ type resultFlags struct {
 
 func datedFolder() string { return filepath.Join("soak-results", time.Now().Format("20060102-150405")) }
 
-func (f resultFlags) options(plan results.Plan, to console) (soak.Options, error) {
+func (f resultFlags) options(plan results.Plan, to console) (run.Options, error) {
 	plan.OutDir, plan.SampleInterval = cmp.Or(f.Out, datedFolder()), f.SampleInterval
-	gates, err := soak.ParseGates(f.Max, f.Min)
-	return soak.Options{Plan: plan, Overwrite: f.Overwrite, Gates: gates, Log: to.log}, err
+	gates, err := run.ParseGates(f.Max, f.Min)
+	return run.Options{Plan: plan, Overwrite: f.Overwrite, Gates: gates, Log: to.log}, err
 }
 
 // conclude prints what a soak found, even one that ended in an error, and writes its report.
@@ -144,7 +144,7 @@ func (c *runCommand) Run(ctx context.Context, parsed *kong.Context, to console) 
 	if err != nil {
 		return err
 	}
-	summary, err := soak.Run(ctx, soak.RunOptions{
+	summary, err := run.Run(ctx, run.RunOptions{
 		Options: options, Prompt: c.Prompt, MaxTokens: c.MaxTokens, Header: header, Timeout: c.Timeout,
 		Stack: stack.Options{Mock: c.Mock.config(), EnvoyConfig: c.EnvoyConfig, TapFlags: c.TapFlag},
 	})
@@ -168,6 +168,6 @@ func (c *watchCommand) Run(ctx context.Context, to console) error {
 	if err != nil {
 		return err
 	}
-	summary, err := soak.Watch(ctx, options)
+	summary, err := run.Watch(ctx, options)
 	return conclude(summary, err, to)
 }

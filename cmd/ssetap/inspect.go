@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/ssetap/ssetap/internal/cli"
-	"github.com/ssetap/ssetap/internal/inspect"
-	"github.com/ssetap/ssetap/internal/stream"
+	"github.com/ssetap/ssetap/internal/measure"
+	"github.com/ssetap/ssetap/internal/tap/inspect"
 )
 
 type inspectCommand struct {
@@ -45,7 +45,7 @@ func (cmd *inspectCommand) Run(ctx context.Context, c console) error {
 	} else {
 		_, err = fmt.Fprint(c.out, inspect.Report(record))
 	}
-	if err == nil && (record.Outcome != stream.Complete || record.MalformedFrames() > 0) {
+	if err == nil && (record.Outcome != measure.Complete || record.MalformedFrames() > 0) {
 		return cli.ErrVerdict
 	}
 	return err

@@ -6,8 +6,8 @@ import (
 	"net/http/pprof"
 
 	"github.com/ssetap/ssetap/extproc"
-	"github.com/ssetap/ssetap/internal/live"
-	"github.com/ssetap/ssetap/internal/stream"
+	"github.com/ssetap/ssetap/internal/measure"
+	"github.com/ssetap/ssetap/internal/tap/livepage"
 )
 
 func (t *tap) metricsHandler() http.Handler {
@@ -31,10 +31,10 @@ func text(line string) http.HandlerFunc {
 
 // debugHandler serves the live page and pprof, and changes config to feed the page.
 func (t *tap) debugHandler(config *extproc.Config) http.Handler {
-	page := live.New(config.Sink)
+	page := livepage.New(config.Sink)
 	config.Sink, config.Timelines = page, true
 	mux := http.NewServeMux()
-	mux.Handle("/", t.busy(page.Handler(func() []stream.Open { return t.server.Load().Open() })))
+	mux.Handle("/", t.busy(page.Handler(func() []measure.Open { return t.server.Load().Open() })))
 	mux.Handle("/debug/pprof/", t.busy(http.HandlerFunc(pprof.Index)))
 	// These mostly wait, and must see the process as it usually runs.
 	mux.HandleFunc("/debug/pprof/profile", pprof.Profile)

@@ -15,10 +15,10 @@ import (
 	"time"
 
 	"github.com/ssetap/ssetap/extproc"
-	"github.com/ssetap/ssetap/internal/governor"
-	"github.com/ssetap/ssetap/internal/label"
-	"github.com/ssetap/ssetap/internal/linequeue"
-	"github.com/ssetap/ssetap/internal/stream"
+	"github.com/ssetap/ssetap/internal/measure"
+	"github.com/ssetap/ssetap/internal/tap/gotune"
+	"github.com/ssetap/ssetap/internal/tap/label"
+	"github.com/ssetap/ssetap/internal/tap/linequeue"
 	"github.com/ssetap/ssetap/metrics"
 )
 
@@ -31,7 +31,7 @@ const (
 // tap is the running parts of `ssetap serve`.
 type tap struct {
 	log      *slog.Logger
-	governor *governor.Governor
+	governor *gotune.Governor
 	sink     atomic.Pointer[metrics.Sink]
 	server   atomic.Pointer[extproc.Server]
 	debug    http.Handler // Nil without --debug-listen.
@@ -42,7 +42,7 @@ func (cmd *serveCommand) Run(ctx context.Context, c console) error {
 	t := &tap{}
 	logs := linequeue.New(c.log, maxLogBytes, func(error) {
 		if sink := t.sink.Load(); sink != nil {
-			sink.LimitHit(stream.LimitLogQueue)
+			sink.LimitHit(measure.LimitLogQueue)
 		}
 	})
 	defer func() { _ = within(logFlush, logs.Close) }()
@@ -75,7 +75,7 @@ func (cmd *serveCommand) assemble(ctx context.Context, t *tap, records io.Writer
 	if err != nil {
 		return err
 	}
-	t.governor = governor.Start(ctx, func() int {
+	t.governor = gotune.Start(ctx, func() int {
 		if server := t.server.Load(); server != nil {
 			return server.Requests()
 		}
@@ -92,7 +92,7 @@ func (cmd *serveCommand) assemble(ctx context.Context, t *tap, records io.Writer
 	config := extproc.Config{
 		Sink: sink, Log: t.log, TLS: tlsConfig, Labels: labels, SkipHeaders: cmd.SkipHeader, StallAfter: cmd.StallAfter, CloseDelay: cmd.CloseDelay,
 		MaxStreams: cmd.MaxStreams, MaxFrameBytes: int(cmd.MaxFrameBytes), MaxHeldBytes: int64(cmd.MaxHeldBytes),
-		MaxBodyRate: int64(cmd.MaxBodyRate), MaxMemory: governor.MaxLive(),
+		MaxBodyRate: int64(cmd.MaxBodyRate), MaxMemory: gotune.MaxLive(),
 	}
 	if cmd.DebugListen != "" {
 		t.debug = t.debugHandler(&config)

@@ -24,8 +24,8 @@ var compared = []setup{bare, stockObserving, tapObserving, stockInline, tapInlin
 
 // takeTurns runs load on each gateway in turn, round after round, after one round to warm up.
 // Load returns how many frames it sent.
-func (b *bench) takeTurns(load func(*gateway, figures) int) map[setup]figures {
-	var gateways []*gateway
+func (b *bench) takeTurns(load func(*proxy, figures) int) map[setup]figures {
+	var gateways []*proxy
 	for _, s := range compared {
 		g := b.start(s, options{})
 		defer g.stop()
@@ -54,7 +54,7 @@ func (b *bench) takeTurns(load func(*gateway, figures) int) map[setup]figures {
 	return results
 }
 
-func (b *bench) messages(g *gateway) float64 {
+func (b *bench) messages(g *proxy) float64 {
 	if g.setup == bare {
 		return 0
 	}
@@ -63,7 +63,7 @@ func (b *bench) messages(g *gateway) float64 {
 
 func (b *bench) paced() {
 	for _, streams := range []int{100, 500} {
-		r := b.takeTurns(func(g *gateway, f figures) int {
+		r := b.takeTurns(func(g *proxy, f figures) int {
 			all := delays(b.traffic.pace(g, streams, int(turn/interval), interval))
 			f.add("delay", quantile(all, 0.5))
 			f.add("tail", quantile(all, 0.99))
@@ -85,7 +85,7 @@ func (b *bench) paced() {
 }
 
 func (b *bench) saturated() {
-	r := b.takeTurns(func(g *gateway, f figures) int {
+	r := b.takeTurns(func(g *proxy, f figures) int {
 		var frames atomic.Int64
 		begin := time.Now()
 		together(100, func(int) {

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/ssetap/ssetap/envoy"
-	"github.com/ssetap/ssetap/internal/rig"
+	"github.com/ssetap/ssetap/internal/soak/gateway"
 )
 
 // setup is one way to run Envoy.
@@ -34,12 +34,12 @@ func (s setup) String() string {
 	return s.processor + ", " + s.form
 }
 
-// gateway is a running setup, with one Envoy worker.
-type gateway struct {
+// proxy is a running setup, with one Envoy worker.
+type proxy struct {
 	setup
-	*rig.Envoy
-	processor *rig.Process // Nil for bare Envoy.
-	tap       *rig.Tap
+	*gateway.Envoy
+	processor *gateway.Process // Nil for bare Envoy.
+	tap       *gateway.Tap
 }
 
 type options struct {
@@ -48,18 +48,18 @@ type options struct {
 	tapFlags []string
 }
 
-func (b *bench) start(s setup, o options) *gateway {
-	g, config, address := &gateway{setup: s}, envoy.Observing, ""
+func (b *bench) start(s setup, o options) *proxy {
+	g, config, address := &proxy{setup: s}, envoy.Observing, ""
 	if s.form == "inline" {
 		config = envoy.Inline
 	}
 	switch s.processor {
 	case "ssetap":
-		g.tap = must(rig.StartTap(b.ctx, rig.TapOptions{Binary: b.tap, Args: o.tapFlags}))
+		g.tap = must(gateway.StartTap(b.ctx, gateway.TapOptions{Binary: b.tap, Args: o.tapFlags}))
 		g.processor, address = g.tap.Process, g.tap.Address
 	case "no-op":
-		address = must(rig.FreeAddress())
-		g.processor = must(rig.Start(must(os.Executable()), []string{"-stock", address}, nil, nil))
+		address = must(gateway.FreeAddress())
+		g.processor = must(gateway.Start(must(os.Executable()), []string{"-stock", address}, nil, nil))
 		config = without(config, "          access_log:", "          http_filters:")
 	default:
 		config = without(config, "          access_log:", "          http_filters:")
@@ -72,7 +72,7 @@ func (b *bench) start(s setup, o options) *gateway {
 	if o.envoy == "" {
 		o.envoy = b.envoy
 	}
-	g.Envoy = must(rig.StartEnvoy(b.ctx, rig.EnvoyOptions{Binary: o.envoy, Config: config, Backend: b.traffic.address, Tap: address}))
+	g.Envoy = must(gateway.StartEnvoy(b.ctx, gateway.EnvoyOptions{Binary: o.envoy, Config: config, Backend: b.traffic.address, Tap: address}))
 	if s != bare {
 		check(g.AwaitTaps(b.ctx, 1))
 		time.Sleep(time.Second) // Envoy's workers hear of it this much later.
@@ -86,17 +86,19 @@ func without(config, from, to string) string {
 	return before + to + after
 }
 
-func (g *gateway) stop() {
+func (g *proxy) stop() {
 	g.Stop()
 	if g.processor != nil {
 		g.processor.Stop()
 	}
 }
 
-func (b *bench) metrics(g *gateway) rig.Metrics { return must(rig.Scrape(b.ctx, g.tap.MetricsURL)) }
+func (b *bench) metrics(g *proxy) gateway.Metrics {
+	return must(gateway.Scrape(b.ctx, g.tap.MetricsURL))
+}
 
 // settled waits until the tap has nothing open.
-func (b *bench) settled(g *gateway) (m rig.Metrics) {
+func (b *bench) settled(g *proxy) (m gateway.Metrics) {
 	check(g.tap.Await(b.ctx, "end its streams", func() bool {
 		time.Sleep(100 * time.Millisecond)
 		m = b.metrics(g)
@@ -106,7 +108,7 @@ func (b *bench) settled(g *gateway) (m rig.Metrics) {
 }
 
 // cpu returns the microseconds that a process has run, or 0 for none.
-func cpu(p *rig.Process) float64 {
+func cpu(p *gateway.Process) float64 {
 	var t unix.Timespec
 	if p != nil {
 		check(unix.ClockGettime(int32(^p.PID()<<3|2), &t)) // The kernel's id for that process's CPU clock.
@@ -116,10 +118,10 @@ func cpu(p *rig.Process) float64 {
 
 const mebibyte = 1 << 20
 
-func resident(p *rig.Process) float64     { return memory(p, "VmRSS") }
-func peakResident(p *rig.Process) float64 { return memory(p, "VmHWM") }
+func resident(p *gateway.Process) float64     { return memory(p, "VmRSS") }
+func peakResident(p *gateway.Process) float64 { return memory(p, "VmHWM") }
 
-func memory(p *rig.Process, field string) float64 {
+func memory(p *gateway.Process, field string) float64 {
 	status := must(os.ReadFile(fmt.Sprintf("/proc/%d/status", p.PID())))
 	return 1024 * must(strconv.ParseFloat(string(regexp.MustCompile(field + `:\s*(\d+)`).FindSubmatch(status)[1]), 64))
 }

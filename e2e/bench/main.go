@@ -13,7 +13,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/ssetap/ssetap/internal/rig"
+	"github.com/ssetap/ssetap/internal/soak/gateway"
 )
 
 type part struct {
@@ -54,7 +54,7 @@ func main() {
 			check(fmt.Errorf("there is no part named %q", name))
 		}
 	}
-	b.envoy, b.traffic = must(rig.FindEnvoy(b.ctx, os.Stderr)), newTraffic()
+	b.envoy, b.traffic = must(gateway.FindEnvoy(b.ctx, os.Stderr)), newTraffic()
 	for _, p := range parts {
 		if flag.NArg() == 0 || slices.Contains(flag.Args(), p.name) {
 			fmt.Printf("\n== %s (%s)\n", p.title, p.name)

@@ -12,8 +12,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/ssetap/ssetap/internal/rig"
-	"github.com/ssetap/ssetap/internal/stream"
+	"github.com/ssetap/ssetap/internal/measure"
+	"github.com/ssetap/ssetap/internal/soak/gateway"
 	"github.com/ssetap/ssetap/internal/testkit"
 )
 
@@ -71,7 +71,7 @@ func (b *bench) flood() {
 }
 
 // throttle does to a process what a CPU limit does.
-func throttle(p *rig.Process, until time.Time) {
+func throttle(p *gateway.Process, until time.Time) {
 	for time.Now().Before(until) {
 		_ = p.Signal(syscall.SIGSTOP) // It fails only once the process has gone.
 		time.Sleep(80 * time.Millisecond)
@@ -82,11 +82,11 @@ func throttle(p *rig.Process, until time.Time) {
 
 // freeze reports the longest that any client waited, over all rounds.
 func (b *bench) freeze() {
-	for _, version := range []string{rig.EnvoyCurrent, rig.EnvoyOldest} {
+	for _, version := range []string{gateway.EnvoyCurrent, gateway.EnvoyOldest} {
 		for _, s := range []setup{tapObserving, tapInline} {
 			var tokens, large float64
 			for round := range b.rounds {
-				g := b.start(s, options{envoy: must(rig.PinnedEnvoy(b.ctx, version, os.Stderr))})
+				g := b.start(s, options{envoy: must(gateway.PinnedEnvoy(b.ctx, version, os.Stderr))})
 				frozen := make(chan struct{})
 				// Each round meets Envoy's pings at another phase.
 				time.AfterFunc(500*time.Millisecond+time.Second*time.Duration(round)/time.Duration(b.rounds), func() {
@@ -113,7 +113,7 @@ func (b *bench) freeze() {
 	}
 }
 
-func (b *bench) longestWait(g *gateway, begin <-chan struct{}) (longest time.Duration) {
+func (b *bench) longestWait(g *proxy, begin <-chan struct{}) (longest time.Duration) {
 	var last atomic.Int64
 	b.traffic.run(g, &exchange{
 		serve: func(send func([]byte)) {
@@ -175,12 +175,12 @@ func (b *bench) abuse() {
 		})
 	}
 	b.atMost("peak MiB", peakResident(g.processor)/mebibyte, 600)
-	b.atMost("/metrics, MiB", float64(len(must(rig.Get(b.ctx, g.tap.MetricsURL))))/mebibyte, 20)
+	b.atMost("/metrics, MiB", float64(len(must(gateway.Get(b.ctx, g.tap.MetricsURL))))/mebibyte, 20)
 }
 
-func limitsHit(before, after rig.Metrics) string {
+func limitsHit(before, after gateway.Metrics) string {
 	var hits []string
-	for _, limit := range stream.Limits {
+	for _, limit := range measure.Limits {
 		const name = "ssetap_limit_hits_total"
 		if n := after.Sum(name, "limit", string(limit)) - before.Sum(name, "limit", string(limit)); n > 0 {
 			hits = append(hits, fmt.Sprint(limit, " ", n))

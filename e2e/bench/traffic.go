@@ -84,7 +84,7 @@ func (t *traffic) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 var buffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
 
 // run returns the request's id.
-func (t *traffic) run(g *gateway, e *exchange) string {
+func (t *traffic) run(g *proxy, e *exchange) string {
 	id, client := strconv.FormatInt(t.numbers.Add(1), 10), t.http1
 	if e.sent = make(chan uint32, 1); e.http2 {
 		client = t.http2
@@ -127,7 +127,7 @@ type pacedStream struct {
 }
 
 // pace sends frames on n streams, which take even turns.
-func (t *traffic) pace(g *gateway, n, frames int, interval time.Duration) []pacedStream {
+func (t *traffic) pace(g *proxy, n, frames int, interval time.Duration) []pacedStream {
 	streams := make([]pacedStream, n)
 	begin := time.Now().Add(time.Duration(n) * time.Millisecond)
 	together(n, func(i int) {
@@ -162,7 +162,7 @@ func delays(streams []pacedStream) (all []float64) {
 }
 
 // lockstep sends each frame once the client has the one before, for as long as more says.
-func (t *traffic) lockstep(g *gateway, more func(sent int) bool) (frames int) {
+func (t *traffic) lockstep(g *proxy, more func(sent int) bool) (frames int) {
 	arrived := make(chan struct{}, 2)
 	t.run(g, &exchange{
 		serve: func(send func([]byte)) {

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/ssetap/ssetap/e2e/harness"
-	"github.com/ssetap/ssetap/internal/rig"
+	"github.com/ssetap/ssetap/internal/soak/gateway"
 )
 
 const clean = "0 traps, 0 notes.\n"
@@ -84,10 +84,10 @@ func repairAndValidate(t *testing.T, config string) {
 
 func TestDumpsOfARunningEnvoy(t *testing.T) {
 	dump := func(form harness.Form) string {
-		nobody, err := rig.FreeAddress()
+		nobody, err := gateway.FreeAddress()
 		harness.Must(t, err)
-		e := harness.StartEnvoy(t, rig.EnvoyOptions{Config: form.Config, Backend: nobody, Tap: nobody})
-		text, err := rig.Get(t.Context(), e.AdminURL+"/config_dump")
+		e := harness.StartEnvoy(t, gateway.EnvoyOptions{Config: form.Config, Backend: nobody, Tap: nobody})
+		text, err := gateway.Get(t.Context(), e.AdminURL+"/config_dump")
 		harness.Must(t, err)
 		return text
 	}

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/ssetap/ssetap/e2e/harness"
-	"github.com/ssetap/ssetap/internal/mock"
+	"github.com/ssetap/ssetap/internal/soak/mock"
 )
 
 // seen is what a client made of a stream.

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/ssetap/ssetap/e2e/harness"
-	"github.com/ssetap/ssetap/internal/rig"
+	"github.com/ssetap/ssetap/internal/soak/gateway"
 )
 
 func TestProgramOfAnotherModule(t *testing.T) {
@@ -17,7 +17,7 @@ func TestProgramOfAnotherModule(t *testing.T) {
 	program := exec.Command(buildInAnotherModule(t))
 	program.Stdout = &output
 	addresses := serve(t, program, `grpc=(\S+) metrics=(\S+) ready=true open=0`)
-	envoy := harness.StartEnvoy(t, rig.EnvoyOptions{
+	envoy := harness.StartEnvoy(t, gateway.EnvoyOptions{
 		Config: frozen(t, "envoy.yaml"), Backend: startMock(t), Tap: addresses[0],
 	})
 	completed := regexp.MustCompile(`(?m)^ssetap_streams_total\{.*outcome="complete".*\} [1-9]`)

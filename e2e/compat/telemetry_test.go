@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/ssetap/ssetap/e2e/harness"
-	"github.com/ssetap/ssetap/internal/rig"
+	"github.com/ssetap/ssetap/internal/soak/gateway"
 )
 
 // The release's own bootstraps, in a real Envoy, must get the same series and record fields out of today's tap.
@@ -45,7 +45,7 @@ func TestSeriesAndRecordFields(t *testing.T) {
 var enumerations = strings.Fields(`outcome reason cause kind limit type dialect skipped abort_cause route team
 	gen_ai_operation_name gen_ai_token_type`)
 
-func seriesOf(scrape rig.Metrics) facts {
+func seriesOf(scrape gateway.Metrics) facts {
 	fromLibrary := []string{"go_goroutines", "process_cpu_seconds_total", "process_resident_memory_bytes"}
 	series := facts{}
 	for name, family := range scrape {

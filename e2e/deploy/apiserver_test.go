@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/ssetap/ssetap/e2e/harness"
-	"github.com/ssetap/ssetap/internal/rig"
+	"github.com/ssetap/ssetap/internal/soak/gateway"
 )
 
 // definitions lists the CRDs that the examples need, by the Go module that publishes them.
@@ -79,9 +79,9 @@ func strictly(args ...string) []string {
 	return append(args, "--validate=strict", "--warnings-as-errors")
 }
 
-func start(t *testing.T, program string, args ...string) *rig.Process {
+func start(t *testing.T, program string, args ...string) *gateway.Process {
 	t.Helper()
-	process, err := rig.Start(program, args, nil, nil)
+	process, err := gateway.Start(program, args, nil, nil)
 	harness.Must(t, err)
 	t.Cleanup(process.Stop)
 	return process
@@ -89,7 +89,7 @@ func start(t *testing.T, program string, args ...string) *rig.Process {
 
 func freeAddress(t *testing.T) string {
 	t.Helper()
-	address, err := rig.FreeAddress()
+	address, err := gateway.FreeAddress()
 	harness.Must(t, err)
 	return address
 }

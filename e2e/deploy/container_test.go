@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/ssetap/ssetap/e2e/harness"
-	"github.com/ssetap/ssetap/internal/rig"
+	"github.com/ssetap/ssetap/internal/soak/gateway"
 )
 
 func TestTheTapTakesEachContainersArgumentsAndAnswersItsProbes(t *testing.T) {
@@ -30,10 +30,10 @@ func TestTheTapTakesEachContainersArgumentsAndAnswersItsProbes(t *testing.T) {
 			for _, arg := range list(at(container, "args"))[1:] {
 				flags = append(flags, regexp.MustCompile(`=[\d.]*:970[23]$`).ReplaceAllString(arg.(string), "=127.0.0.1:0"))
 			}
-			tap := harness.StartTap(t, rig.TapOptions{Args: flags})
+			tap := harness.StartTap(t, gateway.TapOptions{Args: flags})
 			for _, probe := range []string{"readinessProbe", "livenessProbe"} {
 				if path, ok := at(container, probe, "httpGet", "path").(string); ok {
-					_, err := rig.Get(t.Context(), strings.TrimSuffix(tap.MetricsURL, "/metrics")+path)
+					_, err := gateway.Get(t.Context(), strings.TrimSuffix(tap.MetricsURL, "/metrics")+path)
 					harness.Must(t, err)
 				}
 			}

@@ -16,7 +16,7 @@ import (
 
 	"github.com/ssetap/ssetap/e2e/harness"
 	"github.com/ssetap/ssetap/e2e/prom"
-	"github.com/ssetap/ssetap/internal/rig"
+	"github.com/ssetap/ssetap/internal/soak/gateway"
 )
 
 const (
@@ -94,7 +94,7 @@ func TestSeveralReplicasCountEveryAbortButExplainFew(t *testing.T) {
 type fleet struct {
 	t          *testing.T
 	taps       []*harness.Tap
-	envoy      *rig.Envoy
+	envoy      *gateway.Envoy
 	prometheus *prom.Prometheus
 	members    string // The file from which Envoy learns of the taps, as it would from a control plane.
 	release    func() // Lets the backend finish the streams of /held.
@@ -117,7 +117,7 @@ func startFleet(t *testing.T) *fleet {
 
 	var targets []string
 	for range 4 {
-		tap := harness.StartTap(t, rig.TapOptions{})
+		tap := harness.StartTap(t, gateway.TapOptions{})
 		f.taps, targets = append(f.taps, tap), append(targets, tap.MetricsURL)
 	}
 	f.writeMembers(f.taps[:3])
@@ -127,7 +127,7 @@ func startFleet(t *testing.T) *fleet {
     ignore_health_on_host_removal: true`, f.members))
 	// Envoy's workers otherwise learn of a change up to a second after its statistics show it.
 	form = form.With(t, "common_lb_config: {", "common_lb_config: {update_merge_window: 0s, ")
-	f.envoy = harness.StartEnvoy(t, rig.EnvoyOptions{Config: "node: {id: test, cluster: test}\n" + form.Config, Backend: backend.Listener.Addr().String()})
+	f.envoy = harness.StartEnvoy(t, gateway.EnvoyOptions{Config: "node: {id: test, cluster: test}\n" + form.Config, Backend: backend.Listener.Addr().String()})
 	harness.Must(t, f.envoy.AwaitTaps(t.Context(), 3))
 	f.prometheus = prom.Start(t, prom.Options{Targets: append(targets, f.envoy.AdminURL+"/stats/prometheus?filter=ssetap")})
 	return f

@@ -9,8 +9,8 @@ import (
 
 	"github.com/ssetap/ssetap/e2e/harness"
 	"github.com/ssetap/ssetap/envoy"
-	"github.com/ssetap/ssetap/internal/mock"
-	"github.com/ssetap/ssetap/internal/rig"
+	"github.com/ssetap/ssetap/internal/soak/gateway"
+	"github.com/ssetap/ssetap/internal/soak/mock"
 )
 
 const short = 200 * time.Millisecond
@@ -34,8 +34,8 @@ func expectObserved(t *testing.T, config string, streamLength time.Duration) {
 	backend, stop, err := server.Listen("127.0.0.1:0")
 	harness.Must(t, err)
 	defer stop()
-	tap := harness.StartTap(t, rig.TapOptions{})
-	e := harness.StartEnvoy(t, rig.EnvoyOptions{Config: config, Backend: backend, Tap: tap.Address})
+	tap := harness.StartTap(t, gateway.TapOptions{})
+	e := harness.StartEnvoy(t, gateway.EnvoyOptions{Config: config, Backend: backend, Tap: tap.Address})
 	chat := func(fault string, length time.Duration) (whole bool) {
 		request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, e.URL+"/v1/chat/completions", strings.NewReader(`{"stream":true}`))
 		harness.Must(t, err)
@@ -58,7 +58,7 @@ func expectObserved(t *testing.T, config string, streamLength time.Duration) {
 	if !chat("none", short) {
 		t.Error("without the tap, the response is harmed")
 	}
-	stats, err := rig.Get(t.Context(), e.AdminURL+"/stats/prometheus?usedonly&filter=failure_mode_allowed")
+	stats, err := gateway.Get(t.Context(), e.AdminURL+"/stats/prometheus?usedonly&filter=failure_mode_allowed")
 	harness.Must(t, err)
 	if !strings.Contains(stats, "\nenvoy_http_ext_proc_ssetap_failure_mode_allowed{") {
 		t.Errorf("Envoy does not count unobserved traffic under the name that the alerts read:\n%s", stats)

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/ssetap/ssetap/envoy"
-	"github.com/ssetap/ssetap/internal/rig"
+	"github.com/ssetap/ssetap/internal/soak/gateway"
 )
 
 // patience bounds every wait for an event. It is only ever used up by a failing test.
@@ -80,7 +80,7 @@ func Command(t testing.TB, name string) string {
 // EnvoyBinary returns the Envoy under test. Without one the test fails; it never skips.
 func EnvoyBinary(t testing.TB) string {
 	t.Helper()
-	path, err := rig.FindEnvoy(t.Context(), os.Stderr)
+	path, err := gateway.FindEnvoy(t.Context(), os.Stderr)
 	Must(t, err)
 	return path
 }
@@ -107,36 +107,36 @@ func Eventually(t testing.TB, check func() error) {
 
 // Tap is a running ssetap that writes its records to a file.
 type Tap struct {
-	*rig.Tap
+	*gateway.Tap
 	t       testing.TB
 	records string
 }
 
 // StartTap runs `ssetap serve` until the test ends.
-func StartTap(t testing.TB, o rig.TapOptions) *Tap {
+func StartTap(t testing.TB, o gateway.TapOptions) *Tap {
 	t.Helper()
 	records := filepath.Join(t.TempDir(), "records.jsonl")
 	o.Binary = Command(t, "ssetap")
 	o.Env = append([]string{"SSETAP_RECORDS=" + records}, o.Env...)
-	tap, err := rig.StartTap(t.Context(), o)
+	tap, err := gateway.StartTap(t.Context(), o)
 	Must(t, err)
 	stopAtEnd(t, "ssetap", tap.Process)
 	return &Tap{tap, t, records}
 }
 
 // StartEnvoy runs Envoy until the test ends.
-func StartEnvoy(t testing.TB, o rig.EnvoyOptions) *rig.Envoy {
+func StartEnvoy(t testing.TB, o gateway.EnvoyOptions) *gateway.Envoy {
 	t.Helper()
 	if o.Binary == "" {
 		o.Binary = EnvoyBinary(t)
 	}
-	e, err := rig.StartEnvoy(t.Context(), o)
+	e, err := gateway.StartEnvoy(t.Context(), o)
 	Must(t, err)
 	stopAtEnd(t, "Envoy", e.Process)
 	return e
 }
 
-func stopAtEnd(t testing.TB, name string, p *rig.Process) {
+func stopAtEnd(t testing.TB, name string, p *gateway.Process) {
 	t.Cleanup(func() {
 		p.Stop()
 		if t.Failed() {
@@ -147,26 +147,26 @@ func stopAtEnd(t testing.TB, name string, p *rig.Process) {
 }
 
 // Start runs a tap with these flags, and an Envoy in front of the backend's address.
-func Start(t testing.TB, form Form, backend string, tapFlags ...string) (*rig.Envoy, *Tap) {
+func Start(t testing.TB, form Form, backend string, tapFlags ...string) (*gateway.Envoy, *Tap) {
 	t.Helper()
-	tap := StartTap(t, rig.TapOptions{Args: tapFlags})
-	e := StartEnvoy(t, rig.EnvoyOptions{Config: form.Config, Backend: backend, Tap: tap.Address})
+	tap := StartTap(t, gateway.TapOptions{Args: tapFlags})
+	e := StartEnvoy(t, gateway.EnvoyOptions{Config: form.Config, Backend: backend, Tap: tap.Address})
 	Must(t, e.AwaitTaps(t.Context(), 1))
 	return e, tap
 }
 
 // Metrics scrapes the tap.
-func (tap *Tap) Metrics() rig.Metrics {
+func (tap *Tap) Metrics() gateway.Metrics {
 	tap.t.Helper()
-	metrics, err := rig.Scrape(tap.t.Context(), tap.MetricsURL)
+	metrics, err := gateway.Scrape(tap.t.Context(), tap.MetricsURL)
 	Must(tap.t, err)
 	return metrics
 }
 
 // Await waits until the matching series add up to want, and returns that scrape.
-func (tap *Tap) Await(want float64, name string, labels ...string) rig.Metrics {
+func (tap *Tap) Await(want float64, name string, labels ...string) gateway.Metrics {
 	tap.t.Helper()
-	var metrics rig.Metrics
+	var metrics gateway.Metrics
 	Eventually(tap.t, func() error {
 		metrics = tap.Metrics()
 		if got := metrics.Sum(name, labels...); got != want {
@@ -178,11 +178,11 @@ func (tap *Tap) Await(want float64, name string, labels ...string) rig.Metrics {
 	return metrics
 }
 
-func nonZero(metrics rig.Metrics, name, label string) map[string]float64 {
+func nonZero(metrics gateway.Metrics, name, label string) map[string]float64 {
 	sums := map[string]float64{}
 	for _, series := range metrics.Series(name) {
 		if value := series.GetCounter().GetValue(); value > 0 {
-			sums[rig.Label(series, label)] += value
+			sums[gateway.Label(series, label)] += value
 		}
 	}
 	return sums

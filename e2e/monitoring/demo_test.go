@@ -12,7 +12,7 @@ import (
 
 	"github.com/ssetap/ssetap/e2e/harness"
 	"github.com/ssetap/ssetap/e2e/prom"
-	"github.com/ssetap/ssetap/internal/rig"
+	"github.com/ssetap/ssetap/internal/soak/gateway"
 )
 
 type dashboard struct {
@@ -107,7 +107,7 @@ func startDemo(t *testing.T) (targets []string) {
 	t.Helper()
 	harness.Command(t, "ssetap")
 	env := []string{"ENVOY_BIN=" + harness.EnvoyBinary(t), "SSETAP_LABEL=upstream=attribute:upstream.address"}
-	demo, err := rig.Start(harness.Command(t, "ssesoak"), []string{"demo", "--traffic=3m"}, env, nil)
+	demo, err := gateway.Start(harness.Command(t, "ssesoak"), []string{"demo", "--traffic=3m"}, env, nil)
 	harness.Must(t, err)
 	t.Cleanup(demo.Stop)
 	addresses := regexp.MustCompile(`Metrics +(\S+)\nEnvoy admin +(\S+)\n`)

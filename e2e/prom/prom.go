@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/ssetap/ssetap/e2e/harness"
-	"github.com/ssetap/ssetap/internal/rig"
+	"github.com/ssetap/ssetap/internal/soak/gateway"
 )
 
 // Options says what Prometheus scrapes. It does so four times a second.
@@ -34,13 +34,13 @@ func Start(t testing.TB, o Options) *Prometheus {
 	dir := t.TempDir()
 	config := filepath.Join(dir, "prometheus.yml")
 	harness.Must(t, os.WriteFile(config, o.config(t), 0o600))
-	address, err := rig.FreeAddress()
+	address, err := gateway.FreeAddress()
 	harness.Must(t, err)
 	args := []string{"--config.file", config, "--storage.tsdb.path", dir, "--web.listen-address", address}
 	if o.NativeHistograms {
 		args = append(args, "--enable-feature", "native-histograms")
 	}
-	process, err := rig.Start("prometheus", args, nil, nil)
+	process, err := gateway.Start("prometheus", args, nil, nil)
 	if err != nil {
 		t.Fatalf("%v: run the tests with `make test`, which installs it", err)
 	}
@@ -48,7 +48,7 @@ func Start(t testing.TB, o Options) *Prometheus {
 
 	p := &Prometheus{URL: "http://" + address, t: t}
 	harness.Must(t, process.Await(t.Context(), "become ready", func() bool {
-		_, err := rig.Get(t.Context(), p.URL+"/-/ready")
+		_, err := gateway.Get(t.Context(), p.URL+"/-/ready")
 		return err == nil
 	}))
 	return p

@@ -15,7 +15,7 @@ import (
 
 	"github.com/ssetap/ssetap/e2e/harness"
 	"github.com/ssetap/ssetap/envoy"
-	"github.com/ssetap/ssetap/internal/rig"
+	"github.com/ssetap/ssetap/internal/soak/gateway"
 )
 
 func example(t *testing.T, name string) string {
@@ -30,8 +30,8 @@ const (
 	lastWord  = `data: {"model":"m","choices":[{"index":0,"delta":{"content":"!"},"finish_reason":"stop"}]}` + "\n\ndata: [DONE]\n\n"
 )
 
-// gateway is the example as it is shipped, on free ports.
-type gateway struct {
+// deployment is the example as it is shipped, on free ports.
+type deployment struct {
 	t      *testing.T
 	url    string
 	tap    *harness.Tap
@@ -47,7 +47,7 @@ func gate(t *testing.T) (opened <-chan struct{}, open func()) {
 }
 
 // startHeld adds these labels to the example's. The router and the backend wait for the test.
-func startHeld(t *testing.T, labels string) gateway {
+func startHeld(t *testing.T, labels string) deployment {
 	t.Helper()
 	decided, decide := gate(t)
 	finished, finish := gate(t)
@@ -65,15 +65,15 @@ func startHeld(t *testing.T, labels string) gateway {
 	t.Cleanup(backend.Close)
 
 	env := strings.Replace(example(t, "ssetap.env"), "SSETAP_LABEL=", "SSETAP_LABEL="+labels, 1)
-	tap := harness.StartTap(t, rig.TapOptions{Env: regexp.MustCompile(`(?m)^SSETAP_.*`).FindAllString(env, -1)})
+	tap := harness.StartTap(t, gateway.TapOptions{Env: regexp.MustCompile(`(?m)^SSETAP_.*`).FindAllString(env, -1)})
 	form := harness.Form{Name: "semantic-router", Config: example(t, "envoy.yaml")}.
 		With(t, "port_value: 8801", "port_value: 0").With(t, "port_value: 50051", "port_value: "+standIn{decided}.start(t))
-	e := harness.StartEnvoy(t, rig.EnvoyOptions{Config: form.Config, Backend: backend.Listener.Addr().String(), Tap: tap.Address})
+	e := harness.StartEnvoy(t, gateway.EnvoyOptions{Config: form.Config, Backend: backend.Listener.Addr().String(), Tap: tap.Address})
 	harness.Must(t, e.AwaitTaps(t.Context(), 1))
-	return gateway{t, e.URL, tap, decide, finish}
+	return deployment{t, e.URL, tap, decide, finish}
 }
 
-func start(t *testing.T, labels string) gateway {
+func start(t *testing.T, labels string) deployment {
 	t.Helper()
 	g := startHeld(t, labels)
 	g.decide()
@@ -82,7 +82,7 @@ func start(t *testing.T, labels string) gateway {
 }
 
 // chat expects this answer byte for byte, and returns its headers.
-func (g gateway) chat(prompt string, header http.Header, want string) http.Header {
+func (g deployment) chat(prompt string, header http.Header, want string) http.Header {
 	request, _ := http.NewRequestWithContext(g.t.Context(), http.MethodPost, g.url+"/v1/chat/completions",
 		strings.NewReader(fmt.Sprintf(`{"model":"auto","stream":true,"messages":[{"role":"user","content":%q}]}`, prompt)))
 	request.Header = header

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/ssetap/ssetap/e2e/harness"
-	"github.com/ssetap/ssetap/internal/rig"
+	"github.com/ssetap/ssetap/internal/soak/gateway"
 )
 
 func TestTheInstalledDemoRunsOutsideTheClone(t *testing.T) {
@@ -45,7 +45,7 @@ func TestTheDemoStaysUp(t *testing.T) {
 	c.prints("Ctrl-C")
 	printed := func(pattern string) []string { return regexp.MustCompile(pattern).FindStringSubmatch(c.Output())[1:] }
 	for pattern, want := range map[string]string{`Envoy admin +(\S+)`: "Envoy Admin", `Live page +(\S+)`: "ssetap"} {
-		if page, err := rig.Get(t.Context(), printed(pattern)[0]); err != nil || !strings.Contains(page, want) {
+		if page, err := gateway.Get(t.Context(), printed(pattern)[0]); err != nil || !strings.Contains(page, want) {
 			t.Errorf("%s: %v, and no %q in %.200q", pattern, err, want, page)
 		}
 	}
@@ -58,7 +58,7 @@ func TestTheDemoStaysUp(t *testing.T) {
 		t.Errorf("the curl command's request got %v and %q", err, body)
 	}
 	harness.Must(t, c.Await(t.Context(), "count that stream", func() bool {
-		metrics, _ := rig.Scrape(t.Context(), printed(`Metrics +(\S+)`)[0])
+		metrics, _ := gateway.Scrape(t.Context(), printed(`Metrics +(\S+)`)[0])
 		return metrics.Sum("ssetap_streams_total", "model", "mine", "outcome", "complete") == 1
 	}))
 	harness.Must(t, c.Signal(os.Interrupt))

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/perf/benchfmt"
 
 	"github.com/ssetap/ssetap/e2e/harness"
-	"github.com/ssetap/ssetap/internal/results"
+	"github.com/ssetap/ssetap/internal/soak/results"
 )
 
 // expectShapes checks the names that scripts written for semantic-router's harness read.

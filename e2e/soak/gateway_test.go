@@ -13,10 +13,10 @@ import (
 	"time"
 
 	"github.com/ssetap/ssetap/e2e/harness"
-	"github.com/ssetap/ssetap/internal/load"
-	"github.com/ssetap/ssetap/internal/mock"
-	"github.com/ssetap/ssetap/internal/results"
-	"github.com/ssetap/ssetap/internal/rig"
+	"github.com/ssetap/ssetap/internal/soak/gateway"
+	"github.com/ssetap/ssetap/internal/soak/load"
+	"github.com/ssetap/ssetap/internal/soak/mock"
+	"github.com/ssetap/ssetap/internal/soak/results"
 )
 
 // flaky passes scrapes on to the tap, but for the first two after the mock has answered a request.
@@ -61,8 +61,8 @@ func TestSomeonesGatewayAndFailedScrapes(t *testing.T) {
 
 func TestAGatewayThatIsDown(t *testing.T) {
 	t.Parallel()
-	tap := harness.StartTap(t, rig.TapOptions{})
-	nobody, err := rig.FreeAddress()
+	tap := harness.StartTap(t, gateway.TapOptions{})
+	nobody, err := gateway.FreeAddress()
 	harness.Must(t, err)
 	c := soak(t, "run --model m --concurrency 2 --warmup 200ms", "--url", "http://"+nobody, "--metrics-url", tap.MetricsURL)
 	c.exits(2)

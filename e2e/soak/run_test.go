@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/ssetap/ssetap/e2e/harness"
-	"github.com/ssetap/ssetap/internal/mock"
-	"github.com/ssetap/ssetap/internal/results"
+	"github.com/ssetap/ssetap/internal/soak/mock"
+	"github.com/ssetap/ssetap/internal/soak/results"
 )
 
 func TestQuickSoak(t *testing.T) {

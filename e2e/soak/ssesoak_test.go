@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/ssetap/ssetap/e2e/harness"
-	"github.com/ssetap/ssetap/internal/mock"
-	"github.com/ssetap/ssetap/internal/results"
-	"github.com/ssetap/ssetap/internal/rig"
+	"github.com/ssetap/ssetap/internal/soak/gateway"
+	"github.com/ssetap/ssetap/internal/soak/mock"
+	"github.com/ssetap/ssetap/internal/soak/results"
 )
 
 // brisk makes the mock's answers short: 8 tokens, in 12 frames of chat.
@@ -21,7 +21,7 @@ const brisk = " --first-frame 200ms --interval 20ms --frames 8"
 
 // command is a running ssesoak.
 type command struct {
-	*rig.Process
+	*gateway.Process
 	t   *testing.T
 	dir string // Its results.
 }
@@ -29,7 +29,7 @@ type command struct {
 func start(t *testing.T, args ...string) *command {
 	t.Helper()
 	harness.Command(t, "ssetap")
-	p, err := rig.Start(harness.Command(t, "ssesoak"), args, []string{"ENVOY_BIN=" + harness.EnvoyBinary(t)}, nil)
+	p, err := gateway.Start(harness.Command(t, "ssesoak"), args, []string{"ENVOY_BIN=" + harness.EnvoyBinary(t)}, nil)
 	harness.Must(t, err)
 	t.Cleanup(func() {
 		if p.Stop(); t.Failed() {

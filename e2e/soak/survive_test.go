@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/ssetap/ssetap/e2e/harness"
-	"github.com/ssetap/ssetap/internal/results"
+	"github.com/ssetap/ssetap/internal/soak/results"
 )
 
 func TestResultsSurviveCtrlC(t *testing.T) {

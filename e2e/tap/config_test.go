@@ -19,7 +19,7 @@ import (
 	"time"
 
 	"github.com/ssetap/ssetap/e2e/harness"
-	"github.com/ssetap/ssetap/internal/rig"
+	"github.com/ssetap/ssetap/internal/soak/gateway"
 	"github.com/ssetap/ssetap/internal/testkit"
 )
 
@@ -101,14 +101,14 @@ func TestUnixSocket(t *testing.T) {
 	harness.Must(t, err)
 	t.Cleanup(func() { harness.Must(t, os.RemoveAll(dir)) })
 	socket := filepath.Join(dir, "tap.sock")
-	options := rig.TapOptions{Args: []string{"--listen", "unix:" + socket}}
+	options := gateway.TapOptions{Args: []string{"--listen", "unix:" + socket}}
 	killed := harness.StartTap(t, options)
 	harness.Must(t, killed.Signal(os.Kill))
 	<-killed.Done()
 
 	p, tap := newPuppet(t), harness.StartTap(t, options)
 	form := harness.Observing.With(t, "{socket_address: {address: 127.0.0.1, port_value: 9702}}", "{pipe: {path: "+socket+"}}")
-	envoy := harness.StartEnvoy(t, rig.EnvoyOptions{Config: form.Config, Backend: p.address})
+	envoy := harness.StartEnvoy(t, gateway.EnvoyOptions{Config: form.Config, Backend: p.address})
 	harness.Must(t, envoy.AwaitTaps(t.Context(), 1))
 	p.ask(t, envoy.URL).stream().end(word, done)
 	tap.Await(1, "ssetap_streams_total", "outcome", "complete")
@@ -151,12 +151,12 @@ func TestTLS(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			p := newPuppet(t)
-			tap := harness.StartTap(t, rig.TapOptions{Args: []string{"--tls-cert", tapCert, "--tls-key", tapKey, "--tls-client-ca", c.clientCA}})
+			tap := harness.StartTap(t, gateway.TapOptions{Args: []string{"--tls-cert", tapCert, "--tls-key", tapKey, "--tls-client-ca", c.clientCA}})
 			const anchor = "    common_lb_config:"
 			form := harness.Observing.With(t, anchor, `    transport_socket: {name: tls, typed_config: {`+
 				`"@type": type.googleapis.com/envoy.extensions.transport_sockets.tls.v3.UpstreamTlsContext, sni: ssetap, `+
 				`common_tls_context: {alpn_protocols: [h2], validation_context: {trusted_ca: {filename: `+tapCert+`}}`+c.client+"}}}\n"+anchor)
-			envoy := harness.StartEnvoy(t, rig.EnvoyOptions{Config: form.Config, Backend: p.address, Tap: tap.Address})
+			envoy := harness.StartEnvoy(t, gateway.EnvoyOptions{Config: form.Config, Backend: p.address, Tap: tap.Address})
 			harness.Must(t, envoy.AwaitTaps(t.Context(), c.observed))
 			p.ask(t, envoy.URL).stream().end(word, done)
 			tap.Await(float64(c.observed), "ssetap_streams_total", "outcome", "complete")
@@ -166,7 +166,7 @@ func TestTLS(t *testing.T) {
 
 func TestARenewedCertificateNeedsNoRestart(t *testing.T) {
 	cert, key := selfSigned(t, "old")
-	tap := harness.StartTap(t, rig.TapOptions{Args: []string{"--tls-cert", cert, "--tls-key", key}})
+	tap := harness.StartTap(t, gateway.TapOptions{Args: []string{"--tls-cert", cert, "--tls-key", key}})
 	expect := func(want string) {
 		t.Helper()
 		conn, err := tls.Dial("tcp", tap.Address, &tls.Config{InsecureSkipVerify: true, NextProtos: []string{"h2"}})

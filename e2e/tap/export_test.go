@@ -18,7 +18,7 @@ import (
 
 	"github.com/ssetap/ssetap/e2e/harness"
 	"github.com/ssetap/ssetap/e2e/prom"
-	"github.com/ssetap/ssetap/internal/rig"
+	"github.com/ssetap/ssetap/internal/soak/gateway"
 )
 
 // collector is the OpenTelemetry Collector's own OTLP receiver.
@@ -31,7 +31,7 @@ type collector struct {
 func startCollector(t *testing.T, protocol string) *collector {
 	c := &collector{}
 	var err error
-	c.address, err = rig.FreeAddress()
+	c.address, err = gateway.FreeAddress()
 	harness.Must(t, err)
 	factory := otlpreceiver.NewFactory()
 	config := factory.CreateDefaultConfig().(*otlpreceiver.Config)
@@ -94,12 +94,12 @@ func TestPrometheusAndTheCollectorGetTheSameValues(t *testing.T) {
 	harness.BothForms(t, func(t *testing.T, form harness.Form) {
 		protocol := map[string]string{"observing": "grpc", "inline": "http/protobuf"}[form.Name]
 		c, p := startCollector(t, protocol), newPuppet(t)
-		tap := harness.StartTap(t, rig.TapOptions{
+		tap := harness.StartTap(t, gateway.TapOptions{
 			Args: []string{"--genai-provider", "vllm"},
 			Env:  []string{"OTEL_EXPORTER_OTLP_ENDPOINT=http://" + c.address, "OTEL_EXPORTER_OTLP_PROTOCOL=" + protocol},
 		})
 		prometheus := prom.Start(t, prom.Options{Targets: []string{tap.MetricsURL}})
-		envoy := harness.StartEnvoy(t, rig.EnvoyOptions{Config: form.Config, Backend: p.address, Tap: tap.Address})
+		envoy := harness.StartEnvoy(t, gateway.EnvoyOptions{Config: form.Config, Backend: p.address, Tap: tap.Address})
 		harness.Must(t, envoy.AwaitTaps(t.Context(), 1))
 		p.ask(t, envoy.URL, "x-request-id", "good", "traceparent", "00-"+trace+"-"+parent+"-01").stream().end(role, word, word, finish, done)
 		p.ask(t, envoy.URL, "x-request-id", "unsampled", "traceparent", "00-"+trace+"-"+parent+"-00").stream().end(word, done)
@@ -166,8 +166,8 @@ func eventNames(span ptrace.Span) string {
 
 func TestTheTapOutlivesTheReaderOfItsRecords(t *testing.T) {
 	p := newPuppet(t)
-	tap := harness.StartTap(t, rig.TapOptions{Args: []string{"--records", "-"}, Stdout: brokenPipe{}})
-	envoy := harness.StartEnvoy(t, rig.EnvoyOptions{Config: harness.Inline.Config, Backend: p.address, Tap: tap.Address})
+	tap := harness.StartTap(t, gateway.TapOptions{Args: []string{"--records", "-"}, Stdout: brokenPipe{}})
+	envoy := harness.StartEnvoy(t, gateway.EnvoyOptions{Config: harness.Inline.Config, Backend: p.address, Tap: tap.Address})
 	harness.Must(t, envoy.AwaitTaps(t.Context(), 1))
 	harness.Eventually(t, func() error {
 		if p.ask(t, envoy.URL).stream().end(word, done); tap.Metrics().Sum("ssetap_limit_hits_total", "limit", "records_queue") < 2 {

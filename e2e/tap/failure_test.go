@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/ssetap/ssetap/e2e/harness"
-	"github.com/ssetap/ssetap/internal/rig"
+	"github.com/ssetap/ssetap/internal/soak/gateway"
 )
 
 // scene is a gateway whose tap is about to get into trouble.
@@ -19,15 +19,15 @@ type scene struct {
 	*testing.T
 	form   harness.Form
 	puppet *puppet
-	envoy  *rig.Envoy
+	envoy  *gateway.Envoy
 	tap    *harness.Tap
 	binary string
 }
 
 // onEveryEnvoy runs a test in both forms, on the newest and the oldest Envoy that ssetap supports.
 func onEveryEnvoy(t *testing.T, test func(*scene)) {
-	for _, version := range []string{rig.EnvoyCurrent, rig.EnvoyOldest} {
-		binary, err := rig.PinnedEnvoy(t.Context(), version, os.Stderr)
+	for _, version := range []string{gateway.EnvoyCurrent, gateway.EnvoyOldest} {
+		binary, err := gateway.PinnedEnvoy(t.Context(), version, os.Stderr)
 		harness.Must(t, err)
 		t.Run(version, func(t *testing.T) {
 			t.Parallel()
@@ -39,10 +39,10 @@ func onEveryEnvoy(t *testing.T, test func(*scene)) {
 }
 
 func (s *scene) startEnvoy(tap string) {
-	s.envoy = harness.StartEnvoy(s, rig.EnvoyOptions{Binary: s.binary, Config: s.form.Config, Backend: s.puppet.address, Tap: tap})
+	s.envoy = harness.StartEnvoy(s, gateway.EnvoyOptions{Binary: s.binary, Config: s.form.Config, Backend: s.puppet.address, Tap: tap})
 }
 
-func (s *scene) start(o rig.TapOptions) {
+func (s *scene) start(o gateway.TapOptions) {
 	s.tap = harness.StartTap(s, o)
 	s.startEnvoy(s.tap.Address)
 	harness.Must(s, s.envoy.AwaitTaps(s.Context(), 1))
@@ -82,13 +82,13 @@ func (s *scene) expectObservation() {
 }
 
 func (s *scene) restart(address string) {
-	s.tap = harness.StartTap(s, rig.TapOptions{Args: []string{"--listen", address}})
+	s.tap = harness.StartTap(s, gateway.TapOptions{Args: []string{"--listen", address}})
 	s.expectObservation()
 }
 
 func TestKilledAndRestarted(t *testing.T) {
 	onEveryEnvoy(t, func(s *scene) {
-		s.start(rig.TapOptions{})
+		s.start(gateway.TapOptions{})
 		calls := s.inFlight(6)
 		harness.Must(s, s.tap.Signal(syscall.SIGKILL))
 		s.finishAll(calls[:3])
@@ -100,7 +100,7 @@ func TestKilledAndRestarted(t *testing.T) {
 
 func TestTerminated(t *testing.T) {
 	onEveryEnvoy(t, func(s *scene) {
-		s.start(rig.TapOptions{})
+		s.start(gateway.TapOptions{})
 		calls, waiting := s.inFlight(5), s.ask()
 		s.tap.Await(1, "ssetap_requests_waiting")
 		harness.Must(s, s.tap.Signal(syscall.SIGTERM))
@@ -118,7 +118,7 @@ func TestTerminated(t *testing.T) {
 
 func TestAbsentFromTheStart(t *testing.T) {
 	onEveryEnvoy(t, func(s *scene) {
-		address, err := rig.FreeAddress()
+		address, err := gateway.FreeAddress()
 		harness.Must(s, err)
 		s.startEnvoy(address)
 		open := s.ask().stream().send(word + word[:20])
@@ -130,7 +130,7 @@ func TestAbsentFromTheStart(t *testing.T) {
 func TestFrozen(t *testing.T) {
 	huge := strings.Repeat(word, 24<<20/len(word)) // More than every window and buffer on the way to the tap.
 	onEveryEnvoy(t, func(s *scene) {
-		s.start(rig.TapOptions{})
+		s.start(gateway.TapOptions{})
 		calls := s.inFlight(5)
 		harness.Must(s, s.tap.Signal(syscall.SIGSTOP))
 		calls[0].end(word[20:], huge, done)
@@ -155,7 +155,7 @@ func TestFrozen(t *testing.T) {
 func TestBrieflyFrozen(t *testing.T) {
 	onEveryEnvoy(t, func(s *scene) {
 		s.form.Config = strings.Replace(s.form.Config, "message_timeout: 1s", "", 1)
-		s.start(rig.TapOptions{})
+		s.start(gateway.TapOptions{})
 		c := s.inFlight(1)[0]
 		harness.Must(s, s.tap.Signal(syscall.SIGSTOP))
 		thaw := time.After(400 * time.Millisecond) // The length of the fault, not a wait for an event.
@@ -180,11 +180,11 @@ func TestCollectorDownAndRecordsBlocked(t *testing.T) {
 		silent, err := net.Listen("tcp", "127.0.0.1:0") // It never answers.
 		harness.Must(s, err)
 		defer silent.Close()
-		closed, err := rig.FreeAddress()
+		closed, err := gateway.FreeAddress()
 		harness.Must(s, err)
 		pipe := filepath.Join(s.TempDir(), "unread")
 		harness.Must(s, syscall.Mkfifo(pipe, 0o600))
-		s.start(rig.TapOptions{Args: []string{"--records", pipe, "--shutdown-timeout", "500ms"}, Env: []string{
+		s.start(gateway.TapOptions{Args: []string{"--records", pipe, "--shutdown-timeout", "500ms"}, Env: []string{
 			"OTEL_EXPORTER_OTLP_TRACES_ENDPOINT=http://" + silent.Addr().String(), "OTEL_EXPORTER_OTLP_METRICS_ENDPOINT=http://" + closed,
 			"OTEL_METRIC_EXPORT_INTERVAL=100", "OTEL_BSP_SCHEDULE_DELAY=10", "OTEL_BSP_MAX_QUEUE_SIZE=8", "OTEL_BSP_MAX_EXPORT_BATCH_SIZE=8",
 		}})
@@ -203,7 +203,7 @@ func TestCollectorDownAndRecordsBlocked(t *testing.T) {
 func TestLimitsShedObservationNotTraffic(t *testing.T) {
 	endless := "data: " + strings.Repeat("x", 1<<20)
 	onEveryEnvoy(t, func(s *scene) {
-		s.start(rig.TapOptions{Args: []string{"--max-streams", "3", "--max-held-bytes", "512KiB", "--max-body-rate", "4MiB"}})
+		s.start(gateway.TapOptions{Args: []string{"--max-streams", "3", "--max-held-bytes", "512KiB", "--max-body-rate", "4MiB"}})
 		// Which limit comes first depends on the machine, so the tests in extproc name them.
 		shed := func(n float64) {
 			s.Helper()

@@ -10,7 +10,7 @@ import (
 
 	"github.com/ssetap/ssetap/e2e/browser"
 	"github.com/ssetap/ssetap/e2e/harness"
-	"github.com/ssetap/ssetap/internal/rig"
+	"github.com/ssetap/ssetap/internal/soak/gateway"
 )
 
 func TestLivePage(t *testing.T) {
@@ -53,7 +53,7 @@ func TestLivePage(t *testing.T) {
 	await(`[document.images.length, /SECRET|llo/.test(document.body.innerHTML)]`, "0,false")
 	await(`performance.getEntriesByType("resource").every(r => r.name.startsWith(location.origin))`, "true")
 
-	if heap, err := rig.Get(t.Context(), tap.DebugURL+"/debug/pprof/heap"); err != nil || heap == "" {
+	if heap, err := gateway.Get(t.Context(), tap.DebugURL+"/debug/pprof/heap"); err != nil || heap == "" {
 		t.Errorf("no heap profile: %v", err)
 	}
 	tap.Stop()

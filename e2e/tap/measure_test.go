@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/ssetap/ssetap/e2e/harness"
-	"github.com/ssetap/ssetap/internal/mock"
-	"github.com/ssetap/ssetap/internal/rig"
+	"github.com/ssetap/ssetap/internal/soak/gateway"
+	"github.com/ssetap/ssetap/internal/soak/mock"
 	"github.com/ssetap/ssetap/internal/testkit"
 )
 
@@ -42,7 +42,7 @@ func TestStreamsPassUnchangedAndAreMeasured(t *testing.T) {
 			}
 		}
 		tap.Await(0, "ssetap_streams_active")
-		page, err := rig.Get(t.Context(), tap.MetricsURL)
+		page, err := gateway.Get(t.Context(), tap.MetricsURL)
 		harness.Must(t, err)
 		if all := fmt.Sprint(page, tap.Records(2), tap.Output()); strings.Contains(all, "SECRET") || strings.Contains(all, "héllo") {
 			t.Errorf("a prompt, an output or a credential reached the telemetry:\n%s", all)

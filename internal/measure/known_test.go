@@ -1,0 +1,171 @@
+package measure
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"unicode"
+
+	"pgregory.net/rapid"
+
+	"github.com/ssetap/ssetap/internal/testkit"
+)
+
+// known is a stream with its right answers.
+type known struct {
+	Name, Path, Body, File string
+	Base64                 []byte `json:"body_base64"`
+	ContentEncoding        string `json:"content_encoding"`
+	Expect                 fields
+}
+
+func (k known) config() Config { return Config{Path: k.Path, ContentEncoding: k.ContentEncoding} }
+
+func load(t testing.TB, path string) []known {
+	rows := testkit.JSONLines[known](t, path)
+	for i, row := range rows {
+		rows[i].Body += string(row.Base64)
+		if row.File != "" {
+			body, err := os.ReadFile(filepath.Join(filepath.Dir(path), row.File))
+			if err != nil {
+				t.Fatal(err)
+			}
+			rows[i].Body = string(body)
+		}
+	}
+	return rows
+}
+
+func ownStreams(t testing.TB) []known {
+	return slices.Concat(load(t, "testdata/cases.jsonl"), load(t, "testdata/llamacpp.jsonl"))
+}
+
+func checkKnown(t *testing.T, streams []known) {
+	for _, k := range streams {
+		t.Run(k.Name, func(t *testing.T) {
+			for _, size := range []int{max(1, len(k.Body)), 1, 6, 1400} {
+				expect(t, judge(t, k.config(), CleanEnd, slices.Collect(slices.Chunk([]byte(k.Body), size))), k.Expect)
+			}
+		})
+	}
+}
+
+func TestKnownStreams(t *testing.T) { checkKnown(t, ownStreams(t)) }
+
+func TestRecordedStreams(t *testing.T) {
+	streams := load(t, testkit.Shared(t, "streams/recorded.jsonl"))
+	checkKnown(t, streams)
+	// The path is only a hint, so a gateway that rewrites it changes nothing.
+	for _, k := range streams {
+		chunks := [][]byte{[]byte(k.Body)}
+		if with, without := judge(t, k.config(), CleanEnd, chunks), judge(t, Config{Path: "/proxy"}, CleanEnd, chunks); with.Frames > 1 &&
+			!reflect.DeepEqual(verdict(t, with), verdict(t, without)) {
+			t.Errorf("%s is %v by its path, and %v without", k.Name, verdict(t, with), verdict(t, without))
+		}
+	}
+}
+
+// spoil damages a body in the ways that proxies and bugs do.
+func spoil(t *rapid.T, body string) string {
+	scraps := []string{"\n", "\n\n", "\r", "\r\n", "data: ", "data:", ": ping\n", "event: error\n", "event: x\n\n", "oops\n", "\xff", "é", done, `{"error":{"type":"x"}}` + "\n", "\xef\xbb\xbf"}
+	for range rapid.IntRange(0, 4).Draw(t, "faults") {
+		at := rapid.IntRange(0, len(body)).Draw(t, "at")
+		if rapid.Bool().Draw(t, "at a line's start") {
+			at = strings.LastIndexByte(body[:at], '\n') + 1
+		}
+		switch rapid.IntRange(0, 4).Draw(t, "fault") {
+		case 0:
+			body = body[:at]
+		case 1:
+			body = body[:at] + body[min(len(body), at+rapid.IntRange(1, 40).Draw(t, "lost")):]
+		default:
+			body = body[:at] + rapid.SampledFrom(scraps).Draw(t, "scrap") + body[at:]
+		}
+	}
+	return body
+}
+
+func checkChunking(t tester, c Config, how Ending, body []byte, chunks [][]byte) {
+	t.Helper()
+	whole, split := judge(t, c, how, [][]byte{body}), judge(t, c, how, chunks)
+	if a, b := verdict(t, whole), verdict(t, split); !reflect.DeepEqual(a, b) {
+		t.Fatalf("whole: %v\nsplit: %v\nof %q", a, b, body)
+	}
+	if how != Dropped && (whole.Outcome == "") == (whole.Skipped == "") && c.ContentEncoding == "" {
+		t.Fatalf("the outcome is %q and the skip reason %q", whole.Outcome, whole.Skipped)
+	}
+	for _, e := range whole.Evidence {
+		masked := strings.NewReplacer("data: ", "", "event: ", "", "x", "", "0", "").Replace(e.Shape)
+		if strings.ContainsFunc(masked, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) {
+			t.Fatalf("the evidence shows text: %q", e.Shape)
+		}
+	}
+}
+
+func TestChunkingChangesNoVerdict(t *testing.T) {
+	streams := ownStreams(t)
+	testkit.Property(t, func(t *rapid.T) {
+		for range 4 {
+			k := streams[rapid.IntRange(0, len(streams)-1).Draw(t, "stream")]
+			c, body := k.config(), []byte(spoil(t, k.Body))
+			c.MaxFrameBytes = rapid.SampledFrom([]int{0, 0, 100}).Draw(t, "frame limit")
+			c.ContentType = rapid.SampledFrom([]string{eventStream, eventStream, "text/plain"}).Draw(t, "content type")
+			checkChunking(t, c, Ending(rapid.IntRange(1, 3).Draw(t, "ending")), body, testkit.Split(t, body))
+		}
+	})
+}
+
+func TestCompressionChangesNoVerdict(t *testing.T) {
+	streams := slices.DeleteFunc(ownStreams(t), func(k known) bool { return k.ContentEncoding != "" })
+	testkit.Property(t, func(t *rapid.T) {
+		k := streams[rapid.IntRange(0, len(streams)-1).Draw(t, "stream")]
+		c, body := k.config(), []byte(spoil(t, k.Body))
+		plain := judge(t, c, CleanEnd, [][]byte{body})
+		c.ContentEncoding = rapid.SampledFrom(testkit.Codings).Draw(t, "coding")
+		packed := judge(t, c, CleanEnd, testkit.Split(t, bytes.Join(testkit.Compress(c.ContentEncoding, body), nil)))
+		packed.Bytes = plain.Bytes
+		if a, b := verdict(t, plain), verdict(t, packed); !reflect.DeepEqual(a, b) {
+			t.Fatalf("plain: %v\n%s: %v", a, c.ContentEncoding, b)
+		}
+	})
+}
+
+func FuzzTracker(f *testing.F) {
+	for _, k := range ownStreams(f) {
+		f.Add([]byte(k.Body[:min(len(k.Body), 2000)]), k.Path, uint8(5), uint8(0))
+	}
+	f.Fuzz(func(t *testing.T, body []byte, path string, size, mode uint8) {
+		c := Config{Path: path, MaxFrameBytes: int(mode & 0x40), Timeline: true}
+		if mode&0x80 != 0 {
+			c.ContentType = "application/json"
+		}
+		checkChunking(t, c, Ending(mode%3+1), body, slices.Collect(slices.Chunk(body, int(size)+1)))
+	})
+}
+
+// FuzzFrameIsJudgedAsEncodingJSONWould holds every dialect's reader to a second opinion on what is JSON.
+func FuzzFrameIsJudgedAsEncodingJSONWould(f *testing.F) {
+	for _, sample := range samples {
+		f.Add(sample.payload)
+	}
+	f.Add(`{"a":1} x`)
+	f.Add(`{"choices":[{"delta":{"content":"\u12"}}],"usage":{"prompt_tokens":01}}`)
+	f.Fuzz(func(t *testing.T, payload string) {
+		trimmed := strings.TrimLeft(payload, " \t")
+		if strings.ContainsAny(payload, "\r\n") || !strings.HasPrefix(trimmed, "{") || strings.Count(payload, "[")+strings.Count(payload, "{") > 100 {
+			t.Skip()
+		}
+		valid := json.Valid([]byte(payload)) && strings.ToValidUTF8(payload, "") == payload
+		for _, sample := range samples[:len(samples)-1] {
+			r := judge(t, Config{}, CleanEnd, [][]byte{[]byte(data(sample.payload, payload))})
+			if valid != (r.MalformedFrames() == 0) {
+				t.Fatalf("as %s, %q is valid: %v, yet malformed is %v", r.Dialect, payload, valid, r.Malformed)
+			}
+		}
+	})
+}

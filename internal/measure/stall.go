@@ -1,0 +1,52 @@
+package measure
+
+import "time"
+
+// maxSilences is how many of a stream's stalls its Record describes.
+const maxSilences = 8
+
+// stalls follows the current silence.
+type stalls struct {
+	after, closeDelay time.Duration
+	since             time.Duration // The latest frame, else the response headers.
+	shown, counted    bool
+	silences          []Silence
+}
+
+// Tick tells the Tracker the time, so that it can notice a stall while it lasts.
+func (t *Tracker) Tick(now Moment) {
+	s := &t.stalls
+	silence := now.At - now.Blur - s.since
+	if !t.canStall() || silence < s.after {
+		return
+	}
+	if !s.shown {
+		s.shown = true
+		t.observer.Stalled(true)
+	}
+	// Until the close delay has passed, the silence may be an abort of which Envoy has not yet told.
+	if !s.counted && silence >= s.after+s.closeDelay {
+		s.counted = true
+		t.count(Stalls, 1)
+	}
+}
+
+func (t *Tracker) canStall() bool {
+	return t.stalls.after > 0 && !t.reader.Terminal && !t.reader.Dialect.IsFeed() && !t.unproven()
+}
+
+// endSilence takes a frame's arrival or the stream's end, either of which proves how long the silence was.
+func (t *Tracker) endSilence(now Moment, couldStall bool) {
+	s := &t.stalls
+	if !s.counted && couldStall && now.At-now.Blur-s.since >= s.after {
+		s.counted = true
+		t.count(Stalls, 1)
+	}
+	if s.counted && len(s.silences) < maxSilences {
+		s.silences = append(s.silences, Silence{s.since, now.At})
+	}
+	if s.shown {
+		t.observer.Stalled(false)
+	}
+	s.since, s.shown, s.counted = now.At, false, false
+}

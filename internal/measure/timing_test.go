@@ -1,0 +1,154 @@
+package measure
+
+import (
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/ssetap/ssetap/internal/testkit"
+)
+
+func TestTimes(t *testing.T) {
+	tr := start(t, Config{Path: chatPath, Headers: Moment{At: 10 * ms}})
+	tr.at(20*ms, ": ping\n\n").at(90*ms, role[:6]).at(100*ms, role[6:]).at(300*ms, word).at(310*ms, data(`{"type":"ping"}`))
+	r := tr.at(350*ms, word+word).at(400*ms, finish+usage(6)+done).end(900*ms, CleanEnd)
+	expect(t, r, fields{
+		"outcome": "complete", "chunks": 7, "frames": 7, "output_frames": 3, "keepalives": 2, "split_frames": 1, "coalesced_frames": 3,
+		"headers_s": 0.01, "first_frame_s": 0.1, "first_output_s": 0.3, "duration_s": 0.4, "inter_frame_mean_s": 0.05, "inter_frame_max_s": 0.2,
+		"inter_output_mean_s": 0.025, "inter_output_max_s": 0.05, "time_per_output_token_s": 0.01, "final_silence_s": nil, "finish_reason": "stop",
+	})
+	want := map[Timing][]time.Duration{
+		Headers: {10 * ms}, FirstFrame: {100 * ms}, FirstOutput: {300 * ms},
+		InterFrame: {200 * ms, 50 * ms, 0, 50 * ms, 0, 0}, InterOutput: {50 * ms, 0},
+	}
+	if !reflect.DeepEqual(tr.times, want) {
+		t.Errorf("the observer got %v, want %v", tr.times, want)
+	}
+}
+
+func TestWhatCannotBeMeasuredIsAbsent(t *testing.T) {
+	second := strings.Replace(word, `"index":0`, `"index":1`, 1)
+	for name, c := range map[string]struct {
+		chunks []string
+		absent []string
+	}{
+		"no frame":        {nil, []string{"first_frame_s", "duration_s", "inter_frame_max_s", "model"}},
+		"one frame":       {[]string{done}, []string{"first_output_s", "inter_frame_mean_s", "inter_frame_max_s"}},
+		"one word":        {[]string{word, finish, usage(1), done}, []string{"inter_output_mean_s", "inter_output_max_s", "time_per_output_token_s"}},
+		"one token":       {[]string{word, word, usage(1), done}, []string{"time_per_output_token_s"}},
+		"no usage":        {[]string{word, word, done}, []string{"input_tokens", "output_tokens", "time_per_output_token_s"}},
+		"several choices": {[]string{word, second, usage(2), done}, []string{"time_per_output_token_s"}},
+		"cut short":       {[]string{word, word, usage(2)}, []string{"time_per_output_token_s"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			tr := start(t, Config{Path: chatPath})
+			for i, chunk := range c.chunks {
+				tr.at(time.Duration(i+1)*ms, chunk)
+			}
+			r := tr.end(time.Second, CleanEnd)
+			for _, field := range c.absent {
+				expect(t, r, fields{field: nil})
+			}
+		})
+	}
+}
+
+func TestSamplesWaitForTheLabels(t *testing.T) {
+	nameless := data(`{"model":"","choices":[]}`)
+	tr := start(t, Config{Path: chatPath}).at(ms, nameless)
+	if tr.identified != nil {
+		t.Fatalf("identified as %v before any model or output", tr.identified)
+	}
+	if tr.at(3*ms, role); !reflect.DeepEqual(tr.identified, []string{"m", "openai_chat"}) || tr.times[FirstFrame][0] != ms {
+		t.Errorf("identified as %v, with %v", tr.identified, tr.times)
+	}
+
+	tr = start(t, Config{Path: chatPath}).at(ms, strings.Repeat(nameless, framesToIdentify))
+	if tr.identified == nil || len(tr.times[InterFrame]) != framesToIdentify-1 {
+		t.Errorf("after %d frames: identified as %v, with %v", framesToIdentify, tr.identified, tr.times)
+	}
+}
+
+func TestCompressedFramesAreTimedAsTheyArrive(t *testing.T) {
+	for _, coding := range testkit.Codings {
+		tr := start(t, Config{ContentEncoding: coding})
+		for i, chunk := range testkit.Compress(coding, []byte(word), []byte(word), []byte(done)) {
+			tr.at(time.Duration(1<<i)*ms, string(chunk))
+		}
+		if want := []time.Duration{ms, 2 * ms}; !reflect.DeepEqual(tr.times[InterFrame], want) {
+			t.Errorf("%s: the gaps are %v, want %v", coding, tr.times[InterFrame], want)
+		}
+		expect(t, tr.end(time.Second, CleanEnd), fields{"outcome": "complete", "first_frame_s": 0.001, "malformed": fields{}})
+	}
+}
+
+func TestTimesThatAPauseDistortedStayOut(t *testing.T) {
+	tr := start(t, Config{Path: chatPath}).at(10*ms, word).at(20*ms, word)
+	_ = tr.Write(Moment{At: 900 * ms, Blur: 870 * ms}, []byte(word))
+	r := tr.at(1000*ms, word).at(1010*ms, done).end(1010*ms, CleanEnd)
+	if want := []time.Duration{10 * ms, 10 * ms}; !reflect.DeepEqual(tr.times[InterFrame], want) {
+		t.Errorf("the gaps are %v, want %v", tr.times[InterFrame], want)
+	}
+	if !r.Blurred.Has(InterFrameMax) || r.Blurred.Has(Duration) || r.Frames != 5 {
+		t.Errorf("blurred: %b, of %d frames", r.Blurred, r.Frames)
+	}
+}
+
+func TestStalls(t *testing.T) {
+	const s = time.Second
+	config := Config{Path: chatPath, StallAfter: 10 * s, CloseDelay: 5 * s}
+	check := func(t *testing.T, tr *trial, now time.Duration, shown bool, counted int64) {
+		t.Helper()
+		if tr.Tick(Moment{At: now}); tr.stalled != shown || tr.counts[Stalls] != counted {
+			t.Errorf("at %v: shown %v and counted %d, want %v and %d", now, tr.stalled, tr.counts[Stalls], shown, counted)
+		}
+	}
+	t.Run("keep-alives hide none", func(t *testing.T) {
+		tr := start(t, config).at(s, word).at(9*s, ": ping\n\n")
+		check(t, tr, 10*s, false, 0)
+		check(t, tr, 11*s, true, 0)
+		check(t, tr.at(12*s, word), 13*s, false, 1)
+		if r := tr.end(13*s, CleanEnd); !reflect.DeepEqual(r.Silences, []Silence{{s, 12 * s}}) {
+			t.Errorf("the silences are %v", r.Silences)
+		}
+	})
+	t.Run("the close delay invents none", func(t *testing.T) {
+		tr := start(t, config).at(s, word)
+		check(t, tr, 12*s, true, 0)
+		expect(t, tr.end(8*s, Abort), fields{"stalls": nil, "final_silence_s": 7})
+	})
+	t.Run("one that outlasts the close delay counts once", func(t *testing.T) {
+		tr := start(t, config)
+		check(t, tr, 15*s, true, 1)
+		expect(t, tr.end(30*s, Abort), fields{"stalls": 1, "final_silence_s": 30})
+	})
+	t.Run("a pause of the tap is none", func(t *testing.T) {
+		tr := start(t, config).at(s, word)
+		_ = tr.Write(Moment{At: 20 * s, Blur: 18 * s}, []byte(word))
+		check(t, tr, 21*s, false, 0)
+	})
+	t.Run("ended streams and feeds have none", func(t *testing.T) {
+		check(t, start(t, config).at(s, word+done), time.Hour, false, 0)
+		check(t, start(t, Config{StallAfter: s}).at(s, data("news")), time.Hour, false, 0)
+	})
+}
+
+func TestTimelineKeepsTheLongGaps(t *testing.T) {
+	tr := start(t, Config{Timeline: true})
+	now := time.Duration(0)
+	for i := range 10_000 {
+		if now += ms + time.Duration(i%7)*time.Microsecond; i == 1234 {
+			now += time.Second
+		}
+		tr.at(now, word)
+	}
+	runs := tr.end(now, CleanEnd).Timeline
+	frames, longest := runs[0].Frames, time.Duration(0)
+	for i, run := range runs[1:] {
+		frames, longest = frames+run.Frames, max(longest, run.From-runs[i].To)
+	}
+	if len(runs) > maxRuns || frames != 10_000 || longest < time.Second {
+		t.Errorf("%d runs hold %d frames, and a gap of %v", len(runs), frames, longest)
+	}
+}

@@ -1,0 +1,172 @@
+// Package demo sends known traffic through a real Envoy and shows what ssetap made of it.
+package demo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"sync"
+	"text/tabwriter"
+	"time"
+
+	"github.com/ssetap/ssetap/internal/soak/gateway"
+	"github.com/ssetap/ssetap/internal/soak/load"
+	"github.com/ssetap/ssetap/internal/soak/stack"
+)
+
+const (
+	requestTimeout = 15 * time.Second
+	settleTimeout  = 20 * time.Second
+	stagger        = 7 * time.Millisecond // Between requests, so that they do not queue behind each other.
+)
+
+// ErrMismatch means that a count in the table is not the configured one.
+var ErrMismatch = errors.New("ssetap's counts differ from what was sent")
+
+// Options says how to run the demo.
+type Options struct {
+	Keep          bool          // Stay up until the context ends.
+	Traffic       time.Duration // With Keep, go on sending for this long.
+	MetricsListen string
+}
+
+// Run prints its table to out and its progress to log.
+func Run(ctx context.Context, o Options, out, log io.Writer) error {
+	_, _ = fmt.Fprintln(log, "Starting a mock LLM backend, ssetap and Envoy...")
+	gateway, err := stack.Start(ctx, stack.Options{
+		Mock: pacing, Log: log,
+		TapFlags: []string{"--stall-after=" + stallAfter.String(), "--metrics-listen=" + o.MetricsListen},
+	})
+	if err != nil {
+		return err
+	}
+	defer gateway.Stop()
+	client := load.NewClient(requestTimeout, true)
+	defer client.Close()
+
+	total := len(scenes()) * requestsPerScene
+	_, _ = fmt.Fprintf(log, "Sending %d streaming requests, most of them spoiled on purpose...\n", total)
+	if err := send(ctx, client, gateway.Envoy.URL, 0); err != nil {
+		return err
+	}
+	metrics, err := settled(ctx, gateway.MetricsURL, total)
+	if ctx.Err() != nil {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	agree := printTable(out, metrics)
+	if !o.Keep {
+		if !agree {
+			return ErrMismatch
+		}
+		_, _ = fmt.Fprintln(out, "\nTo leave it running and send requests of your own: ssesoak demo --keep")
+		return nil
+	}
+
+	printInvitation(out, gateway)
+	for pass, began := 1, time.Now(); time.Since(began) < o.Traffic && ctx.Err() == nil; pass++ {
+		if err := send(ctx, client, gateway.Envoy.URL, pass); err != nil {
+			return err
+		}
+	}
+	select {
+	case <-ctx.Done():
+		return nil
+	case <-gateway.Envoy.Done():
+		return fmt.Errorf("envoy exited with status %d", gateway.Envoy.ExitCode())
+	}
+}
+
+// send plays every scene at once.
+func send(ctx context.Context, client *load.Client, url string, pass int) error {
+	var open sync.WaitGroup
+	defer open.Wait()
+	for _, s := range scenes() {
+		ask := load.Ask{API: s.api, Model: s.name, Prompt: "Hello", MaxTokens: pacing.Frames, Stream: true, Header: http.Header{}}
+		for name, value := range s.headers {
+			ask.Header.Set("x-mock-"+name, value)
+		}
+		request, err := ask.To(url)
+		if err != nil {
+			return err
+		}
+		for i := range requestsPerScene {
+			open.Go(func() {
+				ctx, leave := context.WithCancel(ctx)
+				defer leave()
+				if s.leaveAfter > 0 {
+					defer time.AfterFunc(s.leaveAfter, leave).Stop()
+				}
+				client.Do(ctx, request, fmt.Sprintf("demo-%s-%d", s.name, pass*requestsPerScene+i+1))
+			})
+			load.Sleep(ctx, stagger)
+		}
+	}
+	return nil
+}
+
+// settled returns the first scrape in which every request has ended, or else the last one that there was time for.
+func settled(ctx context.Context, url string, requests int) (gateway.Metrics, error) {
+	for began, ended := time.Now(), false; ; {
+		attempt, cancel := context.WithTimeout(ctx, 5*time.Second)
+		metrics, err := gateway.Scrape(attempt, url)
+		cancel()
+		if err != nil || ended || time.Since(began) > settleTimeout {
+			return metrics, err
+		}
+		// A scrape is not one instant, so take another after this one.
+		ended = metrics.Sum("ssetap_streams_total")+metrics.Sum("ssetap_skipped_total") >= float64(requests)
+		load.Sleep(ctx, 100*time.Millisecond)
+	}
+}
+
+// printTable reports whether every count is as configured and every time was measured.
+func printTable(out io.Writer, metrics gateway.Metrics) bool {
+	_, _ = fmt.Fprintf(out, "\nRead back from ssetap's /metrics: %d requests of each kind; times are means.\n\n", requestsPerScene)
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	_, _ = fmt.Fprintln(table, "TRAFFIC\tMEASURE\tCONFIGURED\t  MEASURED\tMETRIC")
+	agree := true
+	for _, s := range scenes() {
+		name := s.name
+		for _, r := range s.rows {
+			value, found := r.measure(metrics, s.name)
+			measured, remark := r.format(value), ""
+			if !found {
+				measured = "none"
+			}
+			if !found || !r.timed && value != r.configured {
+				agree, remark = false, "  <- differs"
+			}
+			_, _ = fmt.Fprintf(table, "%s\t%s\t%10s\t%10s\tssetap_%s%s\n", name, r.what, r.format(r.configured), measured, r.metric, remark)
+			name = ""
+		}
+	}
+	_ = table.Flush()
+	return agree
+}
+
+func (r row) format(value float64) string {
+	if r.timed {
+		return fmt.Sprintf("%.1f ms", value*1000)
+	}
+	return fmt.Sprintf("%.0f", value)
+}
+
+func printInvitation(out io.Writer, s *stack.Stack) {
+	_, _ = fmt.Fprintf(out, `
+Gateway      %[1]s
+Metrics      %[2]s
+Envoy admin  %[3]s
+Live page    %[4]s/
+
+Try this, and add -H 'x-mock-fault: invalid_json' to spoil a frame:
+
+  curl -N %[1]s/v1/chat/completions -H 'content-type: application/json' -d '{"model":"mine","stream":true,"messages":[{"role":"user","content":"Hello"}]}'
+
+Press Ctrl-C to stop.
+`, s.Envoy.URL, s.MetricsURL, s.Envoy.AdminURL, s.DebugURL)
+}

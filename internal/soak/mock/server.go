@@ -1,0 +1,185 @@
+// Package mock is an LLM backend with set pacing and faults, which says what it sent.
+//
+// The path picks the dialect: /chat/completions (vLLM-Omni's audio if "modalities" has "audio"),
+// /completions, /responses, /messages, /audio/speech, and Gemini's :streamGenerateContent and
+// :generateContent. Each text frame is one token. Chat sends usage only if stream_options asks.
+// Frames that precede the content go out with the first of it, and those that follow with the last.
+//
+// These request headers override the Config for one request: x-mock-first-frame, x-mock-interval,
+// x-mock-jitter, x-mock-stall and x-mock-audio-chunk (durations), x-mock-frames, x-mock-fault (a
+// Fault or "none"), x-mock-fault-at (the content frame that it strikes, from 0) and x-mock-sequence
+// (a number that takes the place of the order of arrival in every random choice).
+package mock
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"github.com/ssetap/ssetap/internal/soak/refclient"
+)
+
+// Record is what the mock sent for one request, and so what an observer behind a proxy should report.
+type Record struct {
+	RequestID string `json:"request_id"`
+	Fault     Fault  `json:"fault,omitempty"` // Only if it took effect.
+	refclient.Account
+}
+
+// Server is the mock's http.Handler.
+type Server struct {
+	config   Config
+	upstream *upstream
+	slots    chan struct{}
+	arrivals atomic.Uint64
+	queued   atomic.Int64
+}
+
+// New checks the configuration and returns its handler.
+func New(config Config) (*Server, error) {
+	if err := config.validate(); err != nil {
+		return nil, err
+	}
+	s := &Server{config: config, slots: make(chan struct{}, config.Slots)}
+	var err error
+	if config.Upstream != "" {
+		s.upstream, err = newUpstream(config.Upstream)
+	}
+	return s, err
+}
+
+type connectionUsed struct{}
+
+// Listen serves on the address until stop is called, and returns the address that it got.
+// Only a Server started this way can tell new connections apart, and spares them the IdleClose fault.
+func (s *Server) Listen(address string) (bound string, stop func(), err error) {
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return "", nil, err
+	}
+	server := &http.Server{
+		Handler: s, ReadHeaderTimeout: time.Minute,
+		ConnContext: func(ctx context.Context, _ net.Conn) context.Context {
+			return context.WithValue(ctx, connectionUsed{}, new(atomic.Bool))
+		},
+	}
+	go func() { _ = server.Serve(listener) }()
+	return listener.Addr().String(), func() { _ = server.Close() }, nil
+}
+
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	record := s.serve(w, r)
+	record.RequestID = r.Header.Get("x-request-id")
+	if s.config.OnRecord != nil {
+		s.config.OnRecord(record)
+	}
+	if record.Fault == IdleClose || record.Outcome == refclient.Aborted {
+		panic(http.ErrAbortHandler) // How a handler closes its connection without ending the response.
+	}
+}
+
+func (s *Server) serve(w http.ResponseWriter, r *http.Request) Record {
+	used, known := r.Context().Value(connectionUsed{}).(*atomic.Bool)
+	reused := !known || used.Swap(true)
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequestBytes))
+	if err != nil {
+		return refuse(w, http.StatusBadRequest, err.Error())
+	}
+	p, err := s.config.planFor(s.arrivals.Add(1), r.Header)
+	if err != nil {
+		return refuse(w, http.StatusBadRequest, err.Error())
+	}
+	switch {
+	case p.fault == HTTPError:
+		return Record{Fault: p.fault, Account: refuse(w, http.StatusServiceUnavailable, "injected fault").Account}
+	case p.fault == IdleClose && reused:
+		return Record{Fault: p.fault, Account: ended(refclient.HTTPError).Account} // A proxy answers 503.
+	}
+
+	if !s.takeSlot(r.Context()) {
+		if r.Context().Err() != nil {
+			return ended(refclient.NoResponse)
+		}
+		return refuse(w, http.StatusServiceUnavailable, "the queue is full")
+	}
+	defer s.freeSlot()
+	if s.upstream != nil {
+		return s.upstream.relay(w, r, body, p)
+	}
+	return answer(w, r, body, p)
+}
+
+// takeSlot waits its turn. It fails if the queue is full or the client leaves.
+func (s *Server) takeSlot(ctx context.Context) bool {
+	if s.config.Slots == 0 {
+		return true
+	}
+	defer s.queued.Add(-1)
+	if s.queued.Add(1) > maxQueue {
+		return false
+	}
+	select {
+	case s.slots <- struct{}{}:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+func (s *Server) freeSlot() {
+	if s.config.Slots > 0 {
+		<-s.slots
+	}
+}
+
+// answer makes up the response.
+func answer(w http.ResponseWriter, r *http.Request, body []byte, p plan) Record {
+	var asked request
+	invalid := json.Unmarshal(body, &asked)
+	script, found := scriptFor(r.URL.Path, asked, p)
+	switch {
+	case !found:
+		return refuse(w, http.StatusNotFound, "no such API; try POST /v1/chat/completions")
+	case invalid != nil:
+		return refuse(w, http.StatusBadRequest, fmt.Sprint("the body is not a JSON request: ", invalid))
+	case script.streamed:
+		return play(r.Context(), w, p, script.events(p.Frames), script.failure)
+	}
+
+	record := ended(refclient.NotStream)
+	wait := p.jittered(p.FirstFrame) + time.Duration(max(0, p.Frames-1))*p.Interval
+	if p.fault == Stall {
+		record.Fault, wait = Stall, wait+p.Stall
+	}
+	if sleep(r.Context(), wait) != nil {
+		return ended(refclient.NoResponse)
+	}
+	contentType, whole := script.whole()
+	w.Header().Set("Content-Type", contentType)
+	_, _ = w.Write(whole)
+	return record
+}
+
+func refuse(w http.ResponseWriter, status int, message string) Record {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_, _ = w.Write(encode(object{"error": object{"message": message, "type": "mock_error", "code": status}}))
+	return ended(refclient.HTTPError)
+}
+
+func ended(outcome string) Record { return Record{Account: refclient.Account{Outcome: outcome}} }
+
+func sleep(ctx context.Context, d time.Duration) error {
+	if d > 0 {
+		select {
+		case <-time.After(d):
+		case <-ctx.Done():
+		}
+	}
+	return ctx.Err()
+}

@@ -1,0 +1,164 @@
+package run
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/ssetap/ssetap/internal/soak/load"
+	"github.com/ssetap/ssetap/internal/soak/mock"
+	"github.com/ssetap/ssetap/internal/soak/refclient"
+	"github.com/ssetap/ssetap/internal/soak/results"
+	"github.com/ssetap/ssetap/internal/soak/stack"
+)
+
+// maxOpenEntries bounds the requests that await a record. It is reached only if the tap stops writing them.
+const maxOpenEntries = 5 * load.MaxInFlight
+
+// entry is each party's story of one request, and a line of requests.jsonl.
+type entry struct {
+	RequestID   string             `json:"request_id"`
+	Phase       string             `json:"phase"`
+	Mock        *mock.Record       `json:"mock,omitempty"`
+	Client      *load.Result       `json:"client,omitempty"`
+	Tap         *stack.TapRecord   `json:"tap,omitempty"`
+	TapError    map[string]float64 `json:"tap_error_s,omitempty"` // The tap's time less the client's.
+	Differences []string           `json:"differences,omitempty"`
+}
+
+// ledger joins the three stories as they arrive, and forgets a request once it has judged it.
+// The recorder's lock guards it.
+type ledger struct {
+	*recorder
+	idPrefix string
+	relayed  bool // The mock forwards a real backend.
+	open     map[string]*entry
+	closed   bool // The run was cut short, so records of forgotten requests are to be expected.
+}
+
+func newLedger(r *recorder, idPrefix string, relayed bool) *ledger {
+	return &ledger{recorder: r, idPrefix: idPrefix, relayed: relayed, open: map[string]*entry{}}
+}
+
+func (l *ledger) expect(id string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if len(l.open) >= maxOpenEntries {
+		for _, e := range l.open {
+			if e.Client != nil {
+				l.judge(e)
+			}
+		}
+	}
+	l.open[id] = &entry{RequestID: id, Phase: l.phase}
+}
+
+func (l *ledger) fromMock(record mock.Record) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if e := l.open[record.RequestID]; e != nil && e.Mock == nil {
+		e.Mock = &record
+		l.judgeIfWhole(e)
+	} else {
+		l.surplus("the mock", record.RequestID)
+	}
+}
+
+func (l *ledger) fromTap(record stack.TapRecord) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if e := l.open[record.RequestID]; e != nil && e.Tap == nil {
+		e.Tap = &record
+		l.judgeIfWhole(e)
+	} else {
+		l.surplus("ssetap", record.RequestID)
+	}
+}
+
+func (l *ledger) fromClientLocked(id string, result load.Result) {
+	result.FrameTimes.Gaps, result.OutputTimes.Gaps, result.AudioTimes.Gaps = nil, nil, nil
+	e := l.open[id]
+	e.Client = &result
+	l.judgeIfWhole(e)
+}
+
+func (l *ledger) surplus(party, id string) {
+	switch {
+	case !strings.HasPrefix(id, l.idPrefix):
+		l.noteLocked("the gateway served requests that this run did not send")
+	case !l.closed:
+		l.window.mismatched++
+		l.window.differ(results.Difference{RequestID: id, What: party + " wrote a second record, or a late one"})
+	}
+}
+
+func (l *ledger) judgeIfWhole(e *entry) {
+	if e.Mock != nil && e.Client != nil && (e.Tap != nil || e.Client.Outcome == refclient.NotStream) {
+		l.judge(e)
+	}
+}
+
+// closeRound judges the requests that still lack a record, or forgets them if there was no time to wait.
+func (l *ledger) closeRound(cutShort bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.closed = cutShort; cutShort {
+		clear(l.open)
+	}
+	for _, id := range slices.Sorted(maps.Keys(l.open)) {
+		l.judge(l.open[id])
+	}
+}
+
+func (l *ledger) judge(e *entry) {
+	delete(l.open, e.RequestID)
+	w := l.window
+	w.joined++
+	var fault string
+	if e.Mock != nil {
+		w.mock.addAccount(e.Mock.Account)
+		if fault = string(e.Mock.Fault); fault != "" {
+			w.injected.add(fault, 1)
+		}
+	}
+	if e.Tap != nil {
+		w.records.addRecord(*e.Tap)
+		e.TapError = e.tapError()
+	}
+	for name, seconds := range e.TapError {
+		w.tapError.of(name).Add(math.Abs(seconds))
+	}
+	if e.Differences = e.compare(l.relayed); len(e.Differences) > 0 {
+		w.mismatched++
+		w.differ(results.Difference{RequestID: e.RequestID, Fault: fault, What: strings.Join(e.Differences, "; ")})
+	}
+	l.logLocked(e)
+}
+
+// tapError is nil for a request of which the two saw different frames.
+func (e *entry) tapError() map[string]float64 {
+	seen := e.Client.FrameTimes
+	if seen.Count == 0 || seen.Count != e.Tap.Frames {
+		return nil
+	}
+	errors := map[string]float64{}
+	add := func(name string, tap *float64, client float64) {
+		if tap != nil {
+			errors[name] = math.Round((*tap-client)*1e6) / 1e6 // Records are to the microsecond.
+		}
+	}
+	add("first_frame", e.Tap.FirstFrame, seen.First)
+	if seen.Count > 1 {
+		add("mean_gap", e.Tap.InterFrameMean, seen.MeanGap())
+		add("max_gap", e.Tap.InterFrameMax, seen.MaxGap)
+	}
+	return errors
+}
+
+func (r *recorder) logLocked(e *entry) {
+	if !r.folder.AddRequest(e) {
+		r.noteLocked(fmt.Sprintf("requests.jsonl reached %s, and has no later requests", results.Bytes(results.MaxLogBytes)))
+	}
+}

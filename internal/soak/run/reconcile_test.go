@@ -1,0 +1,128 @@
+package run
+
+import (
+	"os/exec"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/ssetap/ssetap/internal/soak/load"
+	"github.com/ssetap/ssetap/internal/soak/mock"
+	"github.com/ssetap/ssetap/internal/soak/refclient"
+	"github.com/ssetap/ssetap/internal/soak/results"
+	"github.com/ssetap/ssetap/internal/soak/stack"
+)
+
+// agreed returns three stories of one sound stream.
+func agreed() *entry {
+	a := refclient.Account{Outcome: refclient.Complete, Frames: 5, OutputFrames: 3, InputTokens: 12, OutputTokens: 3}
+	return &entry{
+		Mock:   &mock.Record{RequestID: "run-1", Account: a},
+		Client: &load.Result{Account: a, FrameTimes: load.Arrivals{Count: 5, First: 0.5, Last: 0.9, MaxGap: 0.2}},
+		Tap:    &stack.TapRecord{RequestID: "run-1", Account: a, FirstFrame: new(0.499), InterFrameMean: new(0.1002)},
+	}
+}
+
+func TestEveryDisagreementIsNamed(t *testing.T) {
+	abort := func(e *entry) {
+		e.Mock.Fault, e.Mock.Outcome, e.Client.Outcome, e.Tap.Outcome = mock.Reset, refclient.Aborted, refclient.Aborted, refclient.Aborted
+	}
+	for _, c := range []struct {
+		want  string
+		spoil func(*entry)
+	}{
+		{"", func(*entry) {}},
+		{"", func(e *entry) { abort(e); e.Client.Frames = 2 }},
+		{"", func(e *entry) { e.Client.Cause, e.Client.Outcome = load.CauseTimeout, refclient.Aborted }},
+		{"outcome: mock aborted, client aborted, ssetap truncated", func(e *entry) { abort(e); e.Tap.Outcome = refclient.Truncated }},
+		{"frames: mock 5, client 5, ssetap 4", func(e *entry) { e.Tap.Frames-- }},
+		{"output frames: mock 3, client 2, ssetap 3", func(e *entry) { e.Client.OutputFrames-- }},
+		{"input tokens: mock 12, client 12, ssetap 0", func(e *entry) { e.Tap.InputTokens = 0 }},
+		{"output tokens: mock 3, client 3, ssetap 4", func(e *entry) { e.Tap.OutputTokens++ }},
+		{"malformed: mock none, client none, ssetap stray_line 1", func(e *entry) { e.Tap.Malformed = counts{"stray_line": 1} }},
+		{"the fault should end as truncated, not complete", func(e *entry) { e.Mock.Fault = mock.Truncate }},
+		{"ssetap has no record", func(e *entry) { e.Tap = nil }},
+		{"the mock has no record", func(e *entry) { e.Mock = nil }},
+	} {
+		e := agreed()
+		c.spoil(e)
+		if got := strings.Join(e.compare(false), "; "); got != c.want {
+			t.Errorf("got %q, want %q", got, c.want)
+		}
+	}
+}
+
+func TestTheTapsErrorIsSigned(t *testing.T) {
+	e := agreed()
+	if got, want := e.tapError(), (map[string]float64{"first_frame": -0.001, "mean_gap": 0.0002}); !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+	if e.Tap.Frames--; e.tapError() != nil {
+		t.Error("times over different frames were compared")
+	}
+}
+
+func TestLedger(t *testing.T) {
+	for name, c := range map[string]struct {
+		tell          string // Who reports, in order: mock, client, tap, and the tap's metrics.
+		cutShort      bool
+		exact         bool
+		joined, amiss int
+	}{
+		"in order":              {"mock client tap metrics", false, true, 1, 0},
+		"the tap first":         {"metrics tap client mock", false, true, 1, 0},
+		"no record":             {"mock client metrics", false, false, 1, 1},
+		"two records":           {"mock client tap tap metrics", false, false, 1, 1},
+		"metrics fall short":    {"mock client tap", false, false, 1, 0},
+		"metrics count twice":   {"mock client tap metrics metrics", false, false, 1, 0},
+		"open when interrupted": {"mock metrics", true, true, 0, 0},
+	} {
+		r, err := newRecorder("run", plan(t, "http://127.0.0.1:1/metrics"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		l, e := newLedger(r, "run", false), agreed()
+		l.expect("run-1")
+		for party := range strings.FieldsSeq(c.tell) {
+			map[string]func(){
+				"mock":    func() { l.fromMock(*e.Mock) },
+				"client":  func() { (&runner{recorder: r, ledger: l}).count("run-1", *e.Client) },
+				"tap":     func() { l.fromTap(*e.Tap) },
+				"metrics": func() { r.window.tap.addAccount(e.Tap.Account) },
+			}[party]()
+		}
+		l.closeRound(c.cutShort)
+		if got := reconcile(r.window, true, c.cutShort); got.Exact != c.exact || got.Requests != c.joined || got.Mismatched != c.amiss || len(l.open) > 0 {
+			t.Errorf("%s: %+v", name, got)
+		}
+		if err := r.folder.Close(); err != nil {
+			t.Error(err)
+		}
+	}
+}
+
+func TestTablesHaveLimits(t *testing.T) {
+	w := newWindow()
+	for i := range 3 * maxKeys {
+		w.failures.add(strings.Repeat("x", i), 1)
+		w.differ(results.Difference{})
+	}
+	if len(w.failures) != maxKeys+1 || results.Sum(w.failures) != 3*maxKeys || len(w.differences) != maxDifferences {
+		t.Errorf("%d causes for %d failures, and %d differences", len(w.failures), results.Sum(w.failures), len(w.differences))
+	}
+}
+
+func TestTheRigSharesNoReadingCodeWithTheTap(t *testing.T) {
+	const module = "github.com/ssetap/ssetap/"
+	out, err := exec.Command("go", "list", "-deps", module+"cmd/ssesoak").Output()
+	imports := strings.Fields(string(out))
+	if err != nil || !slices.Contains(imports, module+"internal/soak/refclient") {
+		t.Fatalf("go list: %v", err)
+	}
+	for _, name := range []string{"sse", "internal/measure", "internal/measure/dialect", "internal/measure/decompress"} {
+		if slices.Contains(imports, module+name) {
+			t.Errorf("ssesoak imports %s", name)
+		}
+	}
+}

@@ -1,0 +1,99 @@
+package run
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"math"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/ssetap/ssetap/internal/soak/results"
+)
+
+func plan(t *testing.T, metricsURL string) Options {
+	return Options{Log: io.Discard, Plan: results.Plan{
+		OutDir: t.TempDir(), MetricsURL: metricsURL, Streaming: true, Rounds: 1, SampleInterval: minSampleInterval,
+	}}
+}
+
+// page is the /metrics of a tap that started then, and whose streams each had their first frame after half a second.
+func page(started int, complete map[string]int) string {
+	text := fmt.Appendf(nil, `# TYPE ssetap_build_info gauge
+ssetap_build_info{version="test"} 1
+# TYPE process_start_time_seconds gauge
+process_start_time_seconds %d
+# TYPE ssetap_streams_total counter
+# TYPE ssetap_first_frame_seconds histogram
+`, started)
+	for model, n := range complete {
+		text = fmt.Appendf(text, `ssetap_streams_total{model=%[1]q,outcome="complete"} %[2]d
+ssetap_first_frame_seconds_bucket{model=%[1]q,le="1"} %[2]d
+ssetap_first_frame_seconds_sum{model=%[1]q} %[3]v
+ssetap_first_frame_seconds_count{model=%[1]q} %[2]d
+`, model, n, float64(n)/2)
+	}
+	return string(text)
+}
+
+// replay serves the pages in turn, failing for an empty one. At the last it calls atEnd, and then repeats it.
+func replay(t *testing.T, atEnd func(), pages ...string) (url string) {
+	var served atomic.Int64
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		i := min(int(served.Add(1)), len(pages)) - 1
+		if i == len(pages)-1 {
+			atEnd()
+		}
+		if pages[i] == "" {
+			w.WriteHeader(http.StatusInternalServerError)
+		}
+		fmt.Fprint(w, pages[i])
+	}))
+	t.Cleanup(server.Close)
+	return server.URL
+}
+
+func TestWatchCountsOnlyWhatIsNew(t *testing.T) {
+	type models = map[string]int
+	for name, c := range map[string]struct {
+		pages                   []string
+		streams, errors, starts int
+	}{
+		"earlier traffic":  {[]string{page(1, models{"a": 100}), page(1, models{"a": 107})}, 7, 0, 0},
+		"failed scrapes":   {[]string{page(1, nil), page(1, models{"a": 2}), "", "", page(1, models{"a": 9})}, 9, 2, 0},
+		"a restart":        {[]string{page(1, models{"a": 1}), page(1, models{"a": 4}), "", page(60, models{"a": 5})}, 8, 1, 1},
+		"a series expires": {[]string{page(1, models{"a": 50, "b": 1}), page(1, models{"b": 3}), page(1, models{"a": 1, "b": 3})}, 3, 0, 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			ctx, cancel := context.WithCancel(t.Context())
+			defer cancel()
+			o := plan(t, replay(t, cancel, c.pages...))
+			if _, err := Watch(ctx, o); err != nil {
+				t.Fatal(err)
+			}
+			got, err := results.Read(o.OutDir)
+			if err != nil {
+				t.Fatal(err)
+			}
+			f := got.Overall.Figures["first_frame"]
+			if got.MeasuredRequests.Successful != c.streams || f.Count != c.streams || math.Abs(f.Mean-0.5) > 1e-9 {
+				t.Errorf("%+v and %+v, want %d streams", got.MeasuredRequests, f, c.streams)
+			}
+			if got.ScrapeErrors != c.errors || got.Rounds[0].ScrapeErrors != c.errors || got.TapRestarts != c.starts || got.Interrupted {
+				t.Errorf("%d scrape errors, %d restarts, interrupted %v", got.ScrapeErrors, got.TapRestarts, got.Interrupted)
+			}
+		})
+	}
+}
+
+func TestWatchRefusesWhatIsNotTheTap(t *testing.T) {
+	for want, body := range map[string]string{"500 Internal Server Error": "", "not ssetap's /metrics": "up 1\n"} {
+		url := strings.Replace(replay(t, func() {}, body), "//", "//user:hunter2@", 1) + "/metrics?key=hunter2"
+		if _, err := Watch(t.Context(), plan(t, url)); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("got %v, want %q and no password", err, want)
+		}
+	}
+}

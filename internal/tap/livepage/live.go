@@ -1,0 +1,109 @@
+// Package livepage serves a page that shows the open streams, and the recent slow or damaged ones.
+package livepage
+
+import (
+	"embed"
+	"encoding/json"
+	"io/fs"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/ssetap/ssetap/internal/measure"
+)
+
+const (
+	// slowAfter is the time to first output, or the gap, from which a stream counts as slow.
+	slowAfter = 1.0
+	// maxRecent limits each list of ended streams, so that one kind cannot push out another.
+	maxRecent, maxHealthy = 30, 3
+)
+
+//go:embed assets
+var assets embed.FS
+
+type kind int
+
+const (
+	damaged kind = iota
+	refused
+	slow
+	healthy
+	kinds
+)
+
+// Page is a measure.Sink that passes everything on, and remembers a few ended streams.
+type Page struct {
+	measure.Sink
+
+	mu     sync.Mutex
+	serial int64
+	recent [kinds][]ended // Oldest first.
+}
+
+type ended struct {
+	serial int64
+	record measure.Record
+	length time.Duration
+}
+
+// New returns a Page in front of sink.
+func New(sink measure.Sink) *Page { return &Page{Sink: sink} }
+
+// Begin follows a request.
+func (p *Page) Begin(r *measure.Request) measure.Watch { return &watch{p.Sink.Begin(r), p, r} }
+
+type watch struct {
+	measure.Watch
+	page    *Page
+	request *measure.Request
+}
+
+func (w *watch) End() {
+	w.Watch.End()
+	if !w.request.Unrecorded {
+		w.page.keep(w.request)
+	}
+}
+
+func (p *Page) keep(r *measure.Request) {
+	k, limit := kindOf(&r.Record), maxRecent
+	if k == healthy {
+		limit = maxHealthy
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.serial++
+	list := p.recent[k]
+	p.recent[k] = append(list[max(0, len(list)-limit+1):], ended{p.serial, r.Record, r.Ended})
+}
+
+func kindOf(r *measure.Record) kind {
+	isSlow := func(seconds *float64) bool { return seconds != nil && *seconds >= slowAfter }
+	switch {
+	case r.MalformedFrames() > 0, r.Outcome != "" && r.Outcome != measure.Complete:
+		return damaged
+	case r.Skipped != "":
+		return refused
+	case r.Stalls > 0, !r.Dialect.IsFeed() && (isSlow(r.FirstOutput) || isSlow(r.InterFrameMax)):
+		return slow
+	}
+	return healthy
+}
+
+// Handler serves the page. Open describes the requests that have not ended.
+func (p *Page) Handler(open func() []measure.Open) http.Handler {
+	files, _ := fs.Sub(assets, "assets") // The name is valid.
+	mux := http.NewServeMux()
+	mux.Handle("GET /", http.FileServerFS(files))
+	mux.HandleFunc("GET /live.json", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		_ = json.NewEncoder(w).Encode(p.view(open())) // It fails only if the browser has left.
+	})
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Security-Policy", "default-src 'self'; img-src data:; frame-ancestors 'none'")
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		w.Header().Set("Cache-Control", "no-store")
+		mux.ServeHTTP(w, r)
+	})
+}
