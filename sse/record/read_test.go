@@ -1,0 +1,61 @@
+package record
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"testing/iotest"
+)
+
+// The file has every field that version 1 was released with, although no real record does. It must never change.
+func TestVersionOneKeepsEveryField(t *testing.T) {
+	stored, err := os.ReadFile("testdata/record-v1.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var got, want map[string]any
+	for r, err := range Read(bytes.NewReader(bytes.ReplaceAll(stored, []byte("\n"), nil))) {
+		again, _ := json.Marshal(r)
+		if err := errors.Join(err, json.Unmarshal(again, &got), json.Unmarshal(stored, &want)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if len(got) == 0 || !reflect.DeepEqual(got, want) {
+		t.Errorf("got  %v\nwant %v", got, want)
+	}
+}
+
+func TestReadGoesOnPastLinesThatAreNoRecords(t *testing.T) {
+	line := func(id string) string { return `{"version":1,"outcome":"complete","later":1,"request_id":"` + id + `"}` }
+	input := strings.Join([]string{
+		"\ufeff" + line("a") + "\r", "", line("torn")[:20], "level=INFO msg=listening", `{"msg":"hi"}`,
+		strings.Repeat("x", 3*maxLineBytes), `{"version":2,"outcome":"complete"}`, line("b"),
+	}, "\n")
+	var got []string
+	for r, err := range Read(strings.NewReader(input)) {
+		if bad, ok := errors.AsType[*LineError](err); ok {
+			r.RequestID = fmt.Sprint(bad.Line)
+		}
+		got = append(got, r.RequestID)
+	}
+	if want := []string{"a", "3", "4", "5", "6", "7", "b"}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestReadEndsWithTheInputsError(t *testing.T) {
+	var got []error
+	for _, err := range Read(iotest.ErrReader(io.ErrClosedPipe)) {
+		got = append(got, err)
+	}
+	if len(got) != 1 || !errors.Is(got[0], io.ErrClosedPipe) {
+		t.Error(got)
+	}
+}

@@ -1,0 +1,135 @@
+// Package record holds ssetap's account of one request, and reads stored ones.
+//
+// `ssetap serve --records` writes one Record a line as JSON, and package llm returns one. Later releases may add
+// fields and values, and do not change these. The package needs only the standard library.
+package record
+
+import (
+	"slices"
+	"time"
+)
+
+// Version is the format version of a Record.
+const Version = 1
+
+// Record is all that is known of one request. Times are in seconds from its start, and what could not be measured is
+// nil. It holds no prompt, output, error message or credential.
+type Record struct {
+	Version   int       `json:"version"`
+	RequestID string    `json:"request_id,omitempty"`
+	TraceID   string    `json:"trace_id,omitempty"`
+	StartedAt time.Time `json:"started_at,omitzero"`
+	Route     string    `json:"route,omitempty"`
+	Cluster   string    `json:"cluster,omitempty"`
+	// Upstream is the address of the replica that answered.
+	Upstream string `json:"upstream,omitempty"`
+	// Labels are the operator's, by name.
+	Labels map[string]string `json:"labels,omitempty"`
+	Status int               `json:"status,omitempty"`
+
+	// Dialect names the API whose events the body held, such as "openai_chat".
+	Dialect string `json:"dialect,omitempty"`
+	Model   string `json:"model,omitempty"`
+	// A Record has either an Outcome, or the reason why it was Skipped.
+	Outcome   Outcome `json:"outcome,omitempty"`
+	Skipped   Skip    `json:"skipped,omitempty"`
+	ErrorType string  `json:"error_type,omitempty"`
+	// FinishReason is as the wire had it, and Finish is its name in every dialect.
+	FinishReason string `json:"finish_reason,omitempty"`
+	Finish       Finish `json:"finish,omitempty"`
+	AbortCause   Cause  `json:"abort_cause,omitempty"`
+
+	// Chunks and Bytes count the body as it arrived, before decompression.
+	Chunks          int64 `json:"chunks"`
+	Bytes           int64 `json:"bytes"`
+	Frames          int64 `json:"frames"`
+	OutputFrames    int64 `json:"output_frames"`
+	Keepalives      int64 `json:"keepalives"`
+	SplitFrames     int64 `json:"split_frames"`
+	CoalescedFrames int64 `json:"coalesced_frames"`
+	Stalls          int64 `json:"stalls,omitempty"`
+
+	Malformed map[Reason]int64       `json:"malformed,omitzero"`
+	Defects   map[Defect]int64       `json:"defects,omitzero"`
+	Irregular map[Irregularity]int64 `json:"irregular,omitzero"`
+	Evidence  []Evidence             `json:"evidence,omitempty"`
+
+	// InputTokens includes CachedInputTokens, and OutputTokens includes ReasoningTokens.
+	InputTokens       *int64 `json:"input_tokens,omitempty"`
+	OutputTokens      *int64 `json:"output_tokens,omitempty"`
+	CachedInputTokens *int64 `json:"cached_input_tokens,omitempty"`
+	ReasoningTokens   *int64 `json:"reasoning_tokens,omitempty"`
+
+	AudioDuration *float64 `json:"audio_duration_s,omitempty"`
+	// ServerPrefill is the time that the server says it took to read the prompt.
+	ServerPrefill *float64 `json:"server_prefill_s,omitempty"`
+
+	Times
+}
+
+// Times are the parts of a Record that depend on the observer's clock.
+type Times struct {
+	Headers *float64 `json:"headers_s,omitempty"`
+	// Wait is how long a request waited for an HTTP error, or until it was abandoned with no response.
+	Wait       *float64 `json:"wait_s,omitempty"`
+	FirstFrame *float64 `json:"first_frame_s,omitempty"`
+	// FirstOutput is the time to first token (TTFT), and FirstAnswer that to the first output that is not reasoning.
+	FirstOutput *float64 `json:"first_output_s,omitempty"`
+	FirstAnswer *float64 `json:"first_answer_s,omitempty"`
+	// Duration ends at the last frame.
+	Duration           *float64 `json:"duration_s,omitempty"`
+	InterFrameMean     *float64 `json:"inter_frame_mean_s,omitempty"`
+	InterFrameMax      *float64 `json:"inter_frame_max_s,omitempty"`
+	InterOutputMean    *float64 `json:"inter_output_mean_s,omitempty"`
+	InterOutputMax     *float64 `json:"inter_output_max_s,omitempty"`
+	TimePerOutputToken *float64 `json:"time_per_output_token_s,omitempty"`
+	// FinalSilence is from the last frame to the end of an aborted or truncated stream.
+	FinalSilence  *float64 `json:"final_silence_s,omitempty"`
+	FirstAudio    *float64 `json:"first_audio_s,omitempty"`
+	AudioRTF      *float64 `json:"audio_rtf,omitempty"`
+	AudioUnderrun *float64 `json:"audio_underrun_s,omitempty"`
+	// Burst reports that nearly all the output came at once, as it does through a proxy that buffers.
+	Burst bool `json:"burst,omitempty"`
+
+	// EntryDelay is from the request's arrival in Envoy to the start.
+	EntryDelay *float64 `json:"entry_delay_s,omitempty"`
+	// TapPause is the longest time of 100 ms or more for which the tap did not run.
+	TapPause *float64 `json:"tap_pause_s,omitempty"`
+	// Uncertain holds the JSON names of the times that such a pause may have distorted.
+	Uncertain []string `json:"uncertain,omitempty"`
+}
+
+// Evidence describes a malformed frame or a defect without any of its text. Offsets count decoded bytes.
+type Evidence struct {
+	// Reason is a Reason or a Defect.
+	Reason string `json:"reason"`
+	// Frame counts from 1. Damage that is no frame has the number of the frame after it.
+	Frame  int64 `json:"frame"`
+	Offset int64 `json:"offset"`
+	Bytes  int64 `json:"bytes"`
+	// ChunkBoundaries are where the last 32 chunks began within the frame, from its first byte.
+	ChunkBoundaries []int64 `json:"chunk_boundaries"`
+	// Shape is the frame with x for each letter, 0 for each digit, and U+FFFD for each byte that is not UTF-8.
+	Shape string `json:"shape"`
+}
+
+// MalformedFrames returns the number of malformed frames, whatever their reason.
+func (r *Record) MalformedFrames() int64 {
+	var sum int64
+	for _, count := range r.Malformed {
+		sum += count
+	}
+	return sum
+}
+
+// Damaged reports whether the stream had a malformed frame or a defect.
+func (r *Record) Damaged() bool { return r.MalformedFrames() > 0 || len(r.Defects) > 0 }
+
+// Healthy reports whether the stream was complete and not damaged.
+func (r *Record) Healthy() bool { return r.Outcome == Complete && !r.Damaged() }
+
+// IsFeed reports whether the stream was not a model's answer, and so may rightly fall silent.
+func (r *Record) IsFeed() bool { return r.Dialect == "generic" || r.Dialect == "jsonrpc" }
+
+// IsUncertain reports whether the time with this JSON name may be distorted.
+func (t *Times) IsUncertain(name string) bool { return slices.Contains(t.Uncertain, name) }
