@@ -6,8 +6,11 @@ WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
-ARG TARGETOS TARGETARCH
-RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -trimpath -ldflags=-s -o /ssetap ./cmd/ssetap
+# Without --build-arg VERSION, the version is the clone's latest tag or its commit.
+ARG TARGETOS TARGETARCH VERSION
+RUN VERSION=${VERSION:-$(git describe --tags --always || true)} && \
+    CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -trimpath -buildvcs=false \
+    -ldflags="-s -X github.com/ssetap/ssetap/internal/cli.version=$VERSION" -o /ssetap ./cmd/ssetap
 
 FROM $BASE
 COPY --from=build /ssetap /ssetap

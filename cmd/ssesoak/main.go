@@ -18,6 +18,8 @@ type commands struct {
 	Watch   watchCommand   `cmd:"" help:"Record what ssetap measures while another tool makes the load."`
 	Report  reportCommand  `cmd:"" help:"Write DIR/report.html, one page with plots."`
 	Compare compareCommand `cmd:"" help:"Hold ssetap against AIPerf, request by request, on a real server's streams."`
+
+	Version kong.VersionFlag `help:"Print the version."`
 }
 
 // console is where a command prints: results to out, progress to log.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"io"
 	"os"
-	"runtime/debug"
 	"strings"
 
 	"github.com/alecthomas/kong"
@@ -31,20 +30,16 @@ func main() { os.Exit(run(cli.Context(), os.Args[1:], console{os.Stdin, os.Stdou
 func run(ctx context.Context, args []string, c console) int {
 	// Templates often leave a variable empty to mean the default.
 	for _, variable := range os.Environ() {
-		if name, value, _ := strings.Cut(variable, "="); value == "" && strings.HasPrefix(name, "SSETAP_") {
+		name, value, _ := strings.Cut(variable, "=")
+		if value == "" && strings.HasPrefix(name, "SSETAP_") {
 			_ = os.Unsetenv(name) // The name is valid.
 		}
 	}
-	return cli.Run(ctx, &commands{}, args, c.out, c.log, kong.Bind(c), kong.Vars{"version": version()},
+	return cli.Run(ctx, &commands{}, args, c.out, c.log, kong.Bind(c),
 		kong.Name("ssetap"), kong.Description("Measures the Server-Sent-Events streams that pass through Envoy."))
 }
 
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
-}
+func version() string { return cli.Version() }
 
 // open opens a file argument, of which "-" is the standard input.
 func (c console) open(name string) (input io.Reader, done func(), err error) {

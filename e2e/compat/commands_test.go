@@ -80,6 +80,7 @@ func TestExitStatuses(t *testing.T) {
 		{"route timeout", "ssetap check -", cutting, 1},
 		{"no configuration", "ssetap check -", "[", 2},
 		{"no soak command", "ssesoak", "", 2},
+		{"soak version", "ssesoak --version", "", 0},
 		{"missing results", "ssesoak report testdata/missing", "", 2},
 		{"gates met", soak + "--max=malformed=0 --min=success_rate=1 --envoy-config=testdata/envoy.yaml", "", 0},
 		{"gate missed", soak + "--max=malformed=0 --fault=invalid_json=1 --envoy-config=inline", "", 1},

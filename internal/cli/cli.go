@@ -1,4 +1,4 @@
-// Package cli gives both commands the same manners: signals, help, error lines and exit statuses.
+// Package cli gives both commands the same manners: signals, help, version, error lines and exit statuses.
 package cli
 
 import (
@@ -36,6 +36,7 @@ func Run(ctx context.Context, grammar any, args []string, out, log io.Writer, op
 	}
 	parser := kong.Must(grammar, append(options,
 		kong.Writers(out, log), kong.Exit(func(int) { helped = true }), kong.BindTo(ctx, (*context.Context)(nil)),
+		kong.Vars{"version": Version()},
 	)...)
 	command, err := parser.Parse(args)
 	if helped {
