@@ -1,0 +1,59 @@
+package slo
+
+import (
+	"net/http"
+
+	"github.com/ssetap/ssetap/sse/record"
+)
+
+// Judge returns the first Result that fits a request, or NotJudged. It does not allocate.
+func (o Objectives) Judge(r *record.Record) Result {
+	switch {
+	case r.IsFeed():
+		return NotJudged
+	case failed(r):
+		return Failed
+	case r.Damaged():
+		return Damaged
+	case r.Outcome != record.Complete && !ClientLeft(r):
+		return NotJudged
+	}
+	result := Met
+	if ClientLeft(r) {
+		result = NotJudged
+	}
+	for _, check := range checks {
+		limit := o.Max(r.Route, check.name)
+		if limit == 0 {
+			continue
+		}
+		took := check.measure(r)
+		if took.atLeast > limit.Seconds() {
+			return check.name
+		}
+		if took.unsure {
+			result = NotJudged
+		}
+	}
+	return result
+}
+
+// ClientLeft reports whether the client gave up on a request, with or without response headers.
+func ClientLeft(r *record.Record) bool { return r.AbortCause == record.ClientLeft && wasCut(r) }
+
+// wasCut reports whether the request ended before its response did.
+func wasCut(r *record.Record) bool {
+	return r.Outcome == record.Aborted || r.Skipped == record.NoResponse
+}
+
+func failed(r *record.Record) bool {
+	switch {
+	case r.Status >= http.StatusInternalServerError:
+		return true
+	case r.Status >= http.StatusBadRequest:
+		return r.Status == http.StatusRequestTimeout || r.Status == http.StatusTooManyRequests
+	case wasCut(r):
+		return r.AbortCause != record.ClientLeft
+	}
+	return r.Outcome != "" && r.Outcome != record.Complete
+}
