@@ -9,12 +9,12 @@ import (
 	datav3 "github.com/envoyproxy/go-control-plane/envoy/data/accesslog/v3"
 	accesslogv3 "github.com/envoyproxy/go-control-plane/envoy/service/accesslog/v3"
 
-	"github.com/ssetap/ssetap/internal/measure"
+	"github.com/ssetap/ssetap/sse/record"
 )
 
 // logEntry is what the access log says of a request that has ended.
 type logEntry struct {
-	cause measure.Cause // Empty if the response ended cleanly.
+	cause record.Cause // Empty if the response ended cleanly.
 }
 
 // accessLog learns why requests were aborted. It keeps nothing but a cause for each call that is open:
@@ -65,25 +65,25 @@ func addressText(address *corev3.Address) string {
 	return address.GetPipe().GetPath()
 }
 
-func causeOf(entry *datav3.HTTPAccessLogEntry) measure.Cause {
+func causeOf(entry *datav3.HTTPAccessLogEntry) record.Cause {
 	flags, details := entry.GetCommonProperties().GetResponseFlags(), entry.GetResponse().GetResponseCodeDetails()
 	switch {
 	case details == "max_duration_timeout", flags.GetDurationTimeout(), flags.GetUpstreamMaxStreamDurationReached():
-		return measure.MaxDuration
+		return record.MaxDuration
 	case details == "response_timeout", flags.GetUpstreamRequestTimeout():
-		return measure.RouteTimeout
+		return record.RouteTimeout
 	case details == "stream_idle_timeout", flags.GetStreamIdleTimeout():
-		return measure.IdleTimeout
+		return record.IdleTimeout
 	case strings.HasPrefix(details, "upstream_reset"), flags.GetUpstreamProtocolError(), flags.GetUpstreamRemoteReset(),
 		flags.GetUpstreamConnectionTermination():
-		return measure.UpstreamReset
+		return record.UpstreamReset
 	case strings.HasPrefix(details, "downstream_local_disconnect"):
-		return measure.OtherCause // Envoy itself closed the connection, as when a listener drains.
+		return record.OtherCause // Envoy itself closed the connection, as when a listener drains.
 	case details == "downstream_remote_disconnect", strings.HasSuffix(details, ".remote_reset"),
 		flags.GetDownstreamConnectionTermination(), flags.GetDownstreamRemoteReset():
-		return measure.ClientLeft
+		return record.ClientLeft
 	case details == "via_upstream":
 		return ""
 	}
-	return measure.OtherCause
+	return record.OtherCause
 }

@@ -17,6 +17,8 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/ssetap/ssetap/internal/measure"
+	"github.com/ssetap/ssetap/internal/tap/telemetry"
+	"github.com/ssetap/ssetap/sse/record"
 )
 
 // call is one gRPC stream, which is one HTTP request.
@@ -31,19 +33,19 @@ type call struct {
 	busySince  atomic.Int64 // When work on the current message began, else 0.
 	duplex     atomic.Bool
 	introduced atomic.Bool // The first message has come, so duplex is known.
-	released   atomic.Pointer[measure.Skip]
+	released   atomic.Pointer[record.Skip]
 	logged     atomic.Pointer[logEntry]
 	loggedWake chan struct{}
 
 	message   message
 	modes     *pb.ProtocolConfiguration
 	observing bool
-	refused   measure.Limit // Why there is no room for this request, if so.
-	over      bool          // The response has ended.
+	refused   telemetry.Limit // Why there is no room for this request, if so.
+	over      bool            // The response has ended.
 
 	mu          sync.Mutex // Guards the rest against the watchdog.
-	request     measure.Request
-	watch       measure.Watch
+	request     request
+	watch       telemetry.Watch
 	tracker     *measure.Tracker
 	start       measure.Moment // On the clock. A tracker's times count from it.
 	noStart     bool           // Envoy told neither the request headers nor their time.
@@ -122,8 +124,7 @@ func (c *call) recovered(p any) {
 	}
 	if !c.ended {
 		c.tracker = nil
-		c.request.Outcome = ""
-		c.skip(c.lastMessage, measure.Internal)
+		c.skip(c.lastMessage, record.Internal)
 	}
 }
 
@@ -155,21 +156,21 @@ func (c *call) observe(now measure.Moment) {
 // begin takes the first message, which is not the request headers if Envoy answered before they came here.
 func (c *call) begin(now measure.Moment) {
 	excluded := c.readRequest(now)
-	c.watch = c.server.config.Sink.Begin(&c.request)
+	c.watch = c.server.config.Sink.Begin(c.request.summary())
 	if c.duplex.Load() {
 		c.server.advice.once(adviceDuplex)
 	}
 	if c.refused == "" && c.server.limits.floods.has(c.destination(), now.At) {
-		c.refused = measure.LimitBodyRate
+		c.refused = telemetry.LimitBodyRate
 	}
 	switch {
 	case excluded:
-		c.pass(now, measure.Excluded)
+		c.pass(now, record.Excluded)
 	case !c.server.Ready():
-		c.pass(now, measure.Shutdown)
+		c.pass(now, record.Shutdown)
 	case c.refused != "":
 		c.server.hit(c.refused)
-		c.pass(now, measure.Capacity)
+		c.pass(now, record.Capacity)
 	}
 }
 
@@ -177,36 +178,36 @@ func (c *call) responseHeaders(now measure.Moment) {
 	s, r := c.server, &c.request
 	h := c.readResponse()
 	switch reason := measure.SkipFor(cmp.Or(r.Status, 200)); {
-	case reason == measure.HTTPError:
+	case reason == record.HTTPError:
 		c.skip(now, reason)
 		return
 	case reason != "", r.Method == "HEAD":
-		c.pass(now, measure.NotStream)
+		c.pass(now, record.NotStream)
 		return
 	}
 	if r.Status == 0 {
 		s.advice.once(adviceNoStatus)
 	}
-	c.watch.Respond()
+	c.watch.Respond(r.summary())
 	tracker, err := measure.New(measure.Config{
-		Path: r.Path, ContentType: h.contentType, ContentEncoding: h.contentEncoding,
-		Headers: c.since(now), StartBlurred: c.start.Blur > 0 || c.noStart,
+		Method: r.Method, Path: r.Path, ContentType: h.contentType, ContentEncoding: h.contentEncoding,
+		Headers: c.since(now), Start: c.startKind(),
 		MaxFrameBytes: s.config.MaxFrameBytes, StallAfter: s.config.StallAfter, CloseDelay: c.closeDelay(), Timeline: s.config.Timelines,
-		Afford: c.afford,
+		Budget: c.afford,
 	}, c.watch)
 	mode := c.modes.GetResponseBodyMode()
 	switch {
 	case errors.Is(err, measure.ErrNotStream):
-		c.pass(now, measure.NotStream)
+		c.pass(now, record.NotStream)
 	case err != nil:
 		s.advice.once(adviceEncoding)
-		c.pass(now, measure.UnsupportedEncoding)
+		c.pass(now, record.UnsupportedEncoding)
 	case c.modes != nil && mode != filterv3.ProcessingMode_STREAMED && !isDuplex(mode):
 		s.advice.once(adviceBodyMode)
 		if measure.IsEventStream(h.contentType) {
-			c.pass(now, measure.UnsupportedMode)
+			c.pass(now, record.UnsupportedMode)
 		} else {
-			c.pass(now, measure.NotStream)
+			c.pass(now, record.NotStream)
 		}
 	default:
 		c.tracker = tracker
@@ -224,7 +225,7 @@ func (c *call) responseBody(now measure.Moment) {
 	s, body := c.server, c.message.body
 	if c.tracker == nil {
 		s.advice.once(adviceNoResponseHeaders)
-		c.pass(now, measure.UnsupportedMode)
+		c.pass(now, record.UnsupportedMode)
 		return
 	}
 	if !c.sawBody && c.message.isResponseBody() {
@@ -240,9 +241,9 @@ func (c *call) responseBody(now measure.Moment) {
 	err := c.tracker.Write(c.since(now), body)
 	switch {
 	case errors.Is(err, measure.ErrNotStream):
-		c.skip(now, measure.NotStream)
+		c.skip(now, record.NotStream)
 	case err != nil:
-		c.shed(now, cmp.Or(c.refused, measure.LimitDecompression))
+		c.shed(now, cmp.Or(c.refused, telemetry.LimitDecompression))
 	case c.over:
 		c.finish(now, measure.CleanEnd)
 	case len(body) > 0:
@@ -274,7 +275,7 @@ func (c *call) closeDelay() time.Duration {
 
 // release lets go of the request from another goroutine, even if its handler is stuck. It tells whether
 // this was the first release. In full duplex the response would be cut, so there it only ends observation.
-func (c *call) release(reason measure.Skip) bool {
+func (c *call) release(reason record.Skip) bool {
 	if !c.released.CompareAndSwap(nil, &reason) {
 		return false
 	}

@@ -7,6 +7,10 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/ssetap/ssetap/internal/measure"
+	"github.com/ssetap/ssetap/internal/measure/figure"
+	"github.com/ssetap/ssetap/internal/measure/observe"
+	"github.com/ssetap/ssetap/internal/tap/telemetry"
+	"github.com/ssetap/ssetap/sse/record"
 )
 
 const (
@@ -29,9 +33,9 @@ func (c *call) closed(now measure.Moment, err error) {
 		case reason != nil:
 			c.skip(now, *reason)
 		case status.Code(err) == codes.ResourceExhausted:
-			c.shed(now, measure.LimitMessageBytes)
+			c.shed(now, telemetry.LimitMessageBytes)
 		case status.Code(err) == codes.Internal:
-			c.skip(now, measure.Internal)
+			c.skip(now, record.Internal)
 		case c.tracker != nil && c.tracker.Settled():
 			c.finish(c.requestEnd(now), measure.Abort)
 		default:
@@ -64,26 +68,26 @@ func (c *call) judgeClose(now measure.Moment, lost, afterPause, behind bool) {
 	aborted := entry != nil && entry.cause != ""
 	switch {
 	case lost && !s.Ready():
-		c.skip(now, measure.Shutdown)
+		c.skip(now, record.Shutdown)
 	case lost, afterPause && (!c.observing || !aborted):
-		c.skip(now, measure.Disconnected)
+		c.skip(now, record.Disconnected)
 	case behind && (c.observing || !aborted):
-		c.shed(now, measure.LimitBacklog)
+		c.shed(now, telemetry.LimitBacklog)
 	case !c.observing && entry == nil && s.limits.floods.has(c.destination(), s.clock.now().At):
-		c.shed(now, measure.LimitBacklog) // A flood keeps Envoy itself from reading replies in time.
+		c.shed(now, telemetry.LimitBacklog) // A flood keeps Envoy itself from reading replies in time.
 	case c.tracker == nil && entry != nil && !aborted:
 		s.advice.once(adviceNoResponseHeaders)
-		c.pass(now, measure.UnsupportedMode)
+		c.pass(now, record.UnsupportedMode)
 	case c.tracker == nil:
 		if aborted {
 			c.request.AbortCause = entry.cause
 		}
-		c.skip(c.requestEnd(now), measure.NoResponse)
+		c.skip(c.requestEnd(now), record.NoResponse)
 	case c.observing && !c.sawBody && !aborted && s.advice.bodies.withheld(c.request.Route, now.At):
 		s.advice.once(adviceBodyMode)
-		c.skip(now, measure.UnsupportedMode)
+		c.skip(now, record.UnsupportedMode)
 	case entry != nil && !aborted:
-		c.skip(now, measure.Disconnected) // Envoy finished the response, but stopped telling the tap.
+		c.skip(now, record.Disconnected) // Envoy finished the response, but stopped telling the tap.
 	default:
 		c.finish(c.requestEnd(now), measure.Abort)
 	}
@@ -113,62 +117,66 @@ func (c *call) requestEnd(now measure.Moment) measure.Moment {
 // finish reports a stream that came to an end of its own.
 func (c *call) finish(end measure.Moment, how measure.Ending) {
 	r := &c.request
-	c.tracker.Finish(c.since(end), how, &r.Record)
-	if r.Outcome == measure.Aborted {
-		r.AbortCause = measure.UnknownCause
+	result := c.tracker.Finish(c.since(end), how)
+	if result.Outcome == record.Aborted {
+		r.AbortCause = record.UnknownCause
 		if entry := c.logged.Load(); entry != nil {
 			r.AbortCause = entry.cause
 		}
 	}
-	c.report(end)
+	c.report(end, result)
 }
 
 // skip reports a request that has no outcome, unless its stream turns out to have one already.
-func (c *call) skip(end measure.Moment, reason measure.Skip) {
-	r := &c.request
+func (c *call) skip(end measure.Moment, reason record.Skip) {
+	var r observe.Result
 	if c.tracker != nil {
-		c.tracker.Finish(c.since(end), measure.Dropped, &r.Record)
+		r = c.tracker.Finish(c.since(end), measure.Dropped)
 	}
 	// A response that was still being sniffed might have been a stream, unless there was no body to see.
-	if r.Outcome == "" && (r.Skipped == "" || reason != measure.UnsupportedMode) {
+	if r.Outcome == "" && (r.Skipped == "" || reason != record.UnsupportedMode) {
 		r.Skipped = reason
 	}
-	if reason == measure.HTTPError || reason == measure.NoResponse {
-		r.Wait = measure.Seconds(end.At - c.start.At)
-		r.Blurred.AddIf(c.start.Blur > 0 || end.Blur > 0, measure.Wait)
+	if !c.noStart && (reason == record.HTTPError || reason == record.NoResponse) {
+		r.Wait = new(figure.Seconds(end.At - c.start.At))
+		if c.start.Blur > 0 || end.Blur > 0 {
+			r.Uncertain = append(r.Uncertain, "wait_s")
+		}
 	}
-	c.report(end)
+	c.report(end, r)
 }
 
 // pass counts a request that is not observed at all.
-func (c *call) pass(end measure.Moment, reason measure.Skip) {
+func (c *call) pass(end measure.Moment, reason record.Skip) {
 	c.request.Unrecorded = true
 	c.skip(end, reason)
 }
 
-func (c *call) shed(now measure.Moment, limit measure.Limit) {
-	if limit == measure.LimitBodyRate {
+func (c *call) shed(now measure.Moment, limit telemetry.Limit) {
+	if limit == telemetry.LimitBodyRate {
 		c.server.limits.floods.note(c.destination(), now.At)
 	}
 	if c.released.Load() == nil { // Else the watchdog has counted it.
 		c.server.hit(limit)
 	}
-	c.skip(now, measure.Capacity)
+	c.skip(now, record.Capacity)
 }
 
-func (c *call) report(end measure.Moment) {
+func (c *call) report(end measure.Moment, result observe.Result) {
 	s, r := c.server, &c.request
 	c.ended, c.tracker = true, nil
 	s.limits.hold(c, 0)
-	r.Ended = end.At - c.start.At
-	r.Unrecorded = r.Unrecorded || r.Skipped == measure.NotStream || r.Skipped == measure.UnsupportedMode
+	if c.watch == nil {
+		return
+	}
+	ended := telemetry.Ended{Result: result, LabelValues: r.LabelValues, Length: end.At - c.start.At}
+	r.describe(&ended.Record, s.config.Labels)
 	if pause := s.clock.longestPause(c.start.At); pause > 0 {
-		r.TapPause = measure.Seconds(pause)
+		ended.TapPause = new(figure.Seconds(pause))
 	}
-	if c.noStart {
-		r.Headers, r.Wait, r.FirstFrame, r.FirstOutput, r.Duration, r.FirstAudio, r.AudioRTF = nil, nil, nil, nil, nil, nil, nil
+	ended.Unrecorded = r.Unrecorded || ended.Skipped == record.NotStream || ended.Skipped == record.UnsupportedMode
+	if !ended.Unrecorded {
+		ended.TraceID = c.watch.TraceID()
 	}
-	if c.watch != nil {
-		c.watch.End()
-	}
+	c.watch.End(ended)
 }

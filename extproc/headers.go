@@ -10,7 +10,9 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/ssetap/ssetap/internal/measure"
+	"github.com/ssetap/ssetap/internal/measure/figure"
 	"github.com/ssetap/ssetap/internal/tap/label"
+	"github.com/ssetap/ssetap/sse/record"
 )
 
 // maxHeaderBytes limits the path and the trace headers, which are held for the life of a request.
@@ -20,7 +22,7 @@ const maxHeaderBytes = 512
 // request has a header that excludes it.
 func (c *call) readRequest(now measure.Moment) (excluded bool) {
 	s, r := c.server, &c.request
-	r.Version, r.LabelValues = measure.Version, make([]string, len(s.config.Labels))
+	r.Version, r.LabelValues = record.Version, make([]string, len(s.config.Labels))
 	c.start, r.StartedAt = now, time.Now().Add(now.At-s.clock.now().At).UTC()
 
 	headers := c.message.whole.GetRequestHeaders()
@@ -31,7 +33,7 @@ func (c *call) readRequest(now measure.Moment) (excluded bool) {
 	case headers == nil:
 		c.noStart = true
 	case known:
-		r.EntryDelay = measure.Seconds(r.StartedAt.Sub(arrived))
+		r.EntryDelay = new(figure.Seconds(r.StartedAt.Sub(arrived)))
 	}
 
 	for _, h := range headers.GetHeaders().GetHeaders() {

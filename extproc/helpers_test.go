@@ -17,7 +17,9 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
 
-	"github.com/ssetap/ssetap/internal/measure"
+	"github.com/ssetap/ssetap/internal/measure/observe"
+	"github.com/ssetap/ssetap/internal/tap/telemetry"
+	"github.com/ssetap/ssetap/sse/record"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -26,25 +28,26 @@ const word = `data: {"model":"m","choices":[{"delta":{"content":"Hi"}}]}` + "\n\
 
 // sink hands the test each request that ends and each limit that is hit.
 type sink struct {
-	ended   chan measure.Request
-	limits  chan measure.Limit
-	onFrame func(*measure.Request)
+	ended   chan telemetry.Ended
+	limits  chan telemetry.Limit
+	onFrame func(telemetry.Request)
 }
 
-func (s *sink) Begin(r *measure.Request) measure.Watch { return &watch{sink: s, request: r} }
-func (s *sink) LimitHit(limit measure.Limit)           { s.limits <- limit }
-func (*sink) Paused(time.Duration)                     {}
+func (s *sink) Begin(r telemetry.Request) telemetry.Watch { return &watch{sink: s, request: r} }
+func (s *sink) LimitHit(limit telemetry.Limit)            { s.limits <- limit }
+func (*sink) Paused(time.Duration)                        {}
 
 type watch struct {
-	measure.Unobserved
+	observe.Nothing
 	sink    *sink
-	request *measure.Request
+	request telemetry.Request
 }
 
-func (*watch) Respond() {}
-func (w *watch) End()   { w.sink.ended <- *w.request }
-func (w *watch) Count(c measure.Counter, _ int64) {
-	if c == measure.Frames && w.sink.onFrame != nil {
+func (*watch) Respond(telemetry.Request) {}
+func (*watch) TraceID() string           { return "" }
+func (w *watch) End(e telemetry.Ended)   { w.sink.ended <- e }
+func (w *watch) Frame(observe.Frame) {
+	if w.sink.onFrame != nil {
 		w.sink.onFrame(w.request)
 	}
 }
@@ -77,7 +80,7 @@ type fixture struct {
 }
 
 func serve(t *testing.T, adjust func(*fixture, *Config)) *fixture {
-	f := &fixture{T: t, sink: sink{ended: make(chan measure.Request, 100), limits: make(chan measure.Limit, 100)}}
+	f := &fixture{T: t, sink: sink{ended: make(chan telemetry.Ended, 100), limits: make(chan telemetry.Limit, 100)}}
 	config := Config{
 		Sink: &f.sink, Log: slog.New(slog.NewTextHandler(&f.log, nil)), StallAfter: time.Minute, CloseDelay: 5 * time.Second,
 		MaxStreams: 100, MaxFrameBytes: 1 << 20, MaxHeldBytes: 1 << 30, MaxBodyRate: 1 << 30, MaxMemory: 1 << 40,
@@ -147,7 +150,7 @@ func (e *exchange) expectRelease() {
 	}
 }
 
-func (f *fixture) expectEnd(outcome measure.Outcome, skipped measure.Skip) measure.Request {
+func (f *fixture) expectEnd(outcome record.Outcome, skipped record.Skip) telemetry.Ended {
 	f.Helper()
 	r := <-f.ended
 	if r.Outcome != outcome || r.Skipped != skipped {
@@ -156,7 +159,7 @@ func (f *fixture) expectEnd(outcome measure.Outcome, skipped measure.Skip) measu
 	return r
 }
 
-func (f *fixture) expectLimit(want measure.Limit) {
+func (f *fixture) expectLimit(want telemetry.Limit) {
 	f.Helper()
 	if got := <-f.limits; got != want {
 		f.Errorf("the limit %s was hit, want %s", got, want)

@@ -4,7 +4,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/ssetap/ssetap/internal/measure"
+	"github.com/ssetap/ssetap/internal/tap/telemetry"
 )
 
 const (
@@ -51,12 +51,12 @@ func (l *limits) refill(elapsed time.Duration) {
 }
 
 // admit returns the limit that keeps out a request which makes this many open, if any.
-func (l *limits) admit(open int) measure.Limit {
+func (l *limits) admit(open int) telemetry.Limit {
 	switch {
 	case open > l.config.MaxStreams:
-		return measure.LimitStreams
+		return telemetry.LimitStreams
 	case l.overMemory.Load():
-		return measure.LimitMemory
+		return telemetry.LimitMemory
 	}
 	return ""
 }
@@ -70,30 +70,30 @@ func (l *limits) hold(c *call, held int) (over bool) {
 
 // spend accounts for bytes that are about to be parsed. Like those below, it returns the limit for
 // which their stream must be let go, if any.
-func (l *limits) spend(c *call, arrival time.Duration, size int) measure.Limit {
+func (l *limits) spend(c *call, arrival time.Duration, size int) telemetry.Limit {
 	c.pace.add(arrival, size)
 	switch spent := l.allowance.Add(int64(-size)) < 0; {
 	case spent && c.pace.bytes >= fast:
-		return measure.LimitBodyRate
+		return telemetry.LimitBodyRate
 	case c.pace.bytes >= streamWindow && c.server.clock.throttled(arrival):
-		return measure.LimitBacklog // It fills its window, so each pause holds up its client.
+		return telemetry.LimitBacklog // It fills its window, so each pause holds up its client.
 	}
 	return ""
 }
 
 // keep accounts for what a stream holds after parsing.
-func (l *limits) keep(c *call) measure.Limit {
+func (l *limits) keep(c *call) telemetry.Limit {
 	switch {
 	case l.hold(c, c.tracker.Held()):
-		return measure.LimitHeldBytes
+		return telemetry.LimitHeldBytes
 	case l.overMemory.Load() && (c.held > smallHold || c.pace.bytes >= flowing):
-		return measure.LimitMemory
+		return telemetry.LimitMemory
 	}
 	return ""
 }
 
 // lag accounts for the time that a chunk took, and asks whether the tap keeps up.
-func (l *limits) lag(c *call) measure.Limit {
+func (l *limits) lag(c *call) telemetry.Limit {
 	clock, p := c.server.clock, &c.pace
 	done := clock.now().At
 	p.work += clock.running(time.Duration(c.busySince.Load()), done)
@@ -101,7 +101,7 @@ func (l *limits) lag(c *call) measure.Limit {
 	case p.work >= busiestWork,
 		backlog >= briefBacklog && p.bytes >= fast,
 		backlog >= longBacklog && l.turn.Add(1)%shedOneIn == 0:
-		return measure.LimitBacklog
+		return telemetry.LimitBacklog
 	}
 	return ""
 }
@@ -133,7 +133,7 @@ func (p *pace) wasFlowing(now time.Duration) bool {
 }
 
 // hit counts a limit, and explains it the first time.
-func (s *Server) hit(limit measure.Limit) {
+func (s *Server) hit(limit telemetry.Limit) {
 	s.config.Sink.LimitHit(limit)
 	s.advice.once("observation was shed at the limit " + string(limit) + "; traffic is unaffected, and ssetap_limit_hits_total counts each time")
 }

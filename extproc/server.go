@@ -19,8 +19,9 @@ import (
 	healthv1 "google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/keepalive"
 
-	"github.com/ssetap/ssetap/internal/measure"
 	"github.com/ssetap/ssetap/internal/tap/label"
+	"github.com/ssetap/ssetap/internal/tap/telemetry"
+	"github.com/ssetap/ssetap/sse/record"
 )
 
 const (
@@ -32,7 +33,7 @@ const (
 
 // Config is what a Server needs. Every limit must be positive.
 type Config struct {
-	Sink measure.Sink
+	Sink telemetry.Sink
 	Log  *slog.Logger
 	TLS  *tls.Config // Nil for plaintext.
 
@@ -119,7 +120,7 @@ func (s *Server) Shutdown(ctx context.Context) {
 	s.stopOnce.Do(func() { close(s.stopping) })
 	s.health.Shutdown()
 	for _, c := range s.calls.list(nil) {
-		c.release(measure.Shutdown)
+		c.release(record.Shutdown)
 	}
 	stopped := make(chan struct{})
 	go func() {
@@ -143,8 +144,8 @@ func (s *Server) Shutdown(ctx context.Context) {
 func (s *Server) Requests() int { return s.calls.len() }
 
 // Open describes the requests that have not ended, but for any that are being worked on this instant.
-func (s *Server) Open() []measure.Open {
-	var open []measure.Open
+func (s *Server) Open() []telemetry.Open {
+	var open []telemetry.Open
 	now := s.clock.now()
 	for _, c := range s.calls.list(nil) {
 		if !c.mu.TryLock() {
@@ -152,7 +153,7 @@ func (s *Server) Open() []measure.Open {
 		}
 		if c.watch != nil && !c.ended {
 			r := &c.request
-			o := measure.Open{RequestID: r.RequestID, Route: r.Route, Upstream: r.Upstream, Age: now.At - c.start.At, Waiting: c.tracker == nil}
+			o := telemetry.Open{RequestID: r.RequestID, Route: r.Route, Upstream: r.Upstream, Age: now.At - c.start.At, Waiting: c.tracker == nil}
 			if c.tracker != nil {
 				o.Progress = c.tracker.Progress()
 			}

@@ -11,8 +11,9 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/structpb"
 
-	"github.com/ssetap/ssetap/internal/measure"
+	"github.com/ssetap/ssetap/internal/tap/telemetry"
 	"github.com/ssetap/ssetap/internal/testkit"
+	"github.com/ssetap/ssetap/sse/record"
 )
 
 func bothForms(t *testing.T, test func(t *testing.T, observing bool)) {
@@ -39,7 +40,7 @@ func TestEachMessageGetsOneEmptyReplyOfItsKind(t *testing.T) {
 		}
 	}
 	e.expectRelease()
-	if r := e.expectEnd(measure.Truncated, ""); r.Chunks != 1 {
+	if r := e.expectEnd(record.Truncated, ""); r.Chunks != 1 {
 		t.Errorf("%d chunks", r.Chunks)
 	}
 	if n := strings.Count(e.log.String(), "request_trailer_mode to SKIP"); n != 1 {
@@ -49,10 +50,10 @@ func TestEachMessageGetsOneEmptyReplyOfItsKind(t *testing.T) {
 
 func TestTheReplyComesBeforeTheParsing(t *testing.T) {
 	replied := make(chan struct{})
-	e := serve(t, func(f *fixture, _ *Config) { f.onFrame = func(*measure.Request) { <-replied } }).begin(false, "")
+	e := serve(t, func(f *fixture, _ *Config) { f.onFrame = func(telemetry.Request) { <-replied } }).begin(false, "")
 	e.tell(body(word+"data: [DONE]\n\n", true))
 	close(replied)
-	e.expectEnd(measure.Complete, "")
+	e.expectEnd(record.Complete, "")
 }
 
 func TestOtherResponsesAreReleasedAtTheirHeaders(t *testing.T) {
@@ -60,20 +61,20 @@ func TestOtherResponsesAreReleasedAtTheirHeaders(t *testing.T) {
 		f := serve(t, nil)
 		for _, c := range []struct {
 			method, status, contentType string
-			want                        measure.Skip
+			want                        record.Skip
 		}{
-			{"GET", "200", "text/html", measure.NotStream},
-			{"GET", "101", "", measure.NotStream},
-			{"GET", "204", "text/event-stream", measure.NotStream},
-			{"GET", "302", "text/event-stream", measure.NotStream},
-			{"HEAD", "200", "text/event-stream", measure.NotStream},
-			{"POST", "503", "text/event-stream", measure.HTTPError},
+			{"GET", "200", "text/html", record.NotStream},
+			{"GET", "101", "", record.NotStream},
+			{"GET", "204", "text/event-stream", record.NotStream},
+			{"GET", "302", "text/event-stream", record.NotStream},
+			{"HEAD", "200", "text/event-stream", record.NotStream},
+			{"POST", "503", "text/event-stream", record.HTTPError},
 		} {
 			e := f.open(observing)
 			e.tell(requestHeaders(":method", c.method))
 			e.tell(responseHeaders(":status", c.status, "content-type", c.contentType))
 			e.expectRelease()
-			if r := e.expectEnd("", c.want); (r.Wait != nil) != (c.want == measure.HTTPError) || r.Unrecorded != (r.Wait == nil) {
+			if r := e.expectEnd("", c.want); (r.Wait != nil) != (c.want == record.HTTPError) || r.Unrecorded != (r.Wait == nil) {
 				t.Errorf("%v: %+v", c, r)
 			}
 		}
@@ -87,11 +88,11 @@ func TestALocalReplyCountsFromEnvoysTime(t *testing.T) {
 	f.must(err)
 	m.Attributes = map[string]*structpb.Struct{"envoy.filters.http.ext_proc": attributes}
 	f.open(true).tell(m)
-	if r := f.expectEnd("", measure.HTTPError); *r.Wait < 60 {
+	if r := f.expectEnd("", record.HTTPError); *r.Wait < 60 {
 		t.Errorf("it waited %v s", *r.Wait)
 	}
 	f.open(true).tell(responseHeaders(":status", "503"))
-	if r := f.expectEnd("", measure.HTTPError); r.Wait != nil {
+	if r := f.expectEnd("", record.HTTPError); r.Wait != nil {
 		t.Errorf("with no start, it waited %v s", *r.Wait)
 	}
 }
@@ -99,7 +100,7 @@ func TestALocalReplyCountsFromEnvoysTime(t *testing.T) {
 func TestAPanicCostsOneStream(t *testing.T) {
 	bothForms(t, func(t *testing.T, observing bool) {
 		f := serve(t, func(f *fixture, _ *Config) {
-			f.onFrame = func(r *measure.Request) {
+			f.onFrame = func(r telemetry.Request) {
 				if r.RequestID == "doomed" {
 					panic("it quotes SECRET")
 				}
@@ -108,9 +109,9 @@ func TestAPanicCostsOneStream(t *testing.T) {
 		doomed, other := f.begin(observing, "doomed"), f.begin(observing, "other")
 		doomed.tell(body(word, false))
 		doomed.expectRelease()
-		f.expectEnd("", measure.Internal)
+		f.expectEnd("", record.Internal)
 		other.tell(body("data: [DONE]\n\n", true))
-		f.expectEnd(measure.Complete, "")
+		f.expectEnd(record.Complete, "")
 		if log := f.log.String(); !strings.Contains(log, "a bug in ssetap") || strings.Contains(log, "SECRET") {
 			t.Error(log)
 		}
@@ -122,42 +123,42 @@ func TestAStuckHandlerIsReleased(t *testing.T) {
 	bothForms(t, func(t *testing.T, observing bool) {
 		t.Parallel()
 		unstuck := make(chan struct{})
-		e := serve(t, func(f *fixture, _ *Config) { f.onFrame = func(*measure.Request) { <-unstuck } }).begin(observing, "")
+		e := serve(t, func(f *fixture, _ *Config) { f.onFrame = func(telemetry.Request) { <-unstuck } }).begin(observing, "")
 		e.tell(body(word, false))
 		e.expectRelease()
-		e.expectLimit(measure.LimitStuckHandler)
+		e.expectLimit(telemetry.LimitStuckHandler)
 		close(unstuck)
-		e.expectEnd("", measure.Capacity)
+		e.expectEnd("", record.Capacity)
 	})
 }
 
 func TestASlowHandlerLetsGo(t *testing.T) {
-	e := serve(t, func(f *fixture, _ *Config) { f.onFrame = func(*measure.Request) { time.Sleep(50 * time.Millisecond) } }).begin(true, "")
+	e := serve(t, func(f *fixture, _ *Config) { f.onFrame = func(telemetry.Request) { time.Sleep(50 * time.Millisecond) } }).begin(true, "")
 	for range 200 {
 		m := body(word, false)
 		m.ObservabilityMode = true
 		_ = e.Send(m) // It fails once the tap has let go.
 	}
 	e.expectRelease()
-	e.expectLimit(measure.LimitBacklog)
-	e.expectEnd("", measure.Capacity)
+	e.expectLimit(telemetry.LimitBacklog)
+	e.expectEnd("", record.Capacity)
 }
 
 func TestLimits(t *testing.T) {
 	line := "data: " + strings.Repeat("x", 200<<10)
-	for limit, adjust := range map[measure.Limit]func(*Config){
-		measure.LimitHeldBytes: func(c *Config) { c.MaxHeldBytes = 100 << 10 },
-		measure.LimitBodyRate:  func(c *Config) { c.MaxBodyRate = 50 << 10 },
+	for limit, adjust := range map[telemetry.Limit]func(*Config){
+		telemetry.LimitHeldBytes: func(c *Config) { c.MaxHeldBytes = 100 << 10 },
+		telemetry.LimitBodyRate:  func(c *Config) { c.MaxBodyRate = 50 << 10 },
 	} {
 		f := serve(t, func(_ *fixture, c *Config) { adjust(c) })
 		large, small := f.begin(false, "large"), f.begin(false, "small")
 		large.tell(body(line, false))
 		large.expectRelease()
 		f.expectLimit(limit)
-		f.expectEnd("", measure.Capacity)
+		f.expectEnd("", record.Capacity)
 		small.tell(body("data: [DO", false))
 		small.tell(body("NE]\n\n", true))
-		f.expectEnd(measure.Complete, "")
+		f.expectEnd(record.Complete, "")
 		if held := f.server.limits.held.Load(); held != 0 {
 			t.Errorf("%d bytes are still held", held)
 		}
@@ -168,8 +169,8 @@ func TestLimits(t *testing.T) {
 func TestTheLastChunkCountsTowardsTheRate(t *testing.T) {
 	e := serve(t, func(_ *fixture, c *Config) { c.MaxBodyRate = 100 << 10 }).begin(false, "")
 	e.tell(body(strings.Repeat(word, 10_000), true))
-	e.expectLimit(measure.LimitBodyRate)
-	e.expectEnd("", measure.Capacity)
+	e.expectLimit(telemetry.LimitBodyRate)
+	e.expectEnd("", record.Capacity)
 }
 
 func TestAnUnexplainedCloseInAFloodIsNoAbort(t *testing.T) {
@@ -177,15 +178,15 @@ func TestAnUnexplainedCloseInAFloodIsNoAbort(t *testing.T) {
 	dropped := f.begin(false, "")
 	for range floodStreams {
 		f.begin(false, "").tell(body(strings.Repeat(" ", fast), false))
-		f.expectEnd("", measure.Capacity)
+		f.expectEnd("", record.Capacity)
 	}
 	f.must(dropped.CloseSend())
-	f.expectEnd("", measure.Capacity)
+	f.expectEnd("", record.Capacity)
 
 	refused := f.open(false)
 	refused.tell(requestHeaders(":path", "/v1/chat/completions"))
 	refused.expectRelease()
-	f.expectEnd("", measure.Capacity)
+	f.expectEnd("", record.Capacity)
 }
 
 func TestRequestsPastTheLimitAreLetGo(t *testing.T) {
@@ -194,8 +195,8 @@ func TestRequestsPastTheLimitAreLetGo(t *testing.T) {
 	e := f.open(false)
 	e.tell(requestHeaders())
 	e.expectRelease()
-	f.expectLimit(measure.LimitStreams)
-	f.expectEnd("", measure.Capacity)
+	f.expectLimit(telemetry.LimitStreams)
+	f.expectEnd("", record.Capacity)
 }
 
 func TestADecoderThatNeedsTooMuchIsLetGo(t *testing.T) {
@@ -203,8 +204,8 @@ func TestADecoderThatNeedsTooMuchIsLetGo(t *testing.T) {
 	e.tell(requestHeaders())
 	e.tell(responseHeaders(":status", "200", "content-type", "text/event-stream", "content-encoding", "zstd"))
 	e.tell(body("\x28\xb5\x2f\xfd\x00\x88\x00\x00\x00", false)) // It asks for a window of 128 MiB.
-	e.expectLimit(measure.LimitDecompression)
-	e.expectEnd("", measure.Capacity)
+	e.expectLimit(telemetry.LimitDecompression)
+	e.expectEnd("", record.Capacity)
 }
 
 func TestMemoryPressureKeepsNewRequestsOut(t *testing.T) {
@@ -215,14 +216,14 @@ func TestMemoryPressureKeepsNewRequestsOut(t *testing.T) {
 	e := f.open(true)
 	e.tell(requestHeaders())
 	e.expectRelease()
-	f.expectLimit(measure.LimitMemory)
-	f.expectEnd("", measure.Capacity)
+	f.expectLimit(telemetry.LimitMemory)
+	f.expectEnd("", record.Capacity)
 }
 
 func TestShutdown(t *testing.T) {
 	bothForms(t, func(t *testing.T, observing bool) {
 		seen := make(chan struct{})
-		f := serve(t, func(f *fixture, _ *Config) { f.onFrame = func(*measure.Request) { close(seen) } })
+		f := serve(t, func(f *fixture, _ *Config) { f.onFrame = func(telemetry.Request) { close(seen) } })
 		health, err := healthv1.NewHealthClient(f.conn).Check(t.Context(), &healthv1.HealthCheckRequest{})
 		if f.must(err); health.GetStatus() != healthv1.HealthCheckResponse_SERVING || !f.server.Ready() {
 			t.Errorf("health: %v", health)
@@ -232,7 +233,7 @@ func TestShutdown(t *testing.T) {
 		<-seen
 		f.server.Shutdown(t.Context())
 		e.expectRelease()
-		if r := f.expectEnd("", measure.Shutdown); r.Frames != 1 || f.server.Ready() {
+		if r := f.expectEnd("", record.Shutdown); r.Frames != 1 || f.server.Ready() {
 			t.Errorf("%d frames", r.Frames)
 		}
 	})
@@ -241,7 +242,7 @@ func TestShutdown(t *testing.T) {
 func TestShutdownDoesNotWaitForAStuckHandler(t *testing.T) {
 	stuck, unstuck := make(chan struct{}), make(chan struct{})
 	e := serve(t, func(f *fixture, _ *Config) {
-		f.onFrame = func(*measure.Request) {
+		f.onFrame = func(telemetry.Request) {
 			close(stuck)
 			<-unstuck
 		}
@@ -252,7 +253,7 @@ func TestShutdownDoesNotWaitForAStuckHandler(t *testing.T) {
 	defer cancel()
 	e.server.Shutdown(ctx)
 	close(unstuck)
-	e.expectEnd("", measure.Shutdown)
+	e.expectEnd("", record.Shutdown)
 }
 
 func TestABombIsStoppedInsideItsChunk(t *testing.T) {
@@ -262,8 +263,8 @@ func TestABombIsStoppedInsideItsChunk(t *testing.T) {
 	e.tell(responseHeaders(":status", "200", "content-type", "text/event-stream", "content-encoding", "gzip"))
 	const frames = 100_000
 	e.tell(body(string(testkit.Compress("gzip", []byte(strings.Repeat(word, frames)))[0]), false))
-	f.expectLimit(measure.LimitBodyRate)
-	if r := f.expectEnd("", measure.Capacity); r.Frames == 0 || r.Frames > frames/2 {
+	f.expectLimit(telemetry.LimitBodyRate)
+	if r := f.expectEnd("", record.Capacity); r.Frames == 0 || r.Frames > frames/2 {
 		t.Errorf("%d frames were decoded", r.Frames)
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/ssetap/ssetap/internal/measure"
+	"github.com/ssetap/ssetap/internal/tap/telemetry"
+	"github.com/ssetap/ssetap/sse/record"
 )
 
 const (
@@ -56,8 +58,8 @@ func (s *Server) startWatchdog() (stop func()) {
 func (s *Server) sweep(calls []*call) {
 	now := s.clock.now()
 	for _, c := range calls {
-		if since := time.Duration(c.busySince.Load()); since != 0 && s.isStuck(since, now.At) && c.release(measure.Capacity) {
-			s.hit(measure.LimitStuckHandler)
+		if since := time.Duration(c.busySince.Load()); since != 0 && s.isStuck(since, now.At) && c.release(record.Capacity) {
+			s.hit(telemetry.LimitStuckHandler)
 		}
 		// What a pause or a backlog holds back may be the frame that ends a silence.
 		if now.Blur == 0 && c.conn.backlog(now.At) < briefBacklog && c.mu.TryLock() {
@@ -76,7 +78,7 @@ func (c *call) tick(now measure.Moment) {
 	defer c.mu.Unlock()
 	defer func() {
 		if recover() != nil {
-			c.release(measure.Internal)
+			c.release(record.Internal)
 		}
 	}()
 	switch {
@@ -85,6 +87,6 @@ func (c *call) tick(now measure.Moment) {
 		c.tracker.Tick(c.since(now))
 	case c.tracker.Terminal() && now.At-c.lastMessage.At >= quietAfterTerminal:
 		// The client hung up on the terminal event. The stream is complete, so the reason is never used.
-		c.release(measure.Disconnected)
+		c.release(record.Disconnected)
 	}
 }

@@ -7,7 +7,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/ssetap/ssetap/internal/measure"
-	"github.com/ssetap/ssetap/internal/measure/dialect"
+	"github.com/ssetap/ssetap/internal/measure/figure"
+	"github.com/ssetap/ssetap/internal/tap/telemetry"
+	"github.com/ssetap/ssetap/sse/record"
 )
 
 // genAIAttributes gives the OTLP name of each label on the gen_ai metrics.
@@ -52,8 +54,8 @@ func newGenAIMetrics(c *catalog, config *Config, full func()) *genAIMetrics {
 	}
 }
 
-func (m *genAIMetrics) ended(r *measure.Request, exemplar prometheus.Labels) {
-	operation := operationOf(r)
+func (m *genAIMetrics) ended(r *telemetry.Ended, exemplar prometheus.Labels) {
+	operation := r.Operation
 	if r.Outcome == "" || operation == "" {
 		return
 	}
@@ -61,29 +63,13 @@ func (m *genAIMetrics) ended(r *measure.Request, exemplar prometheus.Labels) {
 	defer m.release(s)
 	// The outcome stands for the error's type, which upstreams choose freely.
 	failure := r.Outcome
-	if r.Outcome == measure.Complete {
+	if r.Outcome == record.Complete {
 		failure = ""
-		observeTime(m.firstToken, s.values, r.FirstOutput, r.Blurred.Has(measure.FirstOutput), exemplar)
-		observeTime(m.perToken, s.values, r.TimePerOutputToken, r.Blurred.Has(measure.TimePerOutputToken), exemplar)
+		observeFigure(m.firstToken, s.values, figure.FirstOutput, &r.Record, exemplar)
+		observeFigure(m.perToken, s.values, figure.TimePerOutputToken, &r.Record, exemplar)
 	}
-	observeTime(m.duration, with(s.values, failure), r.Duration, r.Blurred.Has(measure.Duration), exemplar)
+	observeFigure(m.duration, with(s.values, failure), figure.Duration, &r.Record, exemplar)
 	for kind, n := range tokens(&r.Record) {
-		observe(m.usage.WithLabelValues(with(s.values, kind)...), n, exemplar)
+		observeValue(m.usage.WithLabelValues(with(s.values, kind)...), n, exemplar)
 	}
-}
-
-// operationOf returns gen_ai.operation.name, or "" if the stream is not a model's.
-func operationOf(r *measure.Request) string {
-	switch r.Dialect {
-	case dialect.OpenAIChat:
-		if strings.HasSuffix(r.Path, "/completions") && !strings.HasSuffix(r.Path, "/chat/completions") {
-			return "text_completion"
-		}
-		return "chat"
-	case dialect.OpenAIResponses, dialect.Anthropic:
-		return "chat"
-	case dialect.Gemini, dialect.OpenAIMedia:
-		return "generate_content"
-	}
-	return ""
 }

@@ -6,8 +6,9 @@ import (
 	"errors"
 	"sync"
 
-	"github.com/ssetap/ssetap/internal/measure"
 	"github.com/ssetap/ssetap/internal/tap/linequeue"
+	"github.com/ssetap/ssetap/internal/tap/telemetry"
+	"github.com/ssetap/ssetap/sse/record"
 )
 
 // maxRecordBytes is how much may wait for a slow reader: about 12,000 records.
@@ -21,7 +22,7 @@ type records struct {
 func newRecords(s *Sink) *records {
 	var full, failed sync.Once
 	lost := func(err error) {
-		s.LimitHit(measure.LimitRecordsQueue)
+		s.LimitHit(telemetry.LimitRecordsQueue)
 		const counted = `; ssetap_limit_hits_total{limit="records_queue"} counts the lost ones`
 		if err == nil {
 			full.Do(func() { s.config.Log.Warn("records are not being read fast enough" + counted) })
@@ -32,8 +33,8 @@ func newRecords(s *Sink) *records {
 	return &records{linequeue.New(s.config.Records, maxRecordBytes, lost), lost}
 }
 
-func (r *records) write(record *measure.Record) {
-	if err := json.NewEncoder(r.queue).Encode(record); err != nil {
+func (r *records) write(ended *record.Record) {
+	if err := json.NewEncoder(r.queue).Encode(ended); err != nil {
 		r.lost(err)
 	}
 }

@@ -3,7 +3,7 @@ package metrics
 import (
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/ssetap/ssetap/internal/measure"
+	"github.com/ssetap/ssetap/sse/record"
 )
 
 // requestMetrics are labelled by what is known before any frame: the route and the operator's labels.
@@ -33,7 +33,7 @@ func newRequestMetrics(s *scope, config *Config, full func()) *requestMetrics {
 		stalled    = s.gauge("streams_stalled", "{stream}", "Streams that have had no frame for --stall-after.")
 	)
 	m.table = newTable(s, config, full, func(v []string) requestSeries {
-		startAtZero(m.skipped, v, measure.Skips)
+		startAtZero(m.skipped, v, record.Skips())
 		return requestSeries{
 			requests.WithLabelValues(v...), keepalives.WithLabelValues(v...), stalls.WithLabelValues(v...),
 			waiting.WithLabelValues(v...), active.WithLabelValues(v...), stalled.WithLabelValues(v...),

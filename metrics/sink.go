@@ -17,7 +17,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	dto "github.com/prometheus/client_model/go"
 
-	"github.com/ssetap/ssetap/internal/measure"
+	"github.com/ssetap/ssetap/internal/tap/telemetry"
 )
 
 // maxScrapes limits the scrapes that run at once, each of which holds a copy of every series.
@@ -39,7 +39,7 @@ type Config struct {
 	Busy func() (done func())
 }
 
-// Sink is the measure.Sink of `ssetap serve`.
+// Sink is the telemetry.Sink of `ssetap serve`.
 type Sink struct {
 	config  Config
 	catalog *catalog
@@ -63,7 +63,7 @@ func New(ctx context.Context, config Config) (*Sink, error) {
 		config.Busy = func() func() { return func() {} }
 	}
 	s := &Sink{config: config, catalog: &catalog{prometheus.NewRegistry(), map[string]otlpName{}}}
-	full := func() { s.LimitHit(measure.LimitLabelSets) }
+	full := func() { s.LimitHit(telemetry.LimitLabelSets) }
 	s.requests = newRequestMetrics(s.catalog.scope(slices.Concat([]string{"route"}, config.Labels)...), &s.config, full)
 	s.streams = newStreamMetrics(s.catalog.scope(slices.Concat([]string{"route", "model", "dialect"}, config.Labels)...), &s.config, full)
 	if config.GenAIProvider != "" {
@@ -75,7 +75,7 @@ func New(ctx context.Context, config Config) (*Sink, error) {
 	s.pauses = own.counter("pauses_total", "{pause}", "Times that the tap did not run for 45 ms or more.").WithLabelValues()
 	s.paused = own.counter("paused_seconds_total", "s", "The total length of the tap's pauses.").WithLabelValues()
 	s.limitHits = own.counter("limit_hits_total", "{hit}", "Times that a limit made the tap observe or report less.", "limit")
-	startAtZero(s.limitHits, nil, measure.Limits)
+	startAtZero(s.limitHits, nil, telemetry.Limits)
 	own.gauge("build_info", "", "Always 1; the labels tell the build.", "version", "goversion").WithLabelValues(config.Version, runtime.Version()).Set(1)
 
 	if err := s.startOTLP(ctx); err != nil {
@@ -89,7 +89,7 @@ func New(ctx context.Context, config Config) (*Sink, error) {
 }
 
 // LimitHit counts a limit.
-func (s *Sink) LimitHit(limit measure.Limit) { s.limitHits.WithLabelValues(string(limit)).Inc() }
+func (s *Sink) LimitHit(limit telemetry.Limit) { s.limitHits.WithLabelValues(string(limit)).Inc() }
 
 // Paused counts a pause of the tap.
 func (s *Sink) Paused(length time.Duration) {

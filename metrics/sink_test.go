@@ -15,8 +15,10 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/ssetap/ssetap/internal/measure"
-	"github.com/ssetap/ssetap/internal/measure/dialect"
+	"github.com/ssetap/ssetap/internal/measure/figure"
+	"github.com/ssetap/ssetap/internal/measure/observe"
+	"github.com/ssetap/ssetap/internal/tap/telemetry"
+	"github.com/ssetap/ssetap/sse/record"
 )
 
 var update = flag.Bool("update", false, "rewrite testdata/metrics.txt")
@@ -49,29 +51,43 @@ func expectLines(t *testing.T, s *Sink, pattern string, want ...string) {
 	}
 }
 
+func ended(r record.Record, labelValues ...string) telemetry.Ended {
+	return telemetry.Ended{Result: observe.Result{Record: r}, LabelValues: labelValues}
+}
+
+var complete = ended(record.Record{Outcome: record.Complete})
+
 // everything reports one of each kind of measurement.
 func everything(t *testing.T, config Config) *Sink {
 	config.Labels, config.GenAIProvider = []string{"team"}, "vllm"
 	s := newSink(t, config)
-	r := &measure.Request{
-		Record:      measure.Record{Version: measure.Version, Route: "llm", RequestID: strings.Repeat("é", 64), Times: measure.Times{EntryDelay: new(0.002)}},
+	request := telemetry.Request{
+		Route: "llm", RequestID: strings.Repeat("é", 64), EntryDelay: new(0.002),
 		LabelValues: []string{"a"}, Traceparent: "00-4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7-01",
 	}
-	w := s.Begin(r)
-	w.Respond()
-	w.Identify("m", dialect.OpenAIChat)
-	for timing := range measure.FirstAudio + 1 {
-		w.Time(timing, time.Duration(timing+1)*time.Second/8)
+	w := s.Begin(request)
+	w.Respond(request)
+	w.Identify("m", "openai_chat")
+	w.Headers(time.Second / 8)
+	w.Frame(observe.Frame{Gap: time.Second / 2, OutputGap: time.Second * 5 / 8, Split: true, Coalesced: true})
+	w.KeepAlives(20)
+	w.Stall()
+	w.Malformed(record.InvalidJSON, 7)
+	w.Irregular(record.Oversize, 19)
+	r := record.Record{
+		Version: record.Version, Route: "llm", RequestID: request.RequestID, TraceID: w.TraceID(), Labels: map[string]string{"team": "a"},
+		Dialect: "openai_chat", Model: "m", Outcome: record.Complete, InputTokens: new(int64(7)), OutputTokens: new(int64(9)),
 	}
-	for counter := range measure.Counters {
-		w.Count(counter, int64(counter)+1)
+	for _, f := range figure.All {
+		*f.Field(&r) = new(0.25)
+		if f.Live {
+			w.Figure(f, 0.25)
+		}
 	}
-	r.Dialect, r.Model, r.Outcome, r.InputTokens, r.OutputTokens = dialect.OpenAIChat, "m", measure.Complete, new(int64(7)), new(int64(9))
-	r.FirstOutput, r.InterFrameMax, r.Duration, r.TimePerOutputToken = new(0.375), new(0.5), new(2.0), new(0.03125)
-	r.AudioDuration, r.AudioRTF, r.AudioUnderrun = new(4.0), new(0.5), new(0.25)
-	w.End()
+	w.End(telemetry.Ended{Result: observe.Result{Record: r, Operation: "chat"}, LabelValues: request.LabelValues})
 
-	s.Begin(&measure.Request{Record: measure.Record{Route: "llm", Skipped: measure.HTTPError, Times: measure.Times{Wait: new(3.0)}}, LabelValues: []string{"a"}}).End()
+	failed := record.Record{Route: "llm", Skipped: record.HTTPError, Times: record.Times{Wait: new(3.0)}}
+	s.Begin(telemetry.Request{Route: "llm", LabelValues: []string{"a"}}).End(ended(failed, "a"))
 	s.Paused(time.Second / 4)
 	return s
 }
@@ -117,7 +133,7 @@ func TestExemplars(t *testing.T) {
 func TestRecordsNameTheLabels(t *testing.T) {
 	var out bytes.Buffer
 	s := everything(t, Config{Records: &out})
-	s.Begin(&measure.Request{Record: measure.Record{Skipped: measure.NotStream}, LabelValues: []string{""}, Unrecorded: true}).End()
+	s.Begin(telemetry.Request{LabelValues: []string{""}}).End(telemetry.Ended{LabelValues: []string{""}, Unrecorded: true})
 	if err := s.Close(t.Context()); err != nil {
 		t.Fatal(err)
 	}
@@ -129,25 +145,22 @@ func TestRecordsNameTheLabels(t *testing.T) {
 
 func TestGaugesFollowTheLabelsOfTheResponse(t *testing.T) {
 	s := newSink(t, Config{Labels: []string{"pool"}})
-	r := &measure.Request{LabelValues: []string{""}}
-	w := s.Begin(r)
+	w := s.Begin(telemetry.Request{LabelValues: []string{""}})
 	const nonZero = `ssetap_(requests|streams|skipped)_\w+\{.*\} [^0]`
 	expectLines(t, s, nonZero, `ssetap_requests_total{pool="",route=""} 1`, `ssetap_requests_waiting{pool="",route=""} 1`)
-	r.LabelValues[0] = "a"
-	w.Respond()
+	w.Respond(telemetry.Request{LabelValues: []string{"a"}})
 	w.Stalled(true)
 	expectLines(t, s, nonZero, `ssetap_requests_total{pool="",route=""} 1`, `ssetap_streams_active{pool="a",route=""} 1`, `ssetap_streams_stalled{pool="a",route=""} 1`)
 	w.Stalled(false)
-	r.Skipped = measure.Shutdown
-	w.End()
+	w.End(ended(record.Record{Skipped: record.Shutdown}, "a"))
 	expectLines(t, s, nonZero, `ssetap_requests_total{pool="",route=""} 1`, `ssetap_skipped_total{pool="a",reason="shutdown",route=""} 1`)
 }
 
-func open(s *Sink, model string) measure.Watch {
-	w := s.Begin(&measure.Request{Record: measure.Record{Outcome: measure.Complete}})
-	w.Respond()
-	w.Identify(model, dialect.Generic)
-	w.Count(measure.Frames, 1)
+func open(s *Sink, model string) telemetry.Watch {
+	w := s.Begin(telemetry.Request{})
+	w.Respond(telemetry.Request{})
+	w.Identify(model, "generic")
+	w.Frame(observe.Frame{Gap: observe.NoGap, OutputGap: observe.NoGap})
 	return w
 }
 
@@ -159,15 +172,15 @@ func TestLabelSetsOverflowAndExpire(t *testing.T) {
 		}
 		long := open(s, "long")
 		for _, model := range []string{"", "x", "y", ""} {
-			open(s, model).End()
+			open(s, model).End(complete)
 		}
 		expectLines(t, s, "ssetap_frames_total", `ssetap_frames_total{dialect="__overflow__",model="__overflow__",route="__overflow__"} 2`, frames("long", 1), frames("unknown", 2))
 		expectLines(t, s, `ssetap_limit_hits_total\{limit="label_sets`, `ssetap_limit_hits_total{limit="label_sets"} 2`)
 
 		time.Sleep(time.Hour)
-		open(s, "x").End()
+		open(s, "x").End(complete)
 		expectLines(t, s, "ssetap_frames_total", frames("long", 1), frames("x", 1))
-		long.End()
+		long.End(complete)
 		time.Sleep(time.Hour)
 		expectLines(t, s, `ssetap_.*route=`)
 	})
@@ -175,15 +188,15 @@ func TestLabelSetsOverflowAndExpire(t *testing.T) {
 
 func TestBlurredAndPartialStreamsStayOutOfTheHistograms(t *testing.T) {
 	s := newSink(t, Config{})
-	times := measure.Times{InterFrameMax: new(1.0), Duration: new(2.0)}
-	for _, record := range []measure.Record{
-		{Outcome: measure.Aborted, AbortCause: measure.ClientLeft, Times: times, Blurred: 1 << measure.InterFrameMax},
-		{Skipped: measure.Capacity, Times: times},
+	times := record.Times{TimePerOutputToken: new(1.0), Duration: new(2.0), Uncertain: []string{"time_per_output_token_s"}}
+	for _, r := range []record.Record{
+		{Outcome: record.Aborted, AbortCause: record.ClientLeft, Times: times},
+		{Skipped: record.Capacity, Times: times},
 	} {
-		w := s.Begin(&measure.Request{Record: record})
-		w.Respond()
-		w.Identify("m", dialect.Generic)
-		w.End()
+		w := s.Begin(telemetry.Request{})
+		w.Respond(telemetry.Request{})
+		w.Identify("m", "generic")
+		w.End(ended(r))
 	}
 	expectLines(t, s, `ssetap_(\w+_count|aborts_total.* 1)`, `ssetap_aborts_total{cause="client_left",dialect="generic",model="m",route=""} 1`,
 		`ssetap_stream_duration_seconds_count{dialect="generic",model="m",outcome="aborted",route=""} 1`)
@@ -192,9 +205,7 @@ func TestBlurredAndPartialStreamsStayOutOfTheHistograms(t *testing.T) {
 func TestAFrameAllocatesNothing(t *testing.T) {
 	w := open(newSink(t, Config{}), "m")
 	if n := testing.AllocsPerRun(100, func() {
-		w.Count(measure.Frames, 1)
-		w.Time(measure.InterFrame, 20*time.Millisecond)
-		w.Time(measure.InterOutput, 20*time.Millisecond)
+		w.Frame(observe.Frame{Gap: 20 * time.Millisecond, OutputGap: 20 * time.Millisecond})
 	}); n > 0 {
 		t.Errorf("%v allocations", n)
 	}

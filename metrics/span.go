@@ -13,6 +13,9 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/ssetap/ssetap/internal/measure"
+	"github.com/ssetap/ssetap/internal/measure/figure"
+	"github.com/ssetap/ssetap/internal/tap/telemetry"
+	"github.com/ssetap/ssetap/sse/record"
 )
 
 // tracer makes one span for each stream, from the times in its record.
@@ -30,7 +33,7 @@ func newTracer(processor sdktrace.SpanProcessor, r *resource.Resource, config *C
 	return &tracer{with(), with(sdktrace.WithSampler(sdktrace.ParentBased(sdktrace.NeverSample()))), measure.Clean(config.GenAIProvider)}
 }
 
-func parentOf(r *measure.Request) trace.SpanContext {
+func parentOf(r telemetry.Request) trace.SpanContext {
 	if r.Traceparent == "" {
 		return trace.SpanContext{}
 	}
@@ -39,7 +42,7 @@ func parentOf(r *measure.Request) trace.SpanContext {
 }
 
 // start returns nil if the request is not sampled.
-func (t *tracer) start(r *measure.Request) trace.Span {
+func (t *tracer) start(r telemetry.Request) trace.Span {
 	ctx, from := context.Background(), t.roots
 	if parent := parentOf(r); parent.IsValid() {
 		ctx, from = trace.ContextWithRemoteSpanContext(ctx, parent), t.children
@@ -48,11 +51,10 @@ func (t *tracer) start(r *measure.Request) trace.Span {
 	if !span.IsRecording() {
 		return nil
 	}
-	r.TraceID = span.SpanContext().TraceID().String()
 	return span
 }
 
-func (t *tracer) end(span trace.Span, r *measure.Request) {
+func (t *tracer) end(span trace.Span, r *telemetry.Ended) {
 	span.SetAttributes(t.attributes(r)...)
 	event := func(name string, at time.Duration, attributes ...attribute.KeyValue) {
 		span.AddEvent(name, trace.WithTimestamp(r.StartedAt.Add(at)), trace.WithAttributes(attributes...))
@@ -68,8 +70,8 @@ func (t *tracer) end(span trace.Span, r *measure.Request) {
 	for _, s := range r.Silences {
 		event("stall", s.From, attribute.Float64("ssetap.silence_s", (s.To-s.From).Seconds()))
 	}
-	for _, e := range r.Evidence {
-		event("malformed_frame", e.At, attribute.String("ssetap.reason", e.Reason), attribute.Int64("ssetap.frame", e.Frame),
+	for i, e := range r.Evidence {
+		event("malformed_frame", r.EvidenceAt[i], attribute.String("ssetap.reason", e.Reason), attribute.Int64("ssetap.frame", e.Frame),
 			attribute.Int64("ssetap.offset", e.Offset), attribute.Int64Slice("ssetap.chunk_boundaries", e.ChunkBoundaries),
 			attribute.String("ssetap.shape", e.Shape))
 	}
@@ -77,21 +79,21 @@ func (t *tracer) end(span trace.Span, r *measure.Request) {
 		span.SetStatus(codes.Error, failure)
 		span.SetAttributes(attribute.String("error.type", cmp.Or(r.ErrorType, failure)))
 	}
-	span.End(trace.WithTimestamp(r.StartedAt.Add(r.Ended)))
+	span.End(trace.WithTimestamp(r.StartedAt.Add(r.Length)))
 }
 
 // failureOf returns "" unless the request itself failed. The tap's own trouble is no failure.
-func failureOf(r *measure.Request) string {
+func failureOf(r *telemetry.Ended) string {
 	switch {
-	case r.Skipped == measure.HTTPError, r.Skipped == measure.NoResponse:
+	case r.Skipped == record.HTTPError, r.Skipped == record.NoResponse:
 		return string(r.Skipped)
-	case r.Outcome == measure.Complete:
+	case r.Outcome == record.Complete:
 		return ""
 	}
 	return string(r.Outcome)
 }
 
-func (t *tracer) attributes(r *measure.Request) []attribute.KeyValue {
+func (t *tracer) attributes(r *telemetry.Ended) []attribute.KeyValue {
 	list := []attribute.KeyValue{
 		attribute.Int64("ssetap.frames", r.Frames), attribute.Int64("ssetap.output_frames", r.OutputFrames),
 		attribute.Int64("ssetap.malformed_frames", r.MalformedFrames()), attribute.Int64("ssetap.stalls", r.Stalls),
@@ -115,23 +117,21 @@ func (t *tracer) attributes(r *measure.Request) []attribute.KeyValue {
 	text("ssetap.route", r.Route)
 	text("ssetap.cluster", r.Cluster)
 	text("ssetap.upstream", r.Upstream)
-	text("ssetap.dialect", string(r.Dialect))
+	text("ssetap.dialect", r.Dialect)
 	text("ssetap.outcome", string(r.Outcome))
 	text("ssetap.skipped", string(r.Skipped))
 	text("ssetap.abort_cause", string(r.AbortCause))
 	for name, value := range r.Labels {
 		text("ssetap.label."+name, value)
 	}
-	seconds("ssetap.first_frame_s", r.FirstFrame)
-	seconds("ssetap.first_output_s", r.FirstOutput)
-	seconds("ssetap.inter_frame_max_s", r.InterFrameMax)
-	seconds("ssetap.time_per_output_token_s", r.TimePerOutputToken)
-	seconds("ssetap.final_silence_s", r.FinalSilence)
+	for _, f := range figure.All {
+		seconds("ssetap."+f.Name, f.Of(&r.Record))
+	}
 	seconds("ssetap.tap_pause_s", r.TapPause)
 	if r.Status != 0 {
 		list = append(list, attribute.Int("http.response.status_code", r.Status))
 	}
-	if operation := operationOf(r); operation != "" {
+	if operation := r.Operation; operation != "" {
 		text("gen_ai.operation.name", operation)
 		text("gen_ai.provider.name", t.provider)
 		text("gen_ai.response.model", r.Model)

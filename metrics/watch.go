@@ -8,8 +8,10 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/ssetap/ssetap/internal/measure"
-	"github.com/ssetap/ssetap/internal/measure/dialect"
+	"github.com/ssetap/ssetap/internal/measure/figure"
+	"github.com/ssetap/ssetap/internal/measure/observe"
+	"github.com/ssetap/ssetap/internal/tap/telemetry"
+	"github.com/ssetap/ssetap/sse/record"
 )
 
 // maxExemplarID keeps an exemplar's labels within the 128 characters that OpenMetrics allows.
@@ -18,7 +20,8 @@ const maxExemplarID = 40
 // watch reports one request.
 type watch struct {
 	sink    *Sink
-	request *measure.Request
+	request telemetry.Request
+	traceID string
 
 	requestSet *set[requestSeries]
 	streamSet  *set[streamSeries] // Nil until the stream is identified.
@@ -30,10 +33,10 @@ type watch struct {
 }
 
 // Begin counts a request as waiting.
-func (s *Sink) Begin(r *measure.Request) measure.Watch {
+func (s *Sink) Begin(r telemetry.Request) telemetry.Watch {
 	w := &watch{sink: s, request: r, requestSet: s.requests.acquire(requestValues(r))}
 	if parent := parentOf(r); parent.IsValid() {
-		r.TraceID = parent.TraceID().String()
+		w.traceID = parent.TraceID().String()
 	}
 	if r.EntryDelay != nil {
 		// The record keeps a negative delay, which shows clock skew.
@@ -45,7 +48,7 @@ func (s *Sink) Begin(r *measure.Request) measure.Watch {
 	return w
 }
 
-func requestValues(r *measure.Request) []string {
+func requestValues(r telemetry.Request) []string {
 	return slices.Concat([]string{r.Route}, r.LabelValues)
 }
 
@@ -63,13 +66,14 @@ func (w *watch) relabel(place func(*requestSeries) prometheus.Gauge) {
 	was.Dec()
 }
 
-func (w *watch) Respond() {
+func (w *watch) Respond(r telemetry.Request) {
+	w.request = r
 	w.relabel(func(s *requestSeries) prometheus.Gauge { return s.active })
 }
 
-func (w *watch) Identify(model string, name dialect.Name) {
+func (w *watch) Identify(model, dialect string) {
 	r := w.request
-	w.streamSet = w.sink.streams.acquire(slices.Concat([]string{r.Route, modelOrUnknown(model), string(name)}, r.LabelValues))
+	w.streamSet = w.sink.streams.acquire(slices.Concat([]string{r.Route, modelOrUnknown(model), dialect}, r.LabelValues))
 	w.startSpan()
 }
 
@@ -79,46 +83,59 @@ func (w *watch) startSpan() {
 		w.traced = true
 		w.span = w.sink.tracer.start(w.request)
 	}
-}
-
-func (w *watch) Time(t measure.Timing, d time.Duration) {
-	switch t {
-	case measure.InterFrame:
-		w.gap(&w.interFrame, t).Observe(d.Seconds())
-	case measure.InterOutput:
-		w.gap(&w.interOutput, t).Observe(d.Seconds())
-	case measure.Headers:
-		observe(w.sink.requests.headers.WithLabelValues(w.requestSet.values...), d.Seconds(), w.exemplar())
-	default:
-		observe(w.histogram(t), d.Seconds(), w.exemplar())
+	if w.span != nil {
+		w.traceID = w.span.SpanContext().TraceID().String()
 	}
 }
 
-func (w *watch) histogram(t measure.Timing) prometheus.Observer {
-	return w.sink.streams.times[t].WithLabelValues(w.streamSet.values...)
+func (w *watch) TraceID() string {
+	w.startSpan()
+	return w.traceID
 }
 
-func (w *watch) gap(kept *prometheus.Observer, t measure.Timing) prometheus.Observer {
+func (w *watch) Headers(after time.Duration) {
+	observeValue(w.sink.requests.headers.WithLabelValues(w.requestSet.values...), after.Seconds(), w.exemplar())
+}
+
+func (w *watch) Figure(f *figure.Figure, value float64) {
+	observeValue(w.sink.streams.figures[f].WithLabelValues(w.streamSet.values...), value, w.exemplar())
+}
+
+func (w *watch) Frame(frame observe.Frame) {
+	series := &w.streamSet.series
+	series.frames.Inc()
+	if frame.Split {
+		series.split.Inc()
+	}
+	if frame.Coalesced {
+		series.coalesced.Inc()
+	}
+	w.gap(&w.interFrame, w.sink.streams.interFrame, frame.Gap)
+	w.gap(&w.interOutput, w.sink.streams.interOutput, frame.OutputGap)
+}
+
+func (w *watch) gap(kept *prometheus.Observer, vec *prometheus.HistogramVec, gap time.Duration) {
+	if gap == observe.NoGap {
+		return
+	}
 	if *kept == nil {
-		*kept = w.histogram(t)
+		*kept = vec.WithLabelValues(w.streamSet.values...)
 	}
-	return *kept
+	(*kept).Observe(gap.Seconds())
 }
 
-func (w *watch) Count(c measure.Counter, n int64) {
-	switch c {
-	case measure.Keepalives:
-		w.requestSet.series.keepalives.Add(float64(n))
-	case measure.Stalls:
-		w.requestSet.series.stalls.Add(float64(n))
-	case measure.DeepFrames:
-		w.sink.limitHits.WithLabelValues(string(measure.LimitJSONDepth)).Add(float64(n))
-	case measure.Oversize:
-		w.sink.limitHits.WithLabelValues(string(measure.LimitFrameBytes)).Add(float64(n))
-		fallthrough
-	default:
-		w.streamSet.series[c].Add(float64(n))
-	}
+func (w *watch) KeepAlives(n int64) { w.requestSet.series.keepalives.Add(float64(n)) }
+
+func (w *watch) Stall() { w.requestSet.series.stalls.Inc() }
+
+func (w *watch) LimitHit(limit telemetry.Limit) { w.sink.LimitHit(limit) }
+
+func (w *watch) Malformed(reason record.Reason, n int64) {
+	w.sink.streams.malformed.WithLabelValues(with(w.streamSet.values, reason)...).Add(float64(n))
+}
+
+func (w *watch) Irregular(kind record.Irregularity, n int64) {
+	w.sink.streams.irregular.WithLabelValues(with(w.streamSet.values, kind)...).Add(float64(n))
 }
 
 func (w *watch) Stalled(stalled bool) {
@@ -129,8 +146,9 @@ func (w *watch) Stalled(stalled bool) {
 	}
 }
 
-func (w *watch) End() {
-	s, r := w.sink, w.request
+func (w *watch) End(ended telemetry.Ended) {
+	s, r := w.sink, &ended
+	w.request.Route, w.request.RequestID, w.request.LabelValues = r.Route, r.RequestID, r.LabelValues
 	if w.place == w.requestSet.series.waiting {
 		w.relabel(func(s *requestSeries) prometheus.Gauge { return s.waiting })
 	}
@@ -140,9 +158,7 @@ func (w *watch) End() {
 
 	var exemplar prometheus.Labels
 	if !r.Unrecorded {
-		w.startSpan()
 		exemplar = w.exemplar()
-		s.nameLabels(r)
 		if s.records != nil {
 			s.records.write(&r.Record)
 		}
@@ -159,27 +175,17 @@ func (w *watch) End() {
 	}
 	if r.Skipped != "" {
 		values := with(w.requestSet.values, r.Skipped)
-		observeTime(s.requests.failedWait, values, r.Wait, r.Blurred.Has(measure.Wait), exemplar)
+		if r.Wait != nil && !r.IsUncertain("wait_s") {
+			observeValue(s.requests.failedWait.WithLabelValues(values...), *r.Wait, exemplar)
+		}
 		s.requests.skipped.WithLabelValues(values...).Inc()
-	}
-}
-
-func (s *Sink) nameLabels(r *measure.Request) {
-	for i, value := range r.LabelValues {
-		if value == "" {
-			continue
-		}
-		if r.Labels == nil {
-			r.Labels = map[string]string{}
-		}
-		r.Labels[s.config.Labels[i]] = value
 	}
 }
 
 func (w *watch) exemplar() prometheus.Labels {
 	r, labels := w.request, prometheus.Labels{}
-	if r.TraceID != "" {
-		labels["trace_id"] = r.TraceID
+	if w.traceID != "" {
+		labels["trace_id"] = w.traceID
 	}
 	if id := r.RequestID; len(id) > maxExemplarID {
 		runes := []rune(id)

@@ -11,7 +11,8 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/ssetap/ssetap/internal/measure"
+	"github.com/ssetap/ssetap/internal/tap/telemetry"
+	"github.com/ssetap/ssetap/sse/record"
 )
 
 func read(t *testing.T, path string) string {
@@ -69,7 +70,7 @@ func TestDocsListEveryFlag(t *testing.T) {
 			expectSame(t, "flag", all("(?m)^\\| `--([a-z-]+)` \\| (?:`([^`]+)` )?\\|", read(t, pages[command.Name])), flags)
 		}
 	}
-	expectSame(t, "limit", names(t, "docs/flags.md", "Limits"), measure.Limits)
+	expectSame(t, "limit", names(t, "docs/flags.md", "Limits"), telemetry.Limits)
 }
 
 // The metrics package's own test keeps the golden file in step with the code.
@@ -87,21 +88,14 @@ func TestDocsListEveryFieldAndValue(t *testing.T) {
 		}
 		return found
 	}
-	counters := func(is func(measure.Counter) bool) (found []string) {
-		for c := range measure.Counters {
-			if is(c) {
-				found = append(found, c.Name())
-			}
-		}
-		return found
-	}
-	expectSame(t, "field", names(t, page, "Fields"), fields(reflect.TypeFor[measure.Record]()))
-	expectSame(t, "field of evidence", names(t, page, "Evidence"), fields(reflect.TypeFor[measure.Evidence]()))
-	expectSame(t, "outcome", names(t, page, "Outcomes"), measure.Outcomes)
-	expectSame(t, "cause", names(t, page, "Abort causes"), measure.Causes)
-	expectSame(t, "malformed reason", names(t, page, "Malformed frames"), counters(measure.Counter.IsMalformed))
-	expectSame(t, "irregularity", names(t, page, "Irregularities"), counters(measure.Counter.IsIrregular))
-	expectSame(t, "skip reason", names(t, "docs/troubleshooting.md", "Skipped requests"), measure.Skips)
+	expectSame(t, "field", names(t, page, "Fields"), fields(reflect.TypeFor[record.Record]()))
+	expectSame(t, "field of evidence", names(t, page, "Evidence"), fields(reflect.TypeFor[record.Evidence]()))
+	expectSame(t, "outcome", names(t, page, "Outcomes"), record.Outcomes())
+	expectSame(t, "cause", names(t, page, "Abort causes"), record.Causes())
+	expectSame(t, "malformed reason", names(t, page, "Malformed frames"), record.Reasons())
+	expectSame(t, "irregularity", names(t, page, "Irregularities"), record.Irregularities())
+	expectSame(t, "defect", names(t, page, "Defects"), record.Defects())
+	expectSame(t, "skip reason", names(t, "docs/troubleshooting.md", "Skipped requests"), record.Skips())
 }
 
 func TestLinksInTheDocsLeadSomewhere(t *testing.T) {

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/ssetap/ssetap/internal/cli"
-	"github.com/ssetap/ssetap/internal/measure"
 	"github.com/ssetap/ssetap/internal/tap/inspect"
 )
 
@@ -33,7 +32,7 @@ func (cmd *inspectCommand) Run(ctx context.Context, c console) error {
 		return err
 	}
 	defer done()
-	record, err := inspect.Read(ctx, input, inspect.Options{
+	result, err := inspect.Read(ctx, input, inspect.Options{
 		Path: cmd.Path, ContentEncoding: cmd.ContentEncoding, ChunkBytes: cmd.ChunkBytes,
 		MaxFrameBytes: int(cmd.MaxFrameBytes), StallAfter: cmd.StallAfter, Live: !isRegularFile(input),
 	})
@@ -41,11 +40,11 @@ func (cmd *inspectCommand) Run(ctx context.Context, c console) error {
 		return err
 	}
 	if cmd.JSON {
-		err = json.NewEncoder(c.out).Encode(record)
+		err = json.NewEncoder(c.out).Encode(result)
 	} else {
-		_, err = fmt.Fprint(c.out, inspect.Report(record))
+		_, err = fmt.Fprint(c.out, inspect.Report(result))
 	}
-	if err == nil && (record.Outcome != measure.Complete || record.MalformedFrames() > 0) {
+	if err == nil && !result.Healthy() {
 		return cli.ErrVerdict
 	}
 	return err

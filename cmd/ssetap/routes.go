@@ -6,8 +6,8 @@ import (
 	"net/http/pprof"
 
 	"github.com/ssetap/ssetap/extproc"
-	"github.com/ssetap/ssetap/internal/measure"
 	"github.com/ssetap/ssetap/internal/tap/livepage"
+	"github.com/ssetap/ssetap/internal/tap/telemetry"
 )
 
 func (t *tap) metricsHandler() http.Handler {
@@ -34,7 +34,7 @@ func (t *tap) debugHandler(config *extproc.Config) http.Handler {
 	page := livepage.New(config.Sink)
 	config.Sink, config.Timelines = page, true
 	mux := http.NewServeMux()
-	mux.Handle("/", t.busy(page.Handler(func() []measure.Open { return t.server.Load().Open() })))
+	mux.Handle("/", t.busy(page.Handler(func() []telemetry.Open { return t.server.Load().Open() })))
 	mux.Handle("/debug/pprof/", t.busy(http.HandlerFunc(pprof.Index)))
 	// These mostly wait, and must see the process as it usually runs.
 	mux.HandleFunc("/debug/pprof/profile", pprof.Profile)

@@ -15,10 +15,10 @@ import (
 	"time"
 
 	"github.com/ssetap/ssetap/extproc"
-	"github.com/ssetap/ssetap/internal/measure"
 	"github.com/ssetap/ssetap/internal/tap/gotune"
 	"github.com/ssetap/ssetap/internal/tap/label"
 	"github.com/ssetap/ssetap/internal/tap/linequeue"
+	"github.com/ssetap/ssetap/internal/tap/telemetry"
 	"github.com/ssetap/ssetap/metrics"
 )
 
@@ -42,7 +42,7 @@ func (cmd *serveCommand) Run(ctx context.Context, c console) error {
 	t := &tap{}
 	logs := linequeue.New(c.log, maxLogBytes, func(error) {
 		if sink := t.sink.Load(); sink != nil {
-			sink.LimitHit(measure.LimitLogQueue)
+			sink.LimitHit(telemetry.LimitLogQueue)
 		}
 	})
 	defer func() { _ = within(logFlush, logs.Close) }()

@@ -12,8 +12,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/ssetap/ssetap/internal/measure"
 	"github.com/ssetap/ssetap/internal/soak/gateway"
+	"github.com/ssetap/ssetap/internal/tap/telemetry"
 	"github.com/ssetap/ssetap/internal/testkit"
 )
 
@@ -180,7 +180,7 @@ func (b *bench) abuse() {
 
 func limitsHit(before, after gateway.Metrics) string {
 	var hits []string
-	for _, limit := range measure.Limits {
+	for _, limit := range telemetry.Limits {
 		const name = "ssetap_limit_hits_total"
 		if n := after.Sum(name, "limit", string(limit)) - before.Sum(name, "limit", string(limit)); n > 0 {
 			hits = append(hits, fmt.Sprint(limit, " ", n))

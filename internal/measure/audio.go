@@ -6,6 +6,8 @@ import (
 	"encoding/binary"
 	"strconv"
 	"time"
+
+	"github.com/ssetap/ssetap/internal/measure/figure"
 )
 
 // wavHeadChars is how much base64 is decoded to find a WAV file's format and the start of its samples.
@@ -14,13 +16,10 @@ const wavHeadChars = 1024
 // audio measures sound from WAV headers and lengths, as a player that starts at the first chunk and
 // never pauses would meet it.
 type audio struct {
-	frames   series
 	format   wavFormat
-	unknown  bool // Some of the sound could not be measured.
-	blurred  bool
+	unknown  bool  // Some of the sound could not be measured.
 	bytes    int64 // Of samples.
 	playFrom time.Duration
-	underrun time.Duration
 }
 
 type wavFormat struct {
@@ -28,8 +27,9 @@ type wavFormat struct {
 	rate                 uint32
 }
 
-func (a *audio) add(now Moment, sound []byte, partial bool) {
-	a.frames.add(now)
+func (a *audio) add(s *figure.Sound, now Moment, sound []byte, partial bool) {
+	s.Frames.Add(now)
+	defer func() { s.Duration = a.duration() }()
 	a.unknown = a.unknown || partial
 	if len(sound) == 0 || a.unknown {
 		return
@@ -53,8 +53,8 @@ func (a *audio) add(now Moment, sound []byte, partial bool) {
 		a.unknown = true // Bare samples, at a rate that the wire does not tell.
 		return
 	}
-	a.underrun = max(a.underrun, now.At-a.playFrom-a.duration())
-	a.blurred = a.blurred || now.Blur > 0
+	s.Underrun = max(s.Underrun, now.At-a.playFrom-a.duration())
+	s.Blurred = s.Blurred || now.Blur > 0
 	a.bytes += size
 }
 
@@ -63,16 +63,6 @@ func (a *audio) duration() time.Duration {
 		return 0
 	}
 	return time.Duration(float64(a.bytes/int64(a.format.frameBytes)) / float64(a.format.rate) * float64(time.Second))
-}
-
-func (a *audio) fill(r *Record, startBlurred bool) {
-	r.FirstAudio, _, _ = a.frames.times()
-	if duration := a.duration(); duration > 0 {
-		r.AudioDuration, r.AudioUnderrun = Seconds(duration), Seconds(a.underrun)
-		r.AudioRTF = new(a.frames.last.At.Seconds() / duration.Seconds())
-		r.Blurred.AddIf(startBlurred || a.frames.last.Blur > 0, AudioRTF)
-		r.Blurred.AddIf(a.blurred, AudioUnderrun)
-	}
 }
 
 // decodeHead returns the first bytes of base64 that may hold JSON's escapes, and the size of all of it.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ssetap/ssetap/internal/measure/dialect"
+	"github.com/ssetap/ssetap/internal/measure/observe"
 )
 
 // samples holds a typical output frame of each dialect. The chat one is 300 bytes on the wire.
@@ -36,14 +37,13 @@ func wire(event, payload string) []byte {
 
 // steady returns a function that feeds one more frame to a stream that is under way.
 func steady(t testing.TB, frame []byte, want dialect.Name) func() {
-	tracker, err := New(Config{ContentType: eventStream, MaxFrameBytes: 16 << 20, StallAfter: 10 * time.Second}, Unobserved{})
+	tracker, err := New(Config{ContentType: eventStream, MaxFrameBytes: 16 << 20, StallAfter: 10 * time.Second}, observe.Nothing{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	var now Moment
 	t.Cleanup(func() {
-		var r Record
-		if tracker.Finish(now, CleanEnd, &r); r.Dialect != want || r.OutputFrames != int64(now.At/ms) || r.MalformedFrames() > 0 {
+		if r := tracker.Finish(now, CleanEnd); r.Dialect != string(want) || r.OutputFrames != int64(now.At/ms) || r.MalformedFrames() > 0 {
 			t.Errorf("the frames were misread: %+v", r)
 		}
 	})

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/ssetap/ssetap/sse"
+	"github.com/ssetap/ssetap/sse/record"
 )
 
 const (
@@ -16,24 +17,15 @@ const (
 	shapeHead, shapeTail = 384, 128
 )
 
-// Evidence describes a malformed frame without any of its text. Offsets count decoded bytes.
-type Evidence struct {
-	Reason string `json:"reason"`
-	// Frame counts from 1. Damage that is no frame has the number of the frame after it.
-	Frame  int64 `json:"frame"`
-	Offset int64 `json:"offset"`
-	Bytes  int64 `json:"bytes"`
-	// ChunkBoundaries are where chunks began within the frame, from its first byte; the last 32 of them.
-	ChunkBoundaries []int64 `json:"chunk_boundaries"`
-	// Shape has x for each letter or non-ASCII character, 0 for each digit, and U+FFFD for each byte
-	// that is not UTF-8.
-	Shape string `json:"shape"`
-
-	At time.Duration `json:"-"`
+// sighting is evidence with its time.
+type sighting struct {
+	record.Evidence
+	At time.Duration
 }
 
 type evidence struct {
-	list       []Evidence
+	list       []record.Evidence
+	times      []time.Duration
 	boundaries [maxBoundaries]int64 // A ring.
 	next       int
 }
@@ -45,15 +37,15 @@ func (e *evidence) boundary(offset int64) {
 	}
 }
 
-func (e *evidence) keep(reason Counter, found Evidence) {
+func (e *evidence) keep(reason record.Reason, found sighting) {
 	if len(e.list) < maxEvidence {
-		found.Reason = reason.Name()
-		e.list = append(e.list, found)
+		found.Reason = string(reason)
+		e.list, e.times = append(e.list, found.Evidence), append(e.times, found.At)
 	}
 }
 
-func (t *Tracker) describe(frame, offset, end int64) Evidence {
-	found := Evidence{Frame: frame, Offset: offset, Bytes: end - offset, ChunkBoundaries: []int64{}, At: t.now.At}
+func (t *Tracker) describe(frame, offset, end int64) sighting {
+	found := sighting{record.Evidence{Frame: frame, Offset: offset, Bytes: end - offset, ChunkBoundaries: []int64{}}, t.now.At}
 	e := &t.evidence
 	for i := max(0, e.next-maxBoundaries); i < e.next; i++ {
 		if at := e.boundaries[i%maxBoundaries]; offset <= at && at <= end {
@@ -63,15 +55,15 @@ func (t *Tracker) describe(frame, offset, end int64) Evidence {
 	return found
 }
 
-func (t *Tracker) malformed(reason Counter, found Evidence) {
-	t.count(reason, 1)
+func (t *Tracker) noteMalformed(reason record.Reason, found sighting) {
+	t.countMalformed(reason, 1)
 	t.evidence.keep(reason, found)
 }
 
-func (t *Tracker) malformedEvent(reason Counter, e *sse.Event) {
-	var found Evidence
+func (t *Tracker) malformedEvent(reason record.Reason, e *sse.Event) {
+	var found sighting
 	if len(t.evidence.list) < maxEvidence {
-		found = t.describe(t.frames.n+1, e.Offset, e.End)
+		found = t.describe(t.stream.Frames.Count+1, e.Offset, e.End)
 		if e.Named {
 			found.Shape = shape("event: ", e.Type) + "\n"
 		}
@@ -79,7 +71,7 @@ func (t *Tracker) malformedEvent(reason Counter, e *sse.Event) {
 			found.Shape += shape("data: ", e.Data)
 		}
 	}
-	t.malformed(reason, found)
+	t.noteMalformed(reason, found)
 }
 
 // shape masks text, and puts prefix before each of its lines.

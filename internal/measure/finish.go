@@ -2,11 +2,12 @@ package measure
 
 import (
 	"errors"
-	"time"
 
 	"github.com/ssetap/ssetap/internal/measure/decompress"
 	"github.com/ssetap/ssetap/internal/measure/dialect"
+	"github.com/ssetap/ssetap/internal/measure/observe"
 	"github.com/ssetap/ssetap/sse"
+	"github.com/ssetap/ssetap/sse/record"
 )
 
 // Ending is how a body came to its end.
@@ -24,22 +25,33 @@ const (
 
 // Finish ends the stream at this time, and fills in its part of the Record. It sets the Outcome, unless
 // the stream was Dropped before it had one or proved to be NotStream.
-func (t *Tracker) Finish(end Moment, how Ending, r *Record) {
+func (t *Tracker) Finish(end Moment, how Ending) observe.Result {
+	r := observe.Result{Record: record.Record{Version: record.Version}}
 	t.flush(how)
 	if t.unproven() {
-		r.Skipped = NotStream
-		return
+		r.Skipped = record.NotStream
+		return r
 	}
 	t.endSilence(end, t.canStall() && how != Dropped)
 	r.Outcome = t.outcome()
-	if r.Outcome == Complete && t.reader.Dialect == dialect.OpenAIChat && !t.sawDone {
-		t.count(MissingDone, 1)
+	if r.Outcome == record.Complete && t.reader.Dialect == dialect.OpenAIChat && !t.sawDone {
+		t.countIrregular(record.MissingDone)
 	}
-	if r.Outcome != "" || t.frames.n > 0 {
-		t.identify(&t.reader.Summary)
+	if !t.identified && (r.Outcome != "" || t.stream.Frames.Count > 0) {
+		t.identify(t.reader.Model, string(t.reader.Dialect))
+		t.reportLiveFigures()
 	}
-	t.fillCounts(r)
-	t.fillTimes(r, end)
+	t.fillCounts(&r.Record)
+	t.stream.End, t.stream.Outcome = end, r.Outcome
+	if r.OutputTokens != nil && !t.reader.SeveralChoices() {
+		t.stream.StreamedTokens = *r.OutputTokens
+	}
+	t.fillFigures(&r.Record)
+	r.Operation, r.Silences, r.EvidenceAt = t.reader.Operation(), t.stalls.silences, t.evidence.times
+	if t.timeline != nil {
+		r.Timeline = t.timeline.runs
+	}
+	return r
 }
 
 // Discard frees a Tracker that a panic left in an unknown state.
@@ -69,10 +81,10 @@ func (t *Tracker) flush(how Ending) {
 	}
 	_ = t.parser.Close() // It never fails.
 	t.endStrays(true)
-	if t.ending == CleanEnd && t.counts[Unterminated] == 0 {
+	if t.ending == CleanEnd && t.malformed[record.Unterminated] == 0 {
 		switch {
 		case t.strays.cutName && (t.sawEvent || !t.strays.any):
-			t.malformed(Unterminated, t.describe(t.frames.n+1, t.decoded, t.decoded))
+			t.noteMalformed(record.Unterminated, t.describe(t.stream.Frames.Count+1, t.decoded, t.decoded))
 		case cut:
 			t.badEncoding()
 		}
@@ -88,9 +100,9 @@ func (t *Tracker) unfinished(e *sse.Event) {
 	case t.ending != CleanEnd:
 		t.endStrays(false)
 	case e.DataLines > 0 && t.reader.IsWhole(e):
-		frames := t.frames.n
-		if t.event(e); t.frames.n > frames {
-			t.count(NoFinalBlankLine, 1)
+		frames := t.stream.Frames.Count
+		if t.event(e); t.stream.Frames.Count > frames {
+			t.countIrregular(record.NoFinalBlankLine)
 		}
 	case !t.sawEvent && t.strays.any && e.DataLines == 0:
 		// Some other content, of which one line looks like a field.
@@ -99,66 +111,34 @@ func (t *Tracker) unfinished(e *sse.Event) {
 			t.firstEvent()
 		}
 		t.endStrays(false)
-		t.malformedEvent(Unterminated, e)
+		t.malformedEvent(record.Unterminated, e)
 	}
 }
 
-func (t *Tracker) outcome() Outcome {
+func (t *Tracker) outcome() record.Outcome {
 	switch {
 	case t.reader.Failed:
-		return Error
+		return record.Error
 	case t.reader.Terminal:
-		return Complete
+		return record.Complete
 	case t.ending == Dropped:
 		return ""
 	case !t.sawEvent && t.strays.any && !t.corrupt:
-		return NotSSE
+		return record.NotSSE
 	case t.ending == Abort:
-		return Aborted
+		return record.Aborted
 	case t.reader.Complete():
-		return Complete
+		return record.Complete
 	}
-	return Truncated
+	return record.Truncated
 }
 
-func (t *Tracker) fillCounts(r *Record) {
+func (t *Tracker) fillCounts(r *record.Record) {
 	s := &t.reader.Summary
-	r.Dialect, r.Model, r.ErrorType, r.FinishReason = s.Dialect, Clean(s.Model), Clean(s.ErrorType), Clean(s.FinishReason)
+	r.Dialect, r.Model, r.ErrorType, r.FinishReason = string(s.Dialect), Clean(s.Model), Clean(s.ErrorType), Clean(s.FinishReason)
 	r.InputTokens, r.OutputTokens = t.reader.Tokens()
-	r.Chunks, r.Bytes, r.Frames, r.OutputFrames = t.chunks, t.bytes, t.frames.n, t.outputs.n
-	r.Keepalives, r.Stalls = t.counts[Keepalives], t.counts[Stalls]
-	r.SplitFrames, r.CoalescedFrames = t.counts[SplitFrames], t.counts[CoalescedFrames]
-	r.Malformed, r.Irregular, r.Evidence = map[string]int64{}, map[string]int64{}, t.evidence.list
-	for c := range Counters {
-		switch n := t.counts[c]; {
-		case n > 0 && c.IsMalformed():
-			r.Malformed[c.Name()] = n
-		case n > 0 && c.IsIrregular():
-			r.Irregular[c.Name()] = n
-		}
-	}
-}
-
-func (t *Tracker) fillTimes(r *Record, end Moment) {
-	r.Headers = Seconds(t.headers.At)
-	r.FirstFrame, r.InterFrameMean, r.InterFrameMax = t.frames.times()
-	r.FirstOutput, r.InterOutputMean, r.InterOutputMax = t.outputs.times()
-	r.Blurred.AddIf(t.frames.longestBlurred, InterFrameMax)
-	r.Blurred.AddIf(t.startBlurred || t.outputs.first.Blur > 0, FirstOutput)
-	if t.frames.n > 0 {
-		r.Duration = Seconds(t.frames.last.At)
-		r.Blurred.AddIf(t.startBlurred || t.frames.last.Blur > 0, Duration)
-	}
-	if r.Outcome == Complete && t.texts.n > 1 && r.OutputTokens != nil && *r.OutputTokens > 1 && !t.reader.SeveralChoices() {
-		r.TimePerOutputToken = Seconds(t.texts.span() / time.Duration(*r.OutputTokens-1))
-		r.Blurred.AddIf(t.texts.first.Blur > 0 || t.texts.last.Blur > 0, TimePerOutputToken)
-	}
-	if r.Outcome == Aborted || r.Outcome == Truncated {
-		r.FinalSilence = Seconds(max(0, end.At-t.frames.last.At))
-	}
-	t.audio.fill(r, t.startBlurred)
-	r.Silences = t.stalls.silences
-	if t.timeline != nil {
-		r.Timeline = t.timeline.runs
-	}
+	r.Chunks, r.Bytes, r.Frames, r.OutputFrames = t.chunks, t.bytes, t.stream.Frames.Count, t.stream.Outputs.Count
+	r.Keepalives, r.Stalls = t.keepAlives, t.stalls.count
+	r.SplitFrames, r.CoalescedFrames = t.split, t.coalesced
+	r.Malformed, r.Irregular, r.Evidence = orEmpty(t.malformed), orEmpty(t.irregular), t.evidence.list
 }

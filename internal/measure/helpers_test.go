@@ -8,7 +8,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ssetap/ssetap/internal/measure/dialect"
+	"github.com/ssetap/ssetap/internal/measure/figure"
+	"github.com/ssetap/ssetap/internal/measure/observe"
+	"github.com/ssetap/ssetap/sse/record"
 )
 
 const (
@@ -42,30 +44,61 @@ type tester interface {
 type spy struct {
 	t          tester
 	identified []string
-	times      map[Timing][]time.Duration
-	counts     [Counters]int64
+	times      map[string][]time.Duration
+	counts     record.Record
+	limits     []observe.Limit
 	stalled    bool
 }
 
-func (s *spy) Identify(model string, name dialect.Name) {
+func (s *spy) Headers(after time.Duration) {
+	s.times["headers_s"] = append(s.times["headers_s"], after)
+}
+func (s *spy) KeepAlives(n int64)           { s.counts.Keepalives += n }
+func (s *spy) Stall()                       { s.counts.Stalls++ }
+func (s *spy) LimitHit(limit observe.Limit) { s.limits = append(s.limits, limit) }
+
+func (s *spy) Identify(model, dialect string) {
 	if s.identified != nil {
 		s.t.Errorf("identified twice")
 	}
-	s.identified = []string{model, string(name)}
+	s.identified = []string{model, dialect}
 }
 
-func (s *spy) Time(timing Timing, d time.Duration) {
-	if s.identified == nil && timing != Headers {
-		s.t.Errorf("timing %d came before the identity", timing)
+func (s *spy) needsIdentity(what any) {
+	if s.identified == nil {
+		s.t.Errorf("%v came before the identity", what)
 	}
-	s.times[timing] = append(s.times[timing], d)
 }
 
-func (s *spy) Count(c Counter, n int64) {
-	if s.identified == nil && c < Keepalives {
-		s.t.Errorf("counter %d came before the identity", c)
+func (s *spy) Frame(frame observe.Frame) {
+	s.needsIdentity(frame)
+	s.counts.Frames++
+	if frame.Split {
+		s.counts.SplitFrames++
 	}
-	s.counts[c] += n
+	if frame.Coalesced {
+		s.counts.CoalescedFrames++
+	}
+	for name, gap := range map[string]time.Duration{"gap": frame.Gap, "output gap": frame.OutputGap} {
+		if gap != observe.NoGap {
+			s.times[name] = append(s.times[name], gap)
+		}
+	}
+}
+
+func (s *spy) Figure(f *figure.Figure, value float64) {
+	s.needsIdentity(f.Name)
+	s.times[f.Name] = append(s.times[f.Name], time.Duration(value*1e9).Round(time.Microsecond))
+}
+
+func (s *spy) Malformed(reason record.Reason, n int64) {
+	s.needsIdentity(reason)
+	s.counts.Malformed = add(s.counts.Malformed, reason, n)
+}
+
+func (s *spy) Irregular(kind record.Irregularity, n int64) {
+	s.needsIdentity(kind)
+	s.counts.Irregular = add(s.counts.Irregular, kind, n)
 }
 
 func (s *spy) Stalled(stalled bool) {
@@ -90,7 +123,7 @@ func start(t tester, c Config) *trial {
 	if c.MaxFrameBytes == 0 {
 		c.MaxFrameBytes = 16 << 20
 	}
-	s := &spy{t: t, times: map[Timing][]time.Duration{}}
+	s := &spy{t: t, times: map[string][]time.Duration{}}
 	tracker, err := New(c, s)
 	if err != nil {
 		t.Fatalf("%v", err)
@@ -106,30 +139,31 @@ func (tr *trial) at(at time.Duration, chunk string) *trial {
 }
 
 // end finishes the stream, and checks that the Observer and the Record agree.
-func (tr *trial) end(at time.Duration, how Ending) *Record {
+func (tr *trial) end(at time.Duration, how Ending) *observe.Result {
 	tr.t.Helper()
 	if errors.Is(tr.err, ErrTooLarge) {
 		how = Dropped
 	}
-	r := &Record{}
-	tr.Finish(Moment{At: at}, how, r)
+	r := new(tr.Finish(Moment{At: at}, how))
 	if tr.stalled {
 		tr.t.Errorf("the stream ended, but still shows as stalled")
 	}
 	if r.Outcome == "" {
 		return r
 	}
-	want := [Counters]int64{Frames: r.Frames, SplitFrames: r.SplitFrames, CoalescedFrames: r.CoalescedFrames, Keepalives: r.Keepalives, Stalls: r.Stalls}
-	for c := InvalidUTF8; c <= Oversize; c++ {
-		want[c] = r.Malformed[c.Name()] + r.Irregular[c.Name()]
+	got := tr.counts
+	got.Malformed, got.Irregular = orEmpty(got.Malformed), orEmpty(got.Irregular)
+	want := record.Record{
+		Frames: r.Frames, SplitFrames: r.SplitFrames, CoalescedFrames: r.CoalescedFrames, Keepalives: r.Keepalives, Stalls: r.Stalls,
+		Malformed: r.Malformed, Irregular: r.Irregular,
 	}
-	if want[DeepFrames] = tr.counts[DeepFrames]; tr.counts != want {
-		tr.t.Errorf("the observer counted %v, and the record %v", tr.counts, want)
+	if !reflect.DeepEqual(got, want) {
+		tr.t.Errorf("the observer counted %+v, and the record %+v", got, want)
 	}
 	return r
 }
 
-func judge(t tester, c Config, how Ending, chunks [][]byte) *Record {
+func judge(t tester, c Config, how Ending, chunks [][]byte) *observe.Result {
 	t.Helper()
 	tr := start(t, c)
 	for i, chunk := range chunks {
@@ -157,9 +191,9 @@ func asFields(t tester, value any) (f fields) {
 }
 
 // expect compares a record's JSON fields. Nil means absent.
-func expect(t tester, r *Record, want fields) {
+func expect(t tester, r *observe.Result, want fields) {
 	t.Helper()
-	got := asFields(t, r)
+	got := asFields(t, r.Record)
 	for name, value := range asFields(t, want) {
 		if !reflect.DeepEqual(got[name], value) {
 			t.Errorf("%s is %v, want %v", name, got[name], value)
@@ -168,10 +202,10 @@ func expect(t tester, r *Record, want fields) {
 }
 
 // verdict is a record less all that may depend on where the chunks were cut.
-func verdict(t tester, r *Record) fields {
+func verdict(t tester, r *observe.Result) fields {
 	t.Helper()
-	v := *r
-	v.Times, v.Chunks, v.SplitFrames, v.CoalescedFrames, v.Evidence = Times{}, 0, 0, 0, slices.Clone(r.Evidence)
+	v := r.Record
+	v.Times, v.Chunks, v.SplitFrames, v.CoalescedFrames, v.Evidence = record.Times{}, 0, 0, 0, slices.Clone(r.Evidence)
 	for i := range v.Evidence {
 		v.Evidence[i].ChunkBoundaries = nil
 	}

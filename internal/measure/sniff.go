@@ -1,6 +1,11 @@
 package measure
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/ssetap/ssetap/internal/measure/dialect"
+	"github.com/ssetap/ssetap/sse/record"
+)
 
 // maxSniffBytes is how many blank bytes may precede the first line of a mislabelled stream.
 const maxSniffBytes = 1024
@@ -15,12 +20,12 @@ type sniffer struct {
 const eventStream = "text/event-stream"
 
 // SkipFor returns why a response with this status is not read, or "" if its body may be a stream.
-func SkipFor(status int) Skip {
+func SkipFor(status int) record.Skip {
 	switch {
 	case status >= 400:
-		return HTTPError
+		return record.HTTPError
 	case status/100 != 2, status == 204, status == 205:
-		return NotStream
+		return record.NotStream
 	}
 	return ""
 }
@@ -70,3 +75,6 @@ func beginsField(text string) bool {
 	}
 	return false
 }
+
+// APIOf returns the dialect of the model API that a request's path names, or "" for any other path.
+func APIOf(path string) string { return dialect.APIOf(path) }

@@ -1,6 +1,10 @@
 package measure
 
-import "time"
+import (
+	"time"
+
+	"github.com/ssetap/ssetap/internal/measure/observe"
+)
 
 // maxSilences is how many of a stream's stalls its Record describes.
 const maxSilences = 8
@@ -10,7 +14,8 @@ type stalls struct {
 	after, closeDelay time.Duration
 	since             time.Duration // The latest frame, else the response headers.
 	shown, counted    bool
-	silences          []Silence
+	silences          []observe.Silence
+	count             int64
 }
 
 // Tick tells the Tracker the time, so that it can notice a stall while it lasts.
@@ -27,7 +32,8 @@ func (t *Tracker) Tick(now Moment) {
 	// Until the close delay has passed, the silence may be an abort of which Envoy has not yet told.
 	if !s.counted && silence >= s.after+s.closeDelay {
 		s.counted = true
-		t.count(Stalls, 1)
+		s.count++
+		t.observer.Stall()
 	}
 }
 
@@ -40,10 +46,11 @@ func (t *Tracker) endSilence(now Moment, couldStall bool) {
 	s := &t.stalls
 	if !s.counted && couldStall && now.At-now.Blur-s.since >= s.after {
 		s.counted = true
-		t.count(Stalls, 1)
+		s.count++
+		t.observer.Stall()
 	}
 	if s.counted && len(s.silences) < maxSilences {
-		s.silences = append(s.silences, Silence{s.since, now.At})
+		s.silences = append(s.silences, observe.Silence{From: s.since, To: now.At})
 	}
 	if s.shown {
 		t.observer.Stalled(false)

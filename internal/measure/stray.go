@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/ssetap/ssetap/sse"
+	"github.com/ssetap/ssetap/sse/record"
 )
 
 // maxStrayBytes is how much of a run of stray lines is searched for an error.
@@ -31,7 +32,7 @@ type strays struct {
 // tally is runs that are not yet counted.
 type tally struct {
 	n        int64
-	evidence []Evidence
+	evidence []sighting
 }
 
 func (t *Tracker) strayLine(line *sse.Line) {
@@ -83,12 +84,12 @@ func (t *Tracker) endStrayRun() {
 		}
 	}
 	if isError {
-		t.count(ErrorOutsideData, 1)
+		t.countIrregular(record.ErrorOutsideData)
 	}
 	if isStray {
 		s.inBlock.n++
 		if len(t.evidence.list)+len(s.beforeEvents.evidence)+len(s.inBlock.evidence) < maxEvidence {
-			e := t.describe(t.frames.n+1, s.offset, s.end)
+			e := t.describe(t.stream.Frames.Count+1, s.offset, s.end)
 			e.Shape = shape("", s.text)
 			s.inBlock.evidence = append(s.inBlock.evidence, e)
 		}
@@ -118,16 +119,16 @@ func (t *Tracker) countHeldStrays() {
 	s := &t.strays
 	t.countStrays(s.beforeEvents)
 	if s.heldComments > 0 {
-		t.count(Keepalives, s.heldComments)
+		t.countKeepAlives(s.heldComments)
 	}
 	s.beforeEvents, s.heldComments = tally{}, 0
 }
 
 func (t *Tracker) countStrays(runs tally) {
 	if runs.n > 0 {
-		t.count(StrayLine, runs.n)
+		t.countMalformed(record.StrayLine, runs.n)
 	}
 	for _, e := range runs.evidence {
-		t.evidence.keep(StrayLine, e)
+		t.evidence.keep(record.StrayLine, e)
 	}
 }

@@ -3,26 +3,25 @@ package measure
 import (
 	"slices"
 	"time"
+
+	"github.com/ssetap/ssetap/internal/measure/observe"
 )
 
 // maxRuns limits a timeline.
 const maxRuns = 128
 
-// Run is one frame, or several close ones.
-type Run struct {
-	From, To          time.Duration
-	Frames            int32
-	Output, Malformed bool // Of any of its frames.
-}
-
 // timeline keeps a stream's arrivals in bounded space, by merging across the shortest gaps.
-type timeline struct{ runs []Run }
+type timeline struct{ runs []observe.Run }
 
 func (t *timeline) add(at time.Duration, output, malformed bool) {
 	if len(t.runs) == maxRuns {
 		t.halve()
 	}
-	t.runs = append(t.runs, Run{at, at, 1, output, malformed})
+	run := observe.Run{From: at, To: at, Frames: 1, Output: output}
+	if malformed {
+		run.Malformed = 1
+	}
+	t.runs = append(t.runs, run)
 }
 
 // halve keeps the longer half of the gaps.
@@ -40,7 +39,10 @@ func (t *timeline) halve() {
 			kept = append(kept, run)
 			continue
 		}
-		*last = Run{last.From, run.To, last.Frames + run.Frames, last.Output || run.Output, last.Malformed || run.Malformed}
+		last.To = run.To
+		last.Frames += run.Frames
+		last.Malformed += run.Malformed
+		last.Output = last.Output || run.Output
 	}
 	t.runs = kept
 }

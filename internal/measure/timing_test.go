@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ssetap/ssetap/internal/measure/observe"
 	"github.com/ssetap/ssetap/internal/testkit"
 )
 
@@ -18,9 +19,9 @@ func TestTimes(t *testing.T) {
 		"headers_s": 0.01, "first_frame_s": 0.1, "first_output_s": 0.3, "duration_s": 0.4, "inter_frame_mean_s": 0.05, "inter_frame_max_s": 0.2,
 		"inter_output_mean_s": 0.025, "inter_output_max_s": 0.05, "time_per_output_token_s": 0.01, "final_silence_s": nil, "finish_reason": "stop",
 	})
-	want := map[Timing][]time.Duration{
-		Headers: {10 * ms}, FirstFrame: {100 * ms}, FirstOutput: {300 * ms},
-		InterFrame: {200 * ms, 50 * ms, 0, 50 * ms, 0, 0}, InterOutput: {50 * ms, 0},
+	want := map[string][]time.Duration{
+		"headers_s": {10 * ms}, "first_frame_s": {100 * ms}, "first_output_s": {300 * ms},
+		"gap": {200 * ms, 50 * ms, 0, 50 * ms, 0, 0}, "output gap": {50 * ms, 0},
 	}
 	if !reflect.DeepEqual(tr.times, want) {
 		t.Errorf("the observer got %v, want %v", tr.times, want)
@@ -60,12 +61,12 @@ func TestSamplesWaitForTheLabels(t *testing.T) {
 	if tr.identified != nil {
 		t.Fatalf("identified as %v before any model or output", tr.identified)
 	}
-	if tr.at(3*ms, role); !reflect.DeepEqual(tr.identified, []string{"m", "openai_chat"}) || tr.times[FirstFrame][0] != ms {
+	if tr.at(3*ms, role); !reflect.DeepEqual(tr.identified, []string{"m", "openai_chat"}) || tr.times["first_frame_s"][0] != ms {
 		t.Errorf("identified as %v, with %v", tr.identified, tr.times)
 	}
 
 	tr = start(t, Config{Path: chatPath}).at(ms, strings.Repeat(nameless, framesToIdentify))
-	if tr.identified == nil || len(tr.times[InterFrame]) != framesToIdentify-1 {
+	if tr.identified == nil || len(tr.times["gap"]) != framesToIdentify-1 {
 		t.Errorf("after %d frames: identified as %v, with %v", framesToIdentify, tr.identified, tr.times)
 	}
 }
@@ -76,8 +77,8 @@ func TestCompressedFramesAreTimedAsTheyArrive(t *testing.T) {
 		for i, chunk := range testkit.Compress(coding, []byte(word), []byte(word), []byte(done)) {
 			tr.at(time.Duration(1<<i)*ms, string(chunk))
 		}
-		if want := []time.Duration{ms, 2 * ms}; !reflect.DeepEqual(tr.times[InterFrame], want) {
-			t.Errorf("%s: the gaps are %v, want %v", coding, tr.times[InterFrame], want)
+		if want := []time.Duration{ms, 2 * ms}; !reflect.DeepEqual(tr.times["gap"], want) {
+			t.Errorf("%s: the gaps are %v, want %v", coding, tr.times["gap"], want)
 		}
 		expect(t, tr.end(time.Second, CleanEnd), fields{"outcome": "complete", "first_frame_s": 0.001, "malformed": fields{}})
 	}
@@ -87,11 +88,30 @@ func TestTimesThatAPauseDistortedStayOut(t *testing.T) {
 	tr := start(t, Config{Path: chatPath}).at(10*ms, word).at(20*ms, word)
 	_ = tr.Write(Moment{At: 900 * ms, Blur: 870 * ms}, []byte(word))
 	r := tr.at(1000*ms, word).at(1010*ms, done).end(1010*ms, CleanEnd)
-	if want := []time.Duration{10 * ms, 10 * ms}; !reflect.DeepEqual(tr.times[InterFrame], want) {
-		t.Errorf("the gaps are %v, want %v", tr.times[InterFrame], want)
+	if want := []time.Duration{10 * ms, 10 * ms}; !reflect.DeepEqual(tr.times["gap"], want) {
+		t.Errorf("the gaps are %v, want %v", tr.times["gap"], want)
 	}
-	if !r.Blurred.Has(InterFrameMax) || r.Blurred.Has(Duration) || r.Frames != 5 {
-		t.Errorf("blurred: %b, of %d frames", r.Blurred, r.Frames)
+	// The gap across the pause was 10 ms at least, and the one after it 100 ms.
+	expect(t, r, fields{"frames": 5, "inter_frame_max_s": 0.1, "uncertain": []string{"inter_frame_max_s", "inter_output_max_s"}})
+}
+
+func TestALongerGapThanAnyPauseIsCertain(t *testing.T) {
+	tr := start(t, chat).at(10*ms, word)
+	_ = tr.Write(Moment{At: 200 * ms, Blur: 150 * ms}, []byte(word))
+	r := tr.at(250*ms, word).at(3250*ms, word+done).end(3250*ms, CleanEnd)
+	expect(t, r, fields{"inter_frame_max_s": 3, "uncertain": nil})
+}
+
+func TestTheStartDecidesHowSureTheFirstTimesAre(t *testing.T) {
+	for kind, want := range map[Start]fields{
+		BlurredStart: {"first_frame_s": 0.01, "inter_frame_max_s": 0.02, "uncertain": []string{"headers_s", "first_frame_s", "duration_s"}},
+		UnknownStart: {"first_frame_s": nil, "duration_s": nil, "inter_frame_max_s": 0.02, "uncertain": nil},
+	} {
+		tr := start(t, Config{Path: chatPath, Start: kind}).at(10*ms, role).at(30*ms, done)
+		expect(t, tr.end(30*ms, CleanEnd), want)
+		if len(tr.times) != 1 {
+			t.Errorf("the observer got %v, want only the gap", tr.times)
+		}
 	}
 }
 
@@ -100,8 +120,8 @@ func TestStalls(t *testing.T) {
 	config := Config{Path: chatPath, StallAfter: 10 * s, CloseDelay: 5 * s}
 	check := func(t *testing.T, tr *trial, now time.Duration, shown bool, counted int64) {
 		t.Helper()
-		if tr.Tick(Moment{At: now}); tr.stalled != shown || tr.counts[Stalls] != counted {
-			t.Errorf("at %v: shown %v and counted %d, want %v and %d", now, tr.stalled, tr.counts[Stalls], shown, counted)
+		if tr.Tick(Moment{At: now}); tr.stalled != shown || tr.counts.Stalls != counted {
+			t.Errorf("at %v: shown %v and counted %d, want %v and %d", now, tr.stalled, tr.counts.Stalls, shown, counted)
 		}
 	}
 	t.Run("keep-alives hide none", func(t *testing.T) {
@@ -109,7 +129,7 @@ func TestStalls(t *testing.T) {
 		check(t, tr, 10*s, false, 0)
 		check(t, tr, 11*s, true, 0)
 		check(t, tr.at(12*s, word), 13*s, false, 1)
-		if r := tr.end(13*s, CleanEnd); !reflect.DeepEqual(r.Silences, []Silence{{s, 12 * s}}) {
+		if r := tr.end(13*s, CleanEnd); !reflect.DeepEqual(r.Silences, []observe.Silence{{From: s, To: 12 * s}}) {
 			t.Errorf("the silences are %v", r.Silences)
 		}
 	})

@@ -8,7 +8,10 @@ import (
 
 	"github.com/ssetap/ssetap/internal/measure/decompress"
 	"github.com/ssetap/ssetap/internal/measure/dialect"
+	"github.com/ssetap/ssetap/internal/measure/figure"
+	"github.com/ssetap/ssetap/internal/measure/observe"
 	"github.com/ssetap/ssetap/sse"
+	"github.com/ssetap/ssetap/sse/record"
 )
 
 // Why a Tracker cannot follow a response.
@@ -19,19 +22,14 @@ var (
 )
 
 // Moment is a time from the start of the request.
-type Moment struct {
-	At time.Duration
-	// Blur is how much earlier it may really have been, since the tap was paused.
-	Blur time.Duration
-}
+type Moment = figure.Moment
 
 // Config describes a response.
 type Config struct {
-	Path, ContentType, ContentEncoding string
+	Method, Path, ContentType, ContentEncoding string
 	// Headers is when the response headers arrived.
 	Headers Moment
-	// StartBlurred tells that the request began during a pause of the tap.
-	StartBlurred bool
+	Start   Start
 
 	MaxFrameBytes int
 	// StallAfter is the silence that makes a stall; 0 turns stalls off. CloseDelay is how late the
@@ -39,9 +37,9 @@ type Config struct {
 	StallAfter, CloseDelay time.Duration
 	// Timeline asks for the Record's Timeline.
 	Timeline bool
-	// Afford, if set, is asked about each few KiB that a compressed body decodes to, since one chunk may
+	// Budget, if set, is asked about each few KiB that a compressed body decodes to, since one chunk may
 	// hold any amount. If it refuses, Write returns ErrTooLarge.
-	Afford func(bytes int) bool
+	Budget func(bytes int) bool
 }
 
 // Tracker follows one response body. It is not safe for concurrent use, and must be finished.
@@ -52,46 +50,46 @@ type Tracker struct {
 	parser  *sse.Parser
 	reader  *dialect.Reader
 
-	startBlurred bool
-	headers      Moment
-	now          Moment // Of the latest chunk.
-	chunks       int64
-	bytes        int64
-	decoded      int64
-	chunkStart   int64 // The decoded offset at which the latest chunk began.
-	frameChunk   int64 // The chunk that completed the latest frame.
+	start           Start
+	stream          figure.Stream
+	reportedFigures uint64
+	now             Moment // Of the latest chunk.
+	chunks          int64
+	bytes           int64
+	decoded         int64
+	chunkStart      int64 // The decoded offset at which the latest chunk began.
+	frameChunk      int64 // The chunk that completed the latest frame.
 
 	sawEvent, sawDone bool
 	corrupt           bool
 	ending            Ending
 
-	frames, outputs, texts series // Texts are the outputs that are not audio.
-	audio                  audio
-	stalls                 stalls
-	strays                 strays
-	evidence               evidence
-	timeline               *timeline
+	audio    audio
+	stalls   stalls
+	strays   strays
+	evidence evidence
+	timeline *timeline
 }
 
 // New returns a Tracker for a 2xx response, or ErrNotStream or ErrUnsupportedEncoding.
-func New(c Config, observer Observer) (*Tracker, error) {
+func New(c Config, observer observe.Observer) (*Tracker, error) {
 	sniffer, possible := snifferFor(c.ContentType)
 	if !possible {
 		return nil, ErrNotStream
 	}
 	t := &Tracker{
-		reporter:     reporter{observer: observer},
-		sniffer:      sniffer,
-		startBlurred: c.StartBlurred,
-		headers:      c.Headers,
-		now:          c.Headers,
-		stalls:       stalls{after: c.StallAfter, closeDelay: c.CloseDelay, since: c.Headers.At},
+		reporter: reporter{observer: observer},
+		sniffer:  sniffer,
+		start:    c.Start,
+		stream:   figure.Stream{Headers: c.Headers},
+		now:      c.Headers,
+		stalls:   stalls{after: c.StallAfter, closeDelay: c.CloseDelay, since: c.Headers.At},
 	}
 	var err error
-	afford := c.Afford
+	budget := c.Budget
 	t.decoder, err = decompress.New(c.ContentEncoding, func(decoded []byte) bool {
 		t.parse(decoded)
-		return !t.sniffer.refused && (afford == nil || afford(len(decoded)))
+		return !t.sniffer.refused && (budget == nil || budget(len(decoded)))
 	})
 	if err != nil {
 		if sniffer.needed {
@@ -107,14 +105,10 @@ func New(c Config, observer Observer) (*Tracker, error) {
 		t.timeline = &timeline{}
 	}
 	if !sniffer.needed {
-		t.timeHeaders()
+		t.reportHeaders()
 	}
 	return t, nil
 }
-
-// timeHeaders waits until the response is known to be a stream. A buffered answer's headers come after
-// all of its tokens.
-func (t *Tracker) timeHeaders() { t.time(Headers, t.headers.At, t.startBlurred || t.headers.Blur > 0) }
 
 // Write takes the next chunk, and does not retain it. After ErrNotStream or ErrTooLarge, the Tracker
 // can only be finished.
@@ -154,17 +148,9 @@ func (t *Tracker) Settled() bool { return t.reader.Terminal || t.reader.Failed }
 // Terminal tells that the dialect's last event has arrived.
 func (t *Tracker) Terminal() bool { return t.reader.Terminal }
 
-// Progress is what a live view shows of an open stream.
-type Progress struct {
-	Model   string
-	Frames  int64
-	Since   time.Duration // The latest frame's arrival, else that of the headers.
-	Stalled bool
-}
-
 // Progress returns the state of the stream so far.
-func (t *Tracker) Progress() Progress {
-	return Progress{Clean(t.reader.Model), t.frames.n, t.stalls.since, t.stalls.shown}
+func (t *Tracker) Progress() observe.Progress {
+	return observe.Progress{Model: Clean(t.reader.Model), Frames: t.stream.Frames.Count, Since: t.stalls.since, Stalled: t.stalls.shown}
 }
 
 // unproven tells that neither the content type nor an event has shown the body to be SSE.
@@ -181,13 +167,13 @@ func (t *Tracker) badEncoding() {
 	if !t.corrupt {
 		t.corrupt = true
 		t.sniffer.refused = t.unproven()
-		t.malformed(BadEncoding, t.describe(t.frames.n+1, t.decoded, t.decoded))
+		t.noteMalformed(record.BadEncoding, t.describe(t.stream.Frames.Count+1, t.decoded, t.decoded))
 	}
 }
 
 func (t *Tracker) comment(*sse.Line) {
 	if t.sawEvent || !t.strays.any {
-		t.count(Keepalives, 1)
+		t.countKeepAlives(1)
 	} else {
 		t.strays.heldComments++
 	}
@@ -197,7 +183,7 @@ func (t *Tracker) undispatched(e *sse.Event) {
 	t.endStrays(true)
 	if e.Named {
 		t.reader.ReadName(e.Type)
-		t.count(EventWithoutData, 1)
+		t.countIrregular(record.EventWithoutData)
 	}
 }
 
@@ -209,8 +195,8 @@ func (t *Tracker) event(e *sse.Event) {
 		t.firstEvent()
 	}
 	t.endStrayRun() // Before the event is read, since both use the reader.
-	if e.NoSpace && t.counts[NoSpaceAfterColon] == 0 {
-		t.count(NoSpaceAfterColon, 1)
+	if e.NoSpace && t.irregular[record.NoSpaceAfterColon] == 0 {
+		t.countIrregular(record.NoSpaceAfterColon)
 	}
 	// The frame may be the terminal one, and must still end a stall.
 	couldStall := t.canStall()
@@ -218,22 +204,25 @@ func (t *Tracker) event(e *sse.Event) {
 	// A raw line break inside JSON leaves a broken frame and a stray line, which are one fault.
 	t.endStrays(f.Fault == dialect.NoFault)
 	if f.KeepAlive {
-		t.count(Keepalives, 1)
+		t.countKeepAlives(1)
 		return
 	}
 	t.endSilence(t.now, couldStall)
 	t.judge(e, f)
 	t.measure(e, f)
-	if !t.identified && (f.Output || t.reader.Model != "" || t.frames.n >= framesToIdentify) {
-		t.identify(&t.reader.Summary)
+	if !t.identified && (f.Output || t.reader.Model != "" || t.stream.Frames.Count >= framesToIdentify) {
+		t.identify(t.reader.Model, string(t.reader.Dialect))
+	}
+	if t.identified {
+		t.reportLiveFigures()
 	}
 }
 
 func (t *Tracker) firstEvent() {
 	t.sawEvent = true
 	if t.sniffer.needed {
-		t.timeHeaders()
-		t.count(WrongContentType, 1)
+		t.reportHeaders()
+		t.countIrregular(record.WrongContentType)
 	}
 	t.countHeldStrays()
 }
@@ -241,55 +230,46 @@ func (t *Tracker) firstEvent() {
 // judge counts what is wrong or odd about a frame.
 func (t *Tracker) judge(e *sse.Event, f *dialect.Frame) {
 	if f.Fault != dialect.NoFault {
-		t.malformedEvent(InvalidUTF8+Counter(f.Fault-dialect.InvalidUTF8), e)
+		t.malformedEvent(record.Reasons()[f.Fault-dialect.InvalidUTF8], e)
 	}
 	switch {
 	case t.sawDone && f.Done:
-		t.count(DuplicateDone, 1)
+		t.countIrregular(record.DuplicateDone)
 	case t.sawDone:
-		t.count(DataAfterDone, 1)
+		t.countIrregular(record.DataAfterDone)
 	}
 	t.sawDone = t.sawDone || f.Done
 	if e.Oversize {
-		t.count(Oversize, 1)
+		t.countIrregular(record.Oversize)
+		t.observer.LimitHit(observe.LimitFrameBytes)
 	}
 	if f.TooDeep {
-		t.count(DeepFrames, 1)
+		t.observer.LimitHit(observe.LimitJSONDepth)
 	}
 }
 
 func (t *Tracker) measure(e *sse.Event, f *dialect.Frame) {
-	t.count(Frames, 1)
-	if e.Offset < t.chunkStart {
-		t.count(SplitFrames, 1)
-	}
-	if t.frameChunk == t.chunks {
-		t.count(CoalescedFrames, 1)
-	}
+	s := &t.stream
+	frame := observe.Frame{Gap: gap(s.Frames.Add(t.now)), OutputGap: observe.NoGap, Split: e.Offset < t.chunkStart, Coalesced: t.frameChunk == t.chunks}
 	t.frameChunk = t.chunks
-
-	t.add(&t.frames, FirstFrame, InterFrame)
 	if f.Output {
-		t.add(&t.outputs, FirstOutput, InterOutput)
+		frame.OutputGap = gap(s.Outputs.Add(t.now))
 		if !f.Audio {
-			t.texts.add(t.now)
+			s.Texts.Add(t.now)
 		}
 	}
 	if f.Audio {
-		if t.audio.frames.n == 0 {
-			t.time(FirstAudio, t.now.At, t.startBlurred || t.now.Blur > 0)
-		}
-		t.audio.add(t.now, f.Sound, e.Oversize)
+		t.audio.add(&s.Sound, t.now, f.Sound, e.Oversize)
 	}
+	t.reportFrame(frame)
 	if t.timeline != nil {
 		t.timeline.add(t.now.At, f.Output, f.Fault != dialect.NoFault)
 	}
 }
 
-func (t *Tracker) add(s *series, first, gap Timing) {
-	if value, blurred := s.add(t.now); s.n == 1 {
-		t.time(first, value, blurred || t.startBlurred)
-	} else {
-		t.time(gap, value, blurred)
+func gap(length time.Duration, exact bool) time.Duration {
+	if !exact {
+		return observe.NoGap
 	}
+	return length
 }

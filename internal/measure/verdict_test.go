@@ -9,6 +9,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"github.com/ssetap/ssetap/internal/measure/observe"
 	"github.com/ssetap/ssetap/internal/testkit"
 )
 
@@ -110,11 +111,11 @@ func TestWrongContentType(t *testing.T) {
 		"an empty text body":  {as("text/plain"), "", 0, other},
 	})
 	for _, c := range []Config{as("text/html"), as("application/x-ndjson"), {ContentType: "application/json", ContentEncoding: "lzma"}} {
-		if _, err := New(c, Unobserved{}); !errors.Is(err, ErrNotStream) {
+		if _, err := New(c, observe.Nothing{}); !errors.Is(err, ErrNotStream) {
 			t.Errorf("%+v: %v", c, err)
 		}
 	}
-	if _, err := New(Config{ContentType: eventStream, ContentEncoding: "lzma"}, Unobserved{}); !errors.Is(err, ErrUnsupportedEncoding) {
+	if _, err := New(Config{ContentType: eventStream, ContentEncoding: "lzma"}, observe.Nothing{}); !errors.Is(err, ErrUnsupportedEncoding) {
 		t.Errorf("an unknown coding: %v", err)
 	}
 }

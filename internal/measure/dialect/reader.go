@@ -3,6 +3,7 @@ package dialect
 
 import (
 	"bytes"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/ssetap/ssetap/sse"
@@ -63,6 +64,7 @@ type Summary struct {
 // Reader reads the events of one stream in order.
 type Reader struct {
 	Summary
+	path    string
 	decided bool // By a payload. Until then the dialect is the path's.
 	usage   usage
 	choices choices
@@ -87,7 +89,7 @@ type said struct {
 
 // NewReader returns a Reader for the response to a request for path.
 func NewReader(path string) *Reader {
-	return &Reader{Summary: Summary{Dialect: byPath(path)}}
+	return &Reader{Summary: Summary{Dialect: byPath(path)}, path: path}
 }
 
 // Read interprets the next event. The Frame is valid until the next call.
@@ -277,4 +279,28 @@ func isKeepAlive(name []byte) bool {
 		return true
 	}
 	return false
+}
+
+// Operation returns OpenTelemetry's gen_ai.operation.name, or "" if the stream is not a model's.
+func (r *Reader) Operation() string {
+	switch r.Dialect {
+	case OpenAIChat:
+		if strings.HasSuffix(r.path, "/completions") && !strings.HasSuffix(r.path, "/chat/completions") {
+			return "text_completion"
+		}
+		return "chat"
+	case OpenAIResponses, Anthropic:
+		return "chat"
+	case Gemini, OpenAIMedia:
+		return "generate_content"
+	}
+	return ""
+}
+
+// APIOf returns the dialect of the model API that a request's path names, or "".
+func APIOf(path string) string {
+	if name := byPath(path); !name.IsFeed() {
+		return string(name)
+	}
+	return ""
 }

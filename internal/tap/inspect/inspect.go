@@ -11,6 +11,9 @@ import (
 	"time"
 
 	"github.com/ssetap/ssetap/internal/measure"
+	"github.com/ssetap/ssetap/internal/measure/figure"
+	"github.com/ssetap/ssetap/internal/measure/observe"
+	"github.com/ssetap/ssetap/sse/record"
 )
 
 // readBytes is the most that is taken from the input at once.
@@ -28,7 +31,7 @@ type Options struct {
 }
 
 // Read judges one response. The end of the input is a clean end, and the end of ctx an abort.
-func Read(ctx context.Context, input io.Reader, o Options) (*measure.Record, error) {
+func Read(ctx context.Context, input io.Reader, o Options) (*record.Record, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	start := time.Now()
@@ -39,14 +42,14 @@ func Read(ctx context.Context, input io.Reader, o Options) (*measure.Record, err
 		return nil, err
 	}
 
-	r := &measure.Record{Version: measure.Version, Status: head.status, RequestID: measure.Clean(head.requestID)}
+	r := &record.Record{Version: record.Version, Status: head.status, RequestID: measure.Clean(head.requestID)}
 	switch r.Skipped = measure.SkipFor(head.status); r.Skipped {
-	case measure.HTTPError:
-		r.Wait = measure.Seconds(source.at)
+	case record.HTTPError:
+		r.Wait = new(figure.Seconds(source.at))
 	case "":
 		err = follow(in, source, head, o, r)
 	}
-	if !head.present && r.Bytes == 0 && r.Outcome == measure.Complete {
+	if !head.present && r.Bytes == 0 && r.Outcome == record.Complete {
 		return nil, errors.New("the input is empty") // As from a curl that could not connect.
 	}
 	if !head.present {
@@ -55,12 +58,12 @@ func Read(ctx context.Context, input io.Reader, o Options) (*measure.Record, err
 	if o.Live {
 		r.StartedAt = start.UTC()
 	} else {
-		r.Times = measure.Times{}
+		r.Times = record.Times{}
 	}
 	return r, err
 }
 
-func follow(in *bufio.Reader, source *timedReader, head head, o Options, r *measure.Record) error {
+func follow(in *bufio.Reader, source *timedReader, head head, o Options, r *record.Record) error {
 	config := measure.Config{Path: o.Path, ContentType: head.contentType, MaxFrameBytes: o.MaxFrameBytes}
 	if head.present {
 		config.Headers.At = source.at
@@ -69,9 +72,9 @@ func follow(in *bufio.Reader, source *timedReader, head head, o Options, r *meas
 		config.StallAfter = o.StallAfter
 	}
 	config.ContentEncoding = cmp.Or(o.ContentEncoding, encodingOf(in, head.contentEncoding))
-	tracker, err := measure.New(config, measure.Unobserved{})
+	tracker, err := measure.New(config, observe.Nothing{})
 	if errors.Is(err, measure.ErrNotStream) {
-		r.Skipped = measure.NotStream
+		r.Skipped = record.NotStream
 		return nil
 	} else if err != nil {
 		return fmt.Errorf("%q: %w", config.ContentEncoding, err)
@@ -86,9 +89,11 @@ func follow(in *bufio.Reader, source *timedReader, head head, o Options, r *meas
 	default:
 		how = measure.Dropped
 	}
-	tracker.Finish(measure.Moment{At: source.at}, how, r)
-	if r.Outcome == measure.Aborted {
-		r.AbortCause = measure.ClientLeft
+	result := tracker.Finish(measure.Moment{At: source.at}, how)
+	result.Status, result.RequestID = r.Status, r.RequestID
+	*r = result.Record
+	if r.Outcome == record.Aborted {
+		r.AbortCause = record.ClientLeft
 	}
 	return err
 }

@@ -6,22 +6,21 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ssetap/ssetap/internal/measure"
-	"github.com/ssetap/ssetap/internal/measure/dialect"
+	"github.com/ssetap/ssetap/sse/record"
 )
 
 var verdicts = map[string]string{
-	string(measure.Complete):  "the stream reached its end",
-	string(measure.Error):     "the stream reported an error",
-	string(measure.NotSSE):    "the body holds no event",
-	string(measure.Truncated): "the body ended before the stream did",
-	string(measure.Aborted):   "reading was interrupted",
-	string(measure.HTTPError): "the request failed",
-	string(measure.NotStream): "the response is not an event stream",
+	string(record.Complete):  "the stream reached its end",
+	string(record.Error):     "the stream reported an error",
+	string(record.NotSSE):    "the body holds no event",
+	string(record.Truncated): "the body ended before the stream did",
+	string(record.Aborted):   "reading was interrupted",
+	string(record.HTTPError): "the request failed",
+	string(record.NotStream): "the response is not an event stream",
 }
 
 // Report describes a stream for a person.
-func Report(r *measure.Record) string {
+func Report(r *record.Record) string {
 	var out strings.Builder
 	// row prints the parts that are known, if any is.
 	row := func(name string, parts ...string) {
@@ -31,7 +30,7 @@ func Report(r *measure.Record) string {
 	}
 	verdict := string(r.Outcome) + string(r.Skipped)
 	meaning := verdicts[verdict]
-	if r.Outcome == measure.Complete && r.Dialect.IsFeed() {
+	if r.Outcome == record.Complete && r.IsFeed() {
 		meaning = "the body ended cleanly, which is all that this dialect asks"
 	}
 	row("outcome", verdict+": "+meaning)
@@ -40,10 +39,10 @@ func Report(r *measure.Record) string {
 		return out.String()
 	}
 	row("error type", r.ErrorType)
-	if r.Dialect == dialect.Generic {
+	if r.Dialect == "generic" {
 		row("dialect", "generic: its data need not be JSON. For an LLM API, give --path")
 	} else {
-		row("dialect", string(r.Dialect))
+		row("dialect", r.Dialect)
 	}
 	row("model", r.Model)
 	row("finish reason", r.FinishReason)
@@ -95,7 +94,7 @@ func span(format string, seconds *float64) string {
 	return fmt.Sprintf(format, fmt.Sprintf("%.2f s", *seconds))
 }
 
-func counts(byName map[string]int64) (parts []string) {
+func counts[K ~string](byName map[K]int64) (parts []string) {
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
 		parts = append(parts, fmt.Sprintf("%d %s", byName[name], name))
 	}

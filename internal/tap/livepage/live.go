@@ -9,7 +9,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/ssetap/ssetap/internal/measure"
+	"github.com/ssetap/ssetap/internal/measure/observe"
+	"github.com/ssetap/ssetap/internal/tap/telemetry"
+	"github.com/ssetap/ssetap/sse/record"
 )
 
 const (
@@ -32,9 +34,9 @@ const (
 	kinds
 )
 
-// Page is a measure.Sink that passes everything on, and remembers a few ended streams.
+// Page is a telemetry.Sink that passes everything on, and remembers a few ended streams.
 type Page struct {
-	measure.Sink
+	telemetry.Sink
 
 	mu     sync.Mutex
 	serial int64
@@ -43,30 +45,29 @@ type Page struct {
 
 type ended struct {
 	serial int64
-	record measure.Record
+	result observe.Result
 	length time.Duration
 }
 
 // New returns a Page in front of sink.
-func New(sink measure.Sink) *Page { return &Page{Sink: sink} }
+func New(sink telemetry.Sink) *Page { return &Page{Sink: sink} }
 
 // Begin follows a request.
-func (p *Page) Begin(r *measure.Request) measure.Watch { return &watch{p.Sink.Begin(r), p, r} }
+func (p *Page) Begin(r telemetry.Request) telemetry.Watch { return &watch{p.Sink.Begin(r), p} }
 
 type watch struct {
-	measure.Watch
-	page    *Page
-	request *measure.Request
+	telemetry.Watch
+	page *Page
 }
 
-func (w *watch) End() {
-	w.Watch.End()
-	if !w.request.Unrecorded {
-		w.page.keep(w.request)
+func (w *watch) End(e telemetry.Ended) {
+	w.Watch.End(e)
+	if !e.Unrecorded {
+		w.page.keep(&e)
 	}
 }
 
-func (p *Page) keep(r *measure.Request) {
+func (p *Page) keep(r *telemetry.Ended) {
 	k, limit := kindOf(&r.Record), maxRecent
 	if k == healthy {
 		limit = maxHealthy
@@ -75,24 +76,24 @@ func (p *Page) keep(r *measure.Request) {
 	defer p.mu.Unlock()
 	p.serial++
 	list := p.recent[k]
-	p.recent[k] = append(list[max(0, len(list)-limit+1):], ended{p.serial, r.Record, r.Ended})
+	p.recent[k] = append(list[max(0, len(list)-limit+1):], ended{p.serial, r.Result, r.Length})
 }
 
-func kindOf(r *measure.Record) kind {
+func kindOf(r *record.Record) kind {
 	isSlow := func(seconds *float64) bool { return seconds != nil && *seconds >= slowAfter }
 	switch {
-	case r.MalformedFrames() > 0, r.Outcome != "" && r.Outcome != measure.Complete:
+	case r.MalformedFrames() > 0, r.Outcome != "" && r.Outcome != record.Complete:
 		return damaged
 	case r.Skipped != "":
 		return refused
-	case r.Stalls > 0, !r.Dialect.IsFeed() && (isSlow(r.FirstOutput) || isSlow(r.InterFrameMax)):
+	case r.Stalls > 0, !r.IsFeed() && (isSlow(r.FirstOutput) || isSlow(r.InterFrameMax)):
 		return slow
 	}
 	return healthy
 }
 
 // Handler serves the page. Open describes the requests that have not ended.
-func (p *Page) Handler(open func() []measure.Open) http.Handler {
+func (p *Page) Handler(open func() []telemetry.Open) http.Handler {
 	files, _ := fs.Sub(assets, "assets") // The name is valid.
 	mux := http.NewServeMux()
 	mux.Handle("GET /", http.FileServerFS(files))

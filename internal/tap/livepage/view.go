@@ -4,7 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/ssetap/ssetap/internal/measure"
+	"github.com/ssetap/ssetap/internal/tap/telemetry"
+	"github.com/ssetap/ssetap/sse/record"
 )
 
 // maxOpenShown limits the table of open requests to those that have been silent longest.
@@ -32,12 +33,12 @@ type openView struct {
 }
 
 type endedView struct {
-	Serial int64          `json:"serial"`
-	Kind   string         `json:"kind"`
-	Record measure.Record `json:"record"`
-	Length float64        `json:"length"`
-	Runs   []runView      `json:"runs"`
-	Damage []float64      `json:"damage"` // When each piece of evidence arrived.
+	Serial int64         `json:"serial"`
+	Kind   string        `json:"kind"`
+	Record record.Record `json:"record"`
+	Length float64       `json:"length"`
+	Runs   []runView     `json:"runs"`
+	Damage []float64     `json:"damage"` // When each piece of evidence arrived.
 }
 
 type runView struct {
@@ -50,9 +51,9 @@ type runView struct {
 
 var kindNames = [kinds]string{damaged: "damaged", refused: "refused", slow: "slow", healthy: "healthy"}
 
-func (p *Page) view(open []measure.Open) view {
+func (p *Page) view(open []telemetry.Open) view {
 	v := view{Silent: []openView{}, Recent: []endedView{}}
-	slices.SortFunc(open, func(a, b measure.Open) int { return cmp.Compare(b.Age-b.Since, a.Age-a.Since) })
+	slices.SortFunc(open, func(a, b telemetry.Open) int { return cmp.Compare(b.Age-b.Since, a.Age-a.Since) })
 	for _, o := range open {
 		state := "open"
 		switch {
@@ -85,12 +86,12 @@ func (p *Page) view(open []measure.Open) view {
 }
 
 func (e ended) view(kind string) endedView {
-	v := endedView{Serial: e.serial, Kind: kind, Record: e.record, Length: e.length.Seconds(), Runs: []runView{}, Damage: []float64{}}
-	for _, run := range e.record.Timeline {
-		v.Runs = append(v.Runs, runView{run.From.Seconds(), run.To.Seconds(), run.Frames, run.Output, run.Malformed})
+	v := endedView{Serial: e.serial, Kind: kind, Record: e.result.Record, Length: e.length.Seconds(), Runs: []runView{}, Damage: []float64{}}
+	for _, run := range e.result.Timeline {
+		v.Runs = append(v.Runs, runView{run.From.Seconds(), run.To.Seconds(), run.Frames, run.Output, run.Malformed > 0})
 	}
-	for _, evidence := range e.record.Evidence {
-		v.Damage = append(v.Damage, evidence.At.Seconds())
+	for _, at := range e.result.EvidenceAt {
+		v.Damage = append(v.Damage, at.Seconds())
 	}
 	return v
 }

@@ -1,0 +1,33 @@
+package measure
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// MaxTextBytes limits each name, id and label value that comes from the wire.
+const MaxTextBytes = 128
+
+// Clean makes text from the wire fit for a label, a log or a terminal: valid UTF-8, with no control
+// characters, and at most MaxTextBytes long.
+func Clean(text string) string {
+	plain := len(text) <= MaxTextBytes
+	for i := 0; plain && i < len(text); i++ {
+		plain = ' ' <= text[i] && text[i] <= '~'
+	}
+	if plain {
+		return text
+	}
+	var clean strings.Builder
+	for _, r := range text {
+		if !unicode.IsGraphic(r) {
+			r = utf8.RuneError
+		}
+		if clean.Len()+utf8.RuneLen(r) > MaxTextBytes {
+			break
+		}
+		clean.WriteRune(r)
+	}
+	return clean.String()
+}
