@@ -43,6 +43,7 @@ func TestTheImageReportsItsVersion(t *testing.T) {
 	// Without the first two settings, the packages that other tests have compiled are used again.
 	script := strings.NewReplacer("CGO_ENABLED=0", "", "-trimpath", "", "-o /ssetap", "-o "+binary).Replace(step[1])
 	t.Setenv("GIT_DIR", t.TempDir())
+	t.Setenv("GIT_WORK_TREE", t.TempDir())
 	t.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
 	run(t, "git", "init")
 	run(t, "git", "-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "--allow-empty", "-m", "Test")
