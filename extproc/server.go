@@ -19,6 +19,7 @@ import (
 	healthv1 "google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/keepalive"
 
+	"github.com/ssetap/ssetap/internal/slo"
 	"github.com/ssetap/ssetap/internal/tap/label"
 	"github.com/ssetap/ssetap/internal/tap/telemetry"
 	"github.com/ssetap/ssetap/sse/record"
@@ -41,6 +42,8 @@ type Config struct {
 	SkipHeaders            []string // In lower case.
 	StallAfter, CloseDelay time.Duration
 	Timelines              bool
+	Fields                 []label.Label
+	Objectives             slo.Objectives
 
 	MaxStreams, MaxFrameBytes int
 	MaxHeldBytes              int64

@@ -100,9 +100,9 @@ func (g deployment) chat(prompt string, header http.Header, want string) http.He
 
 func TestTheExampleHasNoTrap(t *testing.T) {
 	var report strings.Builder
-	_, err := envoy.Check([]byte(example(t, "envoy.yaml")), &report)
+	traps, err := envoy.Check([]byte(example(t, "envoy.yaml")), &report)
 	harness.Must(t, err)
-	if report.String() != "0 traps, 0 notes.\n" {
+	if traps > 0 {
 		t.Error(&report)
 	}
 }

@@ -9,7 +9,7 @@ import (
 // Judge returns the first Result that fits a request, or NotJudged. It does not allocate.
 func (o Objectives) Judge(r *record.Record) Result {
 	switch {
-	case r.IsFeed():
+	case r.IsFeed(), r.NotModel, r.Side != "":
 		return NotJudged
 	case failed(r):
 		return Failed

@@ -33,7 +33,9 @@ func TestVersionOneKeepsEveryField(t *testing.T) {
 }
 
 func TestReadGoesOnPastLinesThatAreNoRecords(t *testing.T) {
-	line := func(id string) string { return `{"version":1,"outcome":"complete","later":1,"request_id":"` + id + `"}` }
+	line := func(id string) string {
+		return `{"version":1,"outcome":"complete","later":1,"request_id":"` + id + `"}`
+	}
 	input := strings.Join([]string{
 		"\ufeff" + line("a") + "\r", "", line("torn")[:20], "level=INFO msg=listening", `{"msg":"hi"}`,
 		strings.Repeat("x", 3*maxLineBytes), `{"version":2,"outcome":"complete"}`, line("b"),

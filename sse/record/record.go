@@ -15,17 +15,25 @@ const Version = 1
 // Record is all that is known of one request. Times are in seconds from its start, and what could not be measured is
 // nil. It holds no prompt, output, error message or credential.
 type Record struct {
-	Version   int       `json:"version"`
+	Version int `json:"version"`
+	// Kind is empty for a request's own record.
+	Kind Kind `json:"kind,omitempty"`
+	// Side is empty for what the client got.
+	Side Side `json:"side,omitempty"`
+
 	RequestID string    `json:"request_id,omitempty"`
 	TraceID   string    `json:"trace_id,omitempty"`
 	StartedAt time.Time `json:"started_at,omitzero"`
 	Route     string    `json:"route,omitempty"`
 	Cluster   string    `json:"cluster,omitempty"`
-	// Upstream is the address of the replica that answered.
+	// Upstream is the address of the replica that was asked.
 	Upstream string `json:"upstream,omitempty"`
-	// Labels are the operator's, by name.
+	// Labels and Fields are the operator's, by name. Only Labels reach the metrics.
 	Labels map[string]string `json:"labels,omitempty"`
+	Fields map[string]string `json:"fields,omitempty"`
 	Status int               `json:"status,omitempty"`
+	// NotModel reports that neither the path nor the body was that of a model's API.
+	NotModel bool `json:"not_model,omitempty"`
 
 	// Dialect names the API whose events the body held, such as "openai_chat".
 	Dialect string `json:"dialect,omitempty"`
@@ -38,6 +46,15 @@ type Record struct {
 	FinishReason string `json:"finish_reason,omitempty"`
 	Finish       Finish `json:"finish,omitempty"`
 	AbortCause   Cause  `json:"abort_cause,omitempty"`
+	// ErrorSource tells who made an HTTP error. GatewayReason is Envoy's name for why it answered or ended the
+	// request itself, such as "no_healthy_upstream".
+	ErrorSource   Source `json:"error_source,omitempty"`
+	GatewayReason string `json:"gateway_reason,omitempty"`
+	// LogKey is set if Envoy's access-log entry did not reach this tap. A CauseLine with the same key completes the
+	// Record.
+	LogKey string `json:"log_key,omitempty"`
+	// SLO is the verdict of the operator's objectives: "met", "failed", "damaged" or the name of a limit.
+	SLO string `json:"slo,omitempty"`
 
 	// Chunks and Bytes count the body as it arrived, before decompression.
 	Chunks          int64 `json:"chunks"`
@@ -91,6 +108,8 @@ type Times struct {
 	// Burst reports that nearly all the output came at once, as it does through a proxy that buffers.
 	Burst bool `json:"burst,omitempty"`
 
+	// EnvoyClock reports that the times are from Envoy's stamps, which no delay of the tap distorts.
+	EnvoyClock bool `json:"envoy_clock,omitempty"`
 	// EntryDelay is from the request's arrival in Envoy to the start.
 	EntryDelay *float64 `json:"entry_delay_s,omitempty"`
 	// TapPause is the longest time of 100 ms or more for which the tap did not run.

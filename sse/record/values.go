@@ -1,5 +1,27 @@
 package record
 
+// Kind tells a request's own record from the other lines that are stored with it.
+type Kind string
+
+// CauseLine is no request. It tells why a request ended that another tap observed, since Envoy sends each
+// access-log entry to any one of its taps. It has neither an Outcome nor a Skip.
+const CauseLine Kind = "cause"
+
+// Side is where in a gateway's filter chain a response was observed.
+type Side string
+
+// Backend is the side behind the gateway's other filters, which sees the upstream's own bytes.
+const Backend Side = "backend"
+
+// Source is who made an HTTP error.
+type Source string
+
+// The sources.
+const (
+	FromUpstream Source = "upstream" // The backend answered with it.
+	FromGateway  Source = "gateway"  // Envoy or one of its filters did.
+)
+
 // Outcome is how a stream ended.
 type Outcome string
 

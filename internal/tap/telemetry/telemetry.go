@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/ssetap/ssetap/internal/measure/observe"
+	"github.com/ssetap/ssetap/sse/record"
 )
 
 // Sink is where measurements go. None of its methods, or of a Watch, may block.
@@ -33,6 +34,8 @@ type Watch interface {
 type Request struct {
 	RequestID, Route string
 	StartedAt        time.Time
+	// Side is record.Backend for the second filter of a gateway, whose requests stay out of the clients' series.
+	Side record.Side
 	// LabelValues are in the order of the operator's labels, and empty until known. The slice is never changed.
 	LabelValues             []string
 	Traceparent, Tracestate string
