@@ -13,6 +13,9 @@ import (
 // maxLineBytes limits one line. A record with all its evidence takes under 32 KiB.
 const maxLineBytes = 1 << 20
 
+// recordStart is how ssetap begins every line. It cannot occur within a record, where a label's value is quoted.
+var recordStart = fmt.Appendf(nil, `{"version":%d,`, Version)
+
 // LineError describes a line that is not a Record, such as one that a crash tore or that a log mixed in.
 type LineError struct {
 	// Line counts from 1.
@@ -25,15 +28,29 @@ func (e *LineError) Error() string { return fmt.Sprintf("line %d: %v", e.Line, e
 // Unwrap returns the cause.
 func (e *LineError) Unwrap() error { return e.Err }
 
-// Read yields the Records in JSON Lines input, each as soon as its line has arrived. It passes over blank lines.
+// Read yields the Record of each request in JSON Lines input, as soon as its line has arrived. It passes over blank
+// lines, lines that have a Kind, and text before a record, such as the time stamp of a container's log.
 //
 // For a line that is not a Record, or is longer than 1 MiB, it yields a *LineError and goes on. Any other error
 // comes from the input, and is the last thing that it yields.
 func Read(input io.Reader) iter.Seq2[Record, error] {
 	return func(yield func(Record, error) bool) {
-		lines := bufio.NewReaderSize(input, maxLineBytes)
-		for number := 1; ; number++ {
-			line, tooLong, err := readLine(lines)
+		for r, err := range ReadEveryKind(input) {
+			if r.Kind == "" && !yield(r, err) {
+				return
+			}
+		}
+	}
+}
+
+// ReadEveryKind is like Read, but also yields the lines that have a Kind, such as a CauseLine.
+func ReadEveryKind(input io.Reader) iter.Seq2[Record, error] {
+	return func(yield func(Record, error) bool) {
+		lines := lineDecoder{yield: yield}
+		buffered := bufio.NewReaderSize(input, maxLineBytes)
+		for {
+			lines.number++
+			line, tooLong, err := readLine(buffered)
 			if err != nil && !errors.Is(err, io.EOF) {
 				yield(Record{}, err)
 				return
@@ -41,9 +58,9 @@ func Read(input io.Reader) iter.Seq2[Record, error] {
 			more := true
 			switch {
 			case tooLong:
-				more = yield(Record{}, &LineError{number, errors.New("it is longer than 1 MiB")})
+				more = lines.reject(errors.New("it is longer than 1 MiB"))
 			case len(line) > 0:
-				more = yield(decode(line, number))
+				more = lines.accept(line)
 			}
 			if !more || err != nil {
 				return
@@ -62,16 +79,48 @@ func readLine(lines *bufio.Reader) (line []byte, tooLong bool, err error) {
 	return bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))), tooLong, err
 }
 
-func decode(line []byte, number int) (Record, error) {
-	var r Record
-	err := json.Unmarshal(line, &r)
-	switch {
-	case err != nil:
-		return Record{}, &LineError{number, fmt.Errorf("it is not a record: %w", err)}
-	case r.Version == 0 || r.Outcome == "" && r.Skipped == "":
-		return Record{}, &LineError{number, errors.New("it is JSON, but not a record")}
-	case r.Version != Version:
-		return Record{}, &LineError{number, fmt.Errorf("its version is %d, and this release reads %d", r.Version, Version)}
+// lineDecoder yields what each line holds. Its methods report whether the caller wants more.
+type lineDecoder struct {
+	yield  func(Record, error) bool
+	number int
+	// record is reused, so that a line does not allocate one.
+	record Record
+}
+
+func (d *lineDecoder) reject(err error) bool { return d.yield(Record{}, &LineError{d.number, err}) }
+
+// accept looks within a line that is no record as a whole. A log may have put a prefix before the record, or a tap
+// may have appended it to a line that a crash had left unfinished.
+func (d *lineDecoder) accept(line []byte) bool {
+	err := d.decode(line)
+	if err == nil {
+		return d.yield(d.record, nil)
 	}
-	return r, nil
+	start := bytes.LastIndex(line, recordStart)
+	if start <= 0 || d.decode(line[start:]) != nil {
+		return d.reject(err)
+	}
+	torn := bytes.ContainsRune(line[:start], '{')
+	if torn && !d.reject(err) {
+		return false
+	}
+	return d.yield(d.record, nil)
+}
+
+func (d *lineDecoder) decode(line []byte) error {
+	r := &d.record
+	*r = Record{}
+	if !decodePlain(line, r) {
+		*r = Record{}
+		if err := json.Unmarshal(line, r); err != nil {
+			return fmt.Errorf("it is not a record: %w", err)
+		}
+	}
+	switch {
+	case r.Version == 0 || r.Outcome == "" && r.Skipped == "" && r.Kind == "":
+		return errors.New("it is JSON, but not a record")
+	case r.Version != Version:
+		return fmt.Errorf("its version is %d, and this release reads %d", r.Version, Version)
+	}
+	return nil
 }

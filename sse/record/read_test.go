@@ -61,3 +61,39 @@ func TestReadEndsWithTheInputsError(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestReadFindsARecordBehindOtherText(t *testing.T) {
+	const line = `{"version":1,"outcome":"complete","labels":{"version":"1"},"request_id":"a"}`
+	for input, want := range map[string]string{
+		"2026-01-02T03:04:05.678Z stdout F " + line: "a",
+		"[pod/ssetap-0/ssetap] " + line:             "a",
+		"\x00\x00" + line:                           "a",
+		line[:30] + line:                            "error a",
+		"stdout P " + line[:30]:                     "error",
+	} {
+		var got []string
+		for r, err := range Read(strings.NewReader(input)) {
+			if err != nil {
+				r.RequestID = "error"
+			}
+			got = append(got, r.RequestID)
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("%q: got %v, want %s", input, got, want)
+		}
+	}
+}
+
+func TestOnlyReadEveryKindYieldsACauseLine(t *testing.T) {
+	const line = `{"version":1,"kind":"cause","log_key":"1","abort_cause":"client_left"}`
+	for r, err := range Read(strings.NewReader(line)) {
+		t.Errorf("Read yields %+v and %v", r, err)
+	}
+	var causes []Cause
+	for r := range ReadEveryKind(strings.NewReader(line)) {
+		causes = append(causes, r.AbortCause)
+	}
+	if !slices.Equal(causes, []Cause{ClientLeft}) {
+		t.Errorf("got %v", causes)
+	}
+}
