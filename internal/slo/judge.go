@@ -11,11 +11,11 @@ func (o Objectives) Judge(r *record.Record) Result {
 	switch {
 	case r.IsFeed(), r.NotModel, r.Side != "":
 		return NotJudged
-	case failed(r):
+	case HasFailed(r):
 		return Failed
 	case r.Damaged():
 		return Damaged
-	case r.Outcome != record.Complete && !ClientLeft(r):
+	case r.Outcome != record.Complete && !IsWholeAnswer(r) && !ClientLeft(r):
 		return NotJudged
 	}
 	result := Met
@@ -46,7 +46,12 @@ func wasCut(r *record.Record) bool {
 	return r.Outcome == record.Aborted || r.Skipped == record.NoResponse
 }
 
-func failed(r *record.Record) bool {
+// IsWholeAnswer reports whether the tap read and timed a model's answer that did not stream.
+func IsWholeAnswer(r *record.Record) bool { return r.Skipped == record.NotStream && r.Duration != nil }
+
+// HasFailed reports whether a request ended badly through no fault or choice of its client. Unlike Judge, it also
+// answers for a feed, for the backend's side, and for traffic that is not a model's.
+func HasFailed(r *record.Record) bool {
 	switch {
 	case r.Status >= http.StatusInternalServerError:
 		return true
@@ -54,6 +59,8 @@ func failed(r *record.Record) bool {
 		return r.Status == http.StatusRequestTimeout || r.Status == http.StatusTooManyRequests
 	case wasCut(r):
 		return r.AbortCause != record.ClientLeft
+	case IsWholeAnswer(r):
+		return r.ErrorType != ""
 	}
 	return r.Outcome != "" && r.Outcome != record.Complete
 }

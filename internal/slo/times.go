@@ -44,7 +44,10 @@ func timed(r *record.Record, name string, seconds *float64) reading {
 }
 
 func waitForOutput(r *record.Record) reading {
-	if r.FirstOutput == nil && r.OutputFrames == 0 {
+	switch {
+	case IsWholeAnswer(r):
+		return reading{}
+	case r.FirstOutput == nil && r.OutputFrames == 0:
 		return length(r)
 	}
 	return timed(r, "first_output_s", r.FirstOutput)
