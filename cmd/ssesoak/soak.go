@@ -15,9 +15,10 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/ssetap/ssetap/internal/cli"
+	"github.com/ssetap/ssetap/internal/soak/gate"
+	"github.com/ssetap/ssetap/internal/soak/gateway"
 	"github.com/ssetap/ssetap/internal/soak/results"
 	"github.com/ssetap/ssetap/internal/soak/run"
-	"github.com/ssetap/ssetap/internal/soak/stack"
 )
 
 // resultFlags are shared by run and watch.
@@ -33,7 +34,7 @@ func datedFolder() string { return filepath.Join("soak-results", time.Now().Form
 
 func (f resultFlags) options(plan results.Plan, to console) (run.Options, error) {
 	plan.OutDir, plan.SampleInterval = cmp.Or(f.Out, datedFolder()), f.SampleInterval
-	gates, err := run.ParseGates(f.Max, f.Min)
+	gates, err := gate.Parse(f.Max, f.Min)
 	return run.Options{Plan: plan, Overwrite: f.Overwrite, Gates: gates, Log: to.log}, err
 }
 
@@ -144,9 +145,9 @@ func (c *runCommand) Run(ctx context.Context, parsed *kong.Context, to console) 
 	if err != nil {
 		return err
 	}
-	summary, err := run.Run(ctx, run.RunOptions{
+	summary, err := run.Run(ctx, run.LoadOptions{
 		Options: options, Prompt: c.Prompt, MaxTokens: c.MaxTokens, Header: header, Timeout: c.Timeout,
-		Stack: stack.Options{Mock: c.Mock.config(), EnvoyConfig: c.EnvoyConfig, TapFlags: c.TapFlag},
+		Stack: gateway.StackOptions{Mock: c.Mock.config(), EnvoyConfig: c.EnvoyConfig, TapFlags: c.TapFlag},
 	})
 	return conclude(summary, err, to)
 }

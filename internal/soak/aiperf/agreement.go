@@ -1,6 +1,7 @@
 package aiperf
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -9,9 +10,9 @@ import (
 	"strings"
 
 	"github.com/ssetap/ssetap/internal/histogram"
-	"github.com/ssetap/ssetap/internal/soak/refclient"
 	"github.com/ssetap/ssetap/internal/soak/results"
-	"github.com/ssetap/ssetap/internal/soak/stack"
+	"github.com/ssetap/ssetap/internal/units"
+	"github.com/ssetap/ssetap/sse/record"
 )
 
 // What is compared, by its name in the tap's records.
@@ -33,14 +34,15 @@ type measures struct {
 	Values  map[string]float64 `json:"values"`
 }
 
-func fromRecord(r stack.TapRecord) measures {
+func fromRecord(r record.Record) measures {
 	m := measures{Values: map[string]float64{}}
-	if r.Outcome != refclient.Complete {
-		m.Failure = r.Outcome
+	if r.Outcome != record.Complete {
+		m.Failure = cmp.Or(string(r.Outcome), string(r.Skipped))
 	}
-	for name, count := range map[string]int{inputTokens: r.InputTokens, outputTokens: r.OutputTokens, outputFrames: r.OutputFrames} {
-		if count > 0 {
-			m.Values[name] = float64(count)
+	counts := map[string]*int64{inputTokens: r.InputTokens, outputTokens: r.OutputTokens, outputFrames: &r.OutputFrames}
+	for name, count := range counts {
+		if count != nil && *count > 0 {
+			m.Values[name] = float64(*count)
 		}
 	}
 	for name, seconds := range map[string]*float64{firstOutput: r.FirstOutput, meanGap: r.InterOutputMean, perToken: r.TimePerOutputToken} {
@@ -134,7 +136,7 @@ func timeTable(pairs []pair) results.Table {
 		}
 		cells := []string{name, strconv.Itoa(apart.Count())}
 		for _, seconds := range append([]float64{aiperf.Mean(), tap.Mean()}, apart.Quantiles(0.5, 0.99, 1)...) {
-			cells = append(cells, results.Seconds(seconds))
+			cells = append(cells, units.Seconds(seconds))
 		}
 		t.Add(false, cells...)
 	}

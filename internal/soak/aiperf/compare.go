@@ -15,10 +15,11 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/ssetap/ssetap/internal/soak/gateway"
 	"github.com/ssetap/ssetap/internal/soak/load"
 	"github.com/ssetap/ssetap/internal/soak/mock"
 	"github.com/ssetap/ssetap/internal/soak/results"
-	"github.com/ssetap/ssetap/internal/soak/stack"
+	"github.com/ssetap/ssetap/sse/record"
 )
 
 // maxRequests bounds the requests, whose accounts are all held until the end.
@@ -36,7 +37,7 @@ type Options struct {
 // Run puts Envoy and ssetap in front of the server, has AIPerf send the requests, and prints the agreement.
 // It reports whether every request succeeded with equal counts.
 func Run(ctx context.Context, o Options, out, log io.Writer) (agree bool, err error) {
-	gateway, err := inFrontOf(o.URL)
+	stack, err := inFrontOf(o.URL)
 	if err != nil {
 		return false, err
 	}
@@ -53,14 +54,14 @@ func Run(ctx context.Context, o Options, out, log io.Writer) (agree bool, err er
 
 	var mu sync.Mutex
 	tap := map[string]measures{}
-	gateway.Log, gateway.OnRecord = log, func(r stack.TapRecord) {
+	stack.Log, stack.OnRecord = log, func(r record.Record) {
 		mu.Lock()
 		defer mu.Unlock()
 		if len(tap) < 2*maxRequests { // Room for AIPerf's warm-up.
 			tap[r.RequestID] = fromRecord(r)
 		}
 	}
-	running, err := stack.Start(ctx, gateway)
+	running, err := gateway.StartStack(ctx, stack)
 	if err != nil {
 		return false, err
 	}
@@ -77,19 +78,19 @@ func Run(ctx context.Context, o Options, out, log io.Writer) (agree bool, err er
 
 // inFrontOf points Envoy straight at a plain server on loopback. It reaches any other through the mock,
 // which then adds neither pacing nor faults.
-func inFrontOf(server string) (stack.Options, error) {
+func inFrontOf(server string) (gateway.StackOptions, error) {
 	u, err := load.ParseURL(server)
 	if err != nil {
-		return stack.Options{}, fmt.Errorf("--url: %w", err)
+		return gateway.StackOptions{}, fmt.Errorf("--url: %w", err)
 	}
 	if u.User != nil || u.RawQuery != "" {
-		return stack.Options{}, errors.New("--url takes no password or query; give AIPerf a key with `-- --api-key KEY`")
+		return gateway.StackOptions{}, errors.New("--url takes no password or query; give AIPerf a key with `-- --api-key KEY`")
 	}
 	u.Path = strings.TrimSuffix(strings.TrimSuffix(strings.TrimSuffix(u.Path, "/"), "/chat/completions"), "/v1")
 	if u.Scheme == "http" && u.Hostname() == "127.0.0.1" && u.Port() != "" && u.Path == "" {
-		return stack.Options{Backend: net.JoinHostPort(u.Hostname(), u.Port())}, nil
+		return gateway.StackOptions{Backend: net.JoinHostPort(u.Hostname(), u.Port())}, nil
 	}
-	return stack.Options{Mock: mock.Config{Upstream: u.String()}}, nil
+	return gateway.StackOptions{Mock: mock.Config{Upstream: u.String()}}, nil
 }
 
 func conclude(pairs []pair, path string, out io.Writer) (agree bool, err error) {

@@ -7,8 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ssetap/ssetap/internal/soak/refclient"
-	"github.com/ssetap/ssetap/internal/soak/stack"
+	"github.com/ssetap/ssetap/sse/record"
 )
 
 // The export is AIPerf 0.13.0's, of one answer from llama.cpp and one 404.
@@ -42,9 +41,10 @@ func TestReadingAnExport(t *testing.T) {
 
 func TestOnlySoundRequestsWithEqualCountsAgree(t *testing.T) {
 	aiperf := map[string]measures{"id": {Values: map[string]float64{inputTokens: 5, outputTokens: 3, outputFrames: 3, firstOutput: 0.25}}}
-	tap := func(outcome string, tokens int) map[string]measures {
-		return map[string]measures{"id": fromRecord(stack.TapRecord{
-			Account: refclient.Account{Outcome: outcome, InputTokens: 5, OutputTokens: tokens, OutputFrames: 3}, FirstOutput: new(0.2),
+	tap := func(outcome record.Outcome, tokens int64) map[string]measures {
+		return map[string]measures{"id": fromRecord(record.Record{
+			Outcome: outcome, InputTokens: new(int64(5)), OutputTokens: &tokens, OutputFrames: 3,
+			Times: record.Times{FirstOutput: new(0.2)},
 		})}
 	}
 	for _, c := range []struct {
@@ -52,10 +52,10 @@ func TestOnlySoundRequestsWithEqualCountsAgree(t *testing.T) {
 		agree bool
 		want  string
 	}{
-		{tap(refclient.Complete, 3), true, "250.0 ms 200.0 ms 50.0 ms"},
-		{tap(refclient.Complete, 4), false, "output_tokens: AIPerf 3, ssetap 4"},
-		{tap(refclient.Complete, 0), false, "output_tokens: AIPerf 3, ssetap 0"},
-		{tap(refclient.Truncated, 3), false, "ssetap saw truncated"},
+		{tap(record.Complete, 3), true, "250.0 ms 200.0 ms 50.0 ms"},
+		{tap(record.Complete, 4), false, "output_tokens: AIPerf 3, ssetap 4"},
+		{tap(record.Complete, 0), false, "output_tokens: AIPerf 3, ssetap 0"},
+		{tap(record.Truncated, 3), false, "ssetap saw truncated"},
 		{nil, false, "ssetap has no record"},
 	} {
 		var out strings.Builder

@@ -13,7 +13,6 @@ import (
 
 	"github.com/ssetap/ssetap/internal/soak/gateway"
 	"github.com/ssetap/ssetap/internal/soak/load"
-	"github.com/ssetap/ssetap/internal/soak/stack"
 )
 
 const (
@@ -35,23 +34,23 @@ type Options struct {
 // Run prints its table to out and its progress to log.
 func Run(ctx context.Context, o Options, out, log io.Writer) error {
 	_, _ = fmt.Fprintln(log, "Starting a mock LLM backend, ssetap and Envoy...")
-	gateway, err := stack.Start(ctx, stack.Options{
+	stack, err := gateway.StartStack(ctx, gateway.StackOptions{
 		Mock: pacing, Log: log,
 		TapFlags: []string{"--stall-after=" + stallAfter.String(), "--metrics-listen=" + o.MetricsListen},
 	})
 	if err != nil {
 		return err
 	}
-	defer gateway.Stop()
+	defer stack.Stop()
 	client := load.NewClient(requestTimeout, true)
 	defer client.Close()
 
 	total := len(scenes()) * requestsPerScene
 	_, _ = fmt.Fprintf(log, "Sending %d streaming requests, most of them spoiled on purpose...\n", total)
-	if err := send(ctx, client, gateway.Envoy.URL, 0); err != nil {
+	if err := send(ctx, client, stack.Envoy.URL, 0); err != nil {
 		return err
 	}
-	metrics, err := settled(ctx, gateway.MetricsURL, total)
+	metrics, err := settled(ctx, stack.MetricsURL, total)
 	if ctx.Err() != nil {
 		return nil
 	}
@@ -67,17 +66,17 @@ func Run(ctx context.Context, o Options, out, log io.Writer) error {
 		return nil
 	}
 
-	printInvitation(out, gateway)
+	printInvitation(out, stack)
 	for pass, began := 1, time.Now(); time.Since(began) < o.Traffic && ctx.Err() == nil; pass++ {
-		if err := send(ctx, client, gateway.Envoy.URL, pass); err != nil {
+		if err := send(ctx, client, stack.Envoy.URL, pass); err != nil {
 			return err
 		}
 	}
 	select {
 	case <-ctx.Done():
 		return nil
-	case <-gateway.Envoy.Done():
-		return fmt.Errorf("envoy exited with status %d", gateway.Envoy.ExitCode())
+	case <-stack.Envoy.Done():
+		return fmt.Errorf("envoy exited with status %d", stack.Envoy.ExitCode())
 	}
 }
 
@@ -156,7 +155,7 @@ func (r row) format(value float64) string {
 	return fmt.Sprintf("%.0f", value)
 }
 
-func printInvitation(out io.Writer, s *stack.Stack) {
+func printInvitation(out io.Writer, s *gateway.Stack) {
 	_, _ = fmt.Fprintf(out, `
 Gateway      %[1]s
 Metrics      %[2]s

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ssetap/ssetap/internal/soak/results"
+	"github.com/ssetap/ssetap/internal/units"
 )
 
 // noise is the change below which a time or a size is called neither better nor worse.
@@ -31,7 +32,7 @@ type measure struct {
 func measures(r *results.Results) (all []measure) {
 	whole := func(n float64) string { return fmt.Sprintf("%.0f", n) }
 	if total := float64(r.MeasuredRequests.Total); total > 0 {
-		all = append(all, measure{"Success rate", r.MeasuredRequests.SuccessRate, results.Percent, true, true})
+		all = append(all, measure{"Success rate", r.MeasuredRequests.SuccessRate, units.Percent, true, true})
 		if r.Version > 0 {
 			tenths := func(n float64) string { return fmt.Sprintf("%.1f", n) }
 			all = append(all,
@@ -49,7 +50,7 @@ func measures(r *results.Results) (all []measure) {
 	if len(r.Rounds) > 0 && r.Rounds[len(r.Rounds)-1].Samples > 0 {
 		last := r.Rounds[len(r.Rounds)-1]
 		all = append(all,
-			measure{name: "Steady RSS, last round", value: last.SteadyRSS, format: results.Bytes},
+			measure{name: "Steady RSS, last round", value: last.SteadyRSS, format: units.Bytes},
 			measure{name: "Goroutines, last round", value: last.GoroutinesSteady, format: whole})
 	}
 	return all

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 
 	"github.com/ssetap/ssetap/internal/soak/results"
+	"github.com/ssetap/ssetap/internal/units"
 )
 
 //go:embed page.html
@@ -59,11 +60,11 @@ func Write(dir, baselineDir string) (path string, err error) {
 func cards(r *results.Results) []card {
 	all := []card{{"Requests", fmt.Sprint(r.MeasuredRequests.Total)}}
 	if r.MeasuredRequests.Total > 0 {
-		all = append(all, card{"Successful", results.Percent(r.MeasuredRequests.SuccessRate)})
+		all = append(all, card{"Successful", units.Percent(r.MeasuredRequests.SuccessRate)})
 	}
 	for _, c := range []card{{"First frame p99", "first_frame"}, {"Gap p99", "inter_frame"}, {"End to end p99", "duration"}} {
 		if f, measured := r.Overall.Figures[c.Value]; measured {
-			all = append(all, card{c.Name, results.Seconds(f.P99)})
+			all = append(all, card{c.Name, units.Seconds(f.P99)})
 		}
 	}
 	if len(r.Overall.Outcomes) > 0 {

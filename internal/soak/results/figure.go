@@ -2,10 +2,10 @@ package results
 
 import (
 	"fmt"
-	"math"
 	"strconv"
 
 	"github.com/ssetap/ssetap/internal/histogram"
+	"github.com/ssetap/ssetap/internal/units"
 )
 
 // Where a figure comes from.
@@ -49,7 +49,7 @@ func (k Kind) Format(value float64) string {
 	if k.Ratio {
 		return fmt.Sprintf("%.3f", value)
 	}
-	return Seconds(value)
+	return units.Seconds(value)
 }
 
 // Figure is a distribution.
@@ -87,29 +87,4 @@ func (f Figure) Values() []float64 { return []float64{f.Mean, f.P50, f.P90, f.P9
 func trim(value float64) float64 {
 	value, _ = strconv.ParseFloat(strconv.FormatFloat(value, 'g', 6, 64), 64)
 	return value
-}
-
-// Seconds prints a time for a person.
-func Seconds(s float64) string {
-	switch size := math.Abs(s); {
-	case size >= 1:
-		return fmt.Sprintf("%.2f s", s)
-	case size >= 0.01:
-		return fmt.Sprintf("%.1f ms", s*1000)
-	case size >= 0.001 || size == 0:
-		return fmt.Sprintf("%.2f ms", s*1000)
-	}
-	return fmt.Sprintf("%.3f ms", s*1000)
-}
-
-// Bytes prints a size for a person.
-func Bytes(n float64) string { return fmt.Sprintf("%.1f MiB", n/(1<<20)) }
-
-// Percent prints a share for a person. It never rounds up to 100%.
-func Percent(share float64) string {
-	percent := math.Round(share*1e5) / 1e3
-	if share < 1 {
-		percent = min(percent, 99.999)
-	}
-	return strconv.FormatFloat(percent, 'f', -1, 64) + "%"
 }

@@ -10,6 +10,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/ssetap/ssetap/internal/units"
 )
 
 // Results is a folder, read back.
@@ -73,7 +75,7 @@ func readFile(path string) ([]byte, error) {
 	defer func() { _ = file.Close() }()
 	data, err := io.ReadAll(io.LimitReader(file, MaxLogBytes+1))
 	if len(data) > MaxLogBytes {
-		return nil, fmt.Errorf("%s is larger than %s", path, Bytes(MaxLogBytes))
+		return nil, fmt.Errorf("%s is larger than %s", path, units.Bytes(MaxLogBytes))
 	}
 	return data, err
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/ssetap/ssetap/internal/units"
 )
 
 func must(t *testing.T, err error) {
@@ -101,7 +103,7 @@ BenchmarkSoak/round=2 1 500000000 p50-first-frame-ns 750000000 p99-first-frame-n
 }
 
 func TestOneFailureInAMillionIsNot100Percent(t *testing.T) {
-	if got := Percent(0.999999) + " " + Percent(1); got != "99.999% 100%" {
+	if got := units.Percent(0.999999) + " " + units.Percent(1); got != "99.999% 100%" {
 		t.Error(got)
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/ssetap/ssetap/internal/units"
 )
 
 // Table is part of a summary, laid out for the terminal and the report alike.
@@ -113,14 +115,14 @@ func (s *Summary) roundTable() Table {
 	for _, r := range s.Rounds {
 		success, rss, goroutines := Absent, Absent, Absent
 		if r.TotalRequests > 0 {
-			success = Percent(float64(r.Successful) / float64(r.TotalRequests))
+			success = units.Percent(float64(r.Successful) / float64(r.TotalRequests))
 		}
 		if r.Samples > 0 {
-			rss, goroutines = Bytes(r.SteadyRSS), fmt.Sprintf("%.0f", r.GoroutinesSteady)
+			rss, goroutines = units.Bytes(r.SteadyRSS), fmt.Sprintf("%.0f", r.GoroutinesSteady)
 		}
 		p99 := func(name string) string {
 			if f, measured := r.Figures[name]; measured {
-				return Seconds(f.P99)
+				return units.Seconds(f.P99)
 			}
 			return Absent
 		}
@@ -171,7 +173,7 @@ func (k Kind) Cells(f Figure) []string {
 func (s *Summary) countTable() Table {
 	t, m := Table{Title: "Counts over all rounds", Prose: true}, s.Overall
 	if total := s.MeasuredRequests.Total; total > 0 {
-		t.Add(false, "Successful", fmt.Sprintf("%d of %d (%s)", s.MeasuredRequests.Successful, total, Percent(s.MeasuredRequests.SuccessRate)))
+		t.Add(false, "Successful", fmt.Sprintf("%d of %d (%s)", s.MeasuredRequests.Successful, total, units.Percent(s.MeasuredRequests.SuccessRate)))
 	} else {
 		t.Add(false, "Successful", "no request was measured")
 	}

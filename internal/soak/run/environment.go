@@ -15,7 +15,6 @@ import (
 	"time"
 
 	"github.com/ssetap/ssetap/internal/soak/gateway"
-	"github.com/ssetap/ssetap/internal/soak/stack"
 )
 
 // environment returns the contents of run-env.txt. What only a run with its own stack can know is otherwise "unknown".
@@ -41,7 +40,7 @@ func environment(responseMode string, tap gateway.Metrics, own map[string]string
 	return env
 }
 
-func describeStack(ctx context.Context, o stack.Options, s *stack.Stack) map[string]string {
+func describeStack(ctx context.Context, o gateway.StackOptions, s *gateway.Stack) map[string]string {
 	ms := func(d time.Duration) string { return fmt.Sprint(float64(d) / float64(time.Millisecond)) }
 	var faults []string
 	for _, kind := range slices.Sorted(maps.Keys(o.Mock.Faults)) {

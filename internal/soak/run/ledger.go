@@ -11,7 +11,8 @@ import (
 	"github.com/ssetap/ssetap/internal/soak/mock"
 	"github.com/ssetap/ssetap/internal/soak/refclient"
 	"github.com/ssetap/ssetap/internal/soak/results"
-	"github.com/ssetap/ssetap/internal/soak/stack"
+	"github.com/ssetap/ssetap/internal/units"
+	"github.com/ssetap/ssetap/sse/record"
 )
 
 // maxOpenEntries bounds the requests that await a record. It is reached only if the tap stops writing them.
@@ -23,7 +24,7 @@ type entry struct {
 	Phase       string             `json:"phase"`
 	Mock        *mock.Record       `json:"mock,omitempty"`
 	Client      *load.Result       `json:"client,omitempty"`
-	Tap         *stack.TapRecord   `json:"tap,omitempty"`
+	Tap         *record.Record     `json:"tap,omitempty"`
 	TapError    map[string]float64 `json:"tap_error_s,omitempty"` // The tap's time less the client's.
 	Differences []string           `json:"differences,omitempty"`
 }
@@ -55,25 +56,26 @@ func (l *ledger) expect(id string) {
 	l.open[id] = &entry{RequestID: id, Phase: l.phase}
 }
 
-func (l *ledger) fromMock(record mock.Record) {
+func (l *ledger) fromMock(sent mock.Record) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if e := l.open[record.RequestID]; e != nil && e.Mock == nil {
-		e.Mock = &record
+	if e := l.open[sent.RequestID]; e != nil && e.Mock == nil {
+		e.Mock = &sent
 		l.judgeIfWhole(e)
 	} else {
-		l.surplus("the mock", record.RequestID)
+		l.surplus("the mock", sent.RequestID)
 	}
 }
 
-func (l *ledger) fromTap(record stack.TapRecord) {
+func (l *ledger) fromTap(r record.Record) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if e := l.open[record.RequestID]; e != nil && e.Tap == nil {
-		e.Tap = &record
+	if e := l.open[r.RequestID]; e != nil && e.Tap == nil {
+		r.Outcome = record.Outcome(accountOf(r).Outcome) // In requests.jsonl, every party has an outcome.
+		e.Tap = &r
 		l.judgeIfWhole(e)
 	} else {
-		l.surplus("ssetap", record.RequestID)
+		l.surplus("ssetap", r.RequestID)
 	}
 }
 
@@ -140,7 +142,7 @@ func (l *ledger) judge(e *entry) {
 // tapError is nil for a request of which the two saw different frames.
 func (e *entry) tapError() map[string]float64 {
 	seen := e.Client.FrameTimes
-	if seen.Count == 0 || seen.Count != e.Tap.Frames {
+	if seen.Count == 0 || seen.Count != int(e.Tap.Frames) {
 		return nil
 	}
 	errors := map[string]float64{}
@@ -159,6 +161,6 @@ func (e *entry) tapError() map[string]float64 {
 
 func (r *recorder) logLocked(e *entry) {
 	if !r.folder.AddRequest(e) {
-		r.noteLocked(fmt.Sprintf("requests.jsonl reached %s, and has no later requests", results.Bytes(results.MaxLogBytes)))
+		r.noteLocked(fmt.Sprintf("requests.jsonl reached %s, and has no later requests", units.Bytes(results.MaxLogBytes)))
 	}
 }

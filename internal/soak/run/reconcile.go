@@ -49,7 +49,7 @@ func (e *entry) compare(relayed bool) (differences []string) {
 	}
 	stories = append(stories, story{"client", e.Client.Account})
 	if e.Tap != nil {
-		stories = append(stories, story{"ssetap", e.Tap.Account})
+		stories = append(stories, story{"ssetap", accountOf(*e.Tap)})
 	} else if e.Client.Outcome != refclient.NotStream {
 		differences = append(differences, "ssetap has no record")
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/ssetap/ssetap/internal/soak/mock"
 	"github.com/ssetap/ssetap/internal/soak/refclient"
 	"github.com/ssetap/ssetap/internal/soak/results"
-	"github.com/ssetap/ssetap/internal/soak/stack"
+	"github.com/ssetap/ssetap/sse/record"
 )
 
 // agreed returns three stories of one sound stream.
@@ -20,7 +20,11 @@ func agreed() *entry {
 	return &entry{
 		Mock:   &mock.Record{RequestID: "run-1", Account: a},
 		Client: &load.Result{Account: a, FrameTimes: load.Arrivals{Count: 5, First: 0.5, Last: 0.9, MaxGap: 0.2}},
-		Tap:    &stack.TapRecord{RequestID: "run-1", Account: a, FirstFrame: new(0.499), InterFrameMean: new(0.1002)},
+		Tap: &record.Record{
+			RequestID: "run-1", Outcome: record.Complete, Frames: 5, OutputFrames: 3,
+			InputTokens: new(int64(12)), OutputTokens: new(int64(3)),
+			Times: record.Times{FirstFrame: new(0.499), InterFrameMean: new(0.1002)},
+		},
 	}
 }
 
@@ -38,9 +42,9 @@ func TestEveryDisagreementIsNamed(t *testing.T) {
 		{"outcome: mock aborted, client aborted, ssetap truncated", func(e *entry) { abort(e); e.Tap.Outcome = refclient.Truncated }},
 		{"frames: mock 5, client 5, ssetap 4", func(e *entry) { e.Tap.Frames-- }},
 		{"output frames: mock 3, client 2, ssetap 3", func(e *entry) { e.Client.OutputFrames-- }},
-		{"input tokens: mock 12, client 12, ssetap 0", func(e *entry) { e.Tap.InputTokens = 0 }},
-		{"output tokens: mock 3, client 3, ssetap 4", func(e *entry) { e.Tap.OutputTokens++ }},
-		{"malformed: mock none, client none, ssetap stray_line 1", func(e *entry) { e.Tap.Malformed = counts{"stray_line": 1} }},
+		{"input tokens: mock 12, client 12, ssetap 0", func(e *entry) { e.Tap.InputTokens = nil }},
+		{"output tokens: mock 3, client 3, ssetap 4", func(e *entry) { *e.Tap.OutputTokens++ }},
+		{"malformed: mock none, client none, ssetap stray_line 1", func(e *entry) { e.Tap.Malformed = map[record.Reason]int64{"stray_line": 1} }},
 		{"the fault should end as truncated, not complete", func(e *entry) { e.Mock.Fault = mock.Truncate }},
 		{"ssetap has no record", func(e *entry) { e.Tap = nil }},
 		{"the mock has no record", func(e *entry) { e.Mock = nil }},
@@ -89,7 +93,7 @@ func TestLedger(t *testing.T) {
 				"mock":    func() { l.fromMock(*e.Mock) },
 				"client":  func() { (&runner{recorder: r, ledger: l}).count("run-1", *e.Client) },
 				"tap":     func() { l.fromTap(*e.Tap) },
-				"metrics": func() { r.window.tap.addAccount(e.Tap.Account) },
+				"metrics": func() { r.window.tap.addAccount(accountOf(*e.Tap)) },
 			}[party]()
 		}
 		l.closeRound(c.cutShort)
@@ -120,7 +124,7 @@ func TestTheRigSharesNoReadingCodeWithTheTap(t *testing.T) {
 	if err != nil || !slices.Contains(imports, module+"internal/soak/refclient") {
 		t.Fatalf("go list: %v", err)
 	}
-	for _, name := range []string{"sse", "internal/measure", "internal/measure/dialect", "internal/measure/decompress"} {
+	for _, name := range []string{"sse", "sse/llm", "extproc", "metrics", "internal/measure", "internal/measure/dialect"} {
 		if slices.Contains(imports, module+name) {
 			t.Errorf("ssesoak imports %s", name)
 		}

@@ -12,9 +12,11 @@ import (
 	"sync"
 	"time"
 
+	"github.com/ssetap/ssetap/internal/soak/gate"
 	"github.com/ssetap/ssetap/internal/soak/gateway"
 	"github.com/ssetap/ssetap/internal/soak/load"
 	"github.com/ssetap/ssetap/internal/soak/results"
+	"github.com/ssetap/ssetap/internal/units"
 )
 
 const (
@@ -27,7 +29,7 @@ const (
 type Options struct {
 	results.Plan
 	Overwrite bool
-	Gates     []Gate
+	Gates     []gate.Gate
 	Log       io.Writer // For progress.
 }
 
@@ -182,10 +184,10 @@ func (r *recorder) showProgress() {
 		time.Since(r.summary.StartedAt).Round(time.Second), m.Successful, m.Failed, r.latest.Active+r.latest.Waiting)
 	for _, name := range []string{"first_frame", "inter_frame"} {
 		if f, measured := m.Figures[name]; measured {
-			line = fmt.Appendf(line, "  %s p99 %s", strings.ReplaceAll(name, "_", " "), results.Seconds(f.P99))
+			line = fmt.Appendf(line, "  %s p99 %s", strings.ReplaceAll(name, "_", " "), units.Seconds(f.P99))
 		}
 	}
-	_, _ = fmt.Fprintf(r.Log, "%s  malformed %d  RSS %s\n", line, results.Sum(m.Malformed), results.Bytes(r.latest.RSS))
+	_, _ = fmt.Fprintf(r.Log, "%s  malformed %d  RSS %s\n", line, results.Sum(m.Malformed), units.Bytes(r.latest.RSS))
 }
 
 func (r *recorder) note(text string) {

@@ -69,8 +69,8 @@ func (r *recorder) save(interrupted bool, reconcile func(*window) *results.Recon
 		s.Reconciliation = reconcile(r.overall)
 		s.Passed = s.Reconciliation.Exact || !s.Reconciliation.Binding
 	}
-	for _, gate := range r.Gates {
-		verdict := gate.judge(s)
+	for _, g := range r.Gates {
+		verdict := g.Judge(s)
 		s.Gates, s.Passed = append(s.Gates, verdict), s.Passed && verdict.Passed
 	}
 	r.folder.WriteSummary(s)

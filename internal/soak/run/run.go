@@ -11,10 +11,10 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/ssetap/ssetap/internal/soak/gateway"
 	"github.com/ssetap/ssetap/internal/soak/load"
 	"github.com/ssetap/ssetap/internal/soak/refclient"
 	"github.com/ssetap/ssetap/internal/soak/results"
-	"github.com/ssetap/ssetap/internal/soak/stack"
 )
 
 const (
@@ -26,10 +26,10 @@ const (
 
 var errEnvoyExited = errors.New("envoy exited")
 
-// RunOptions says what load to make. Without a GatewayURL, the run starts the Stack.
-type RunOptions struct {
+// LoadOptions says what load to make. Without a GatewayURL, the run starts the Stack.
+type LoadOptions struct {
 	Options
-	Stack     stack.Options
+	Stack     gateway.StackOptions
 	Prompt    string
 	MaxTokens int
 	Header    http.Header
@@ -49,7 +49,7 @@ type runner struct {
 }
 
 // Run makes the load and returns the summary that it wrote. It can return both a summary and an error.
-func Run(ctx context.Context, o RunOptions) (_ *results.Summary, err error) {
+func Run(ctx context.Context, o LoadOptions) (_ *results.Summary, err error) {
 	if err := o.validate(); err != nil {
 		return nil, err
 	}
@@ -67,7 +67,7 @@ func Run(ctx context.Context, o RunOptions) (_ *results.Summary, err error) {
 	if o.GatewayURL == "" {
 		r.ledger = newLedger(recorder, r.idPrefix, o.Stack.Mock.Upstream != "")
 		o.Stack.Mock.OnRecord, o.Stack.OnRecord, o.Stack.OnTapExit, o.Stack.Log = r.ledger.fromMock, r.ledger.fromTap, r.note, o.Log
-		own, err := stack.Start(ctx, o.Stack)
+		own, err := gateway.StartStack(ctx, o.Stack)
 		if err != nil {
 			return nil, err
 		}

@@ -28,15 +28,15 @@ func (o Options) validate() error {
 	case o.SampleInterval < minSampleInterval:
 		return fmt.Errorf("--sample-interval must be at least %v", minSampleInterval)
 	}
-	for _, gate := range o.Gates {
-		if err := gate.possible(o.Plan); err != nil {
+	for _, g := range o.Gates {
+		if err := g.Possible(o.Plan); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (o RunOptions) validate() error {
+func (o LoadOptions) validate() error {
 	switch {
 	case !(o.Rate >= 0 && o.Rate <= maxRate):
 		return fmt.Errorf("--rate must be above 0 and at most %d", maxRate)

@@ -5,7 +5,7 @@ import (
 	"github.com/ssetap/ssetap/internal/soak/load"
 	"github.com/ssetap/ssetap/internal/soak/refclient"
 	"github.com/ssetap/ssetap/internal/soak/results"
-	"github.com/ssetap/ssetap/internal/soak/stack"
+	"github.com/ssetap/ssetap/sse/record"
 )
 
 // maxKeys bounds a table of counts whose keys come from outside. Later keys count as "other".
@@ -109,9 +109,9 @@ func (v *view) addResult(r load.Result) {
 	}
 }
 
-func (v *view) addRecord(r stack.TapRecord) {
-	v.addAccount(r.Account)
-	if r.Outcome != refclient.Complete {
+func (v *view) addRecord(r record.Record) {
+	v.addAccount(accountOf(r))
+	if r.Outcome != record.Complete {
 		r.Duration, r.TimePerOutputToken = nil, nil
 	}
 	for name, value := range map[string]*float64{

@@ -1,4 +1,4 @@
-package run
+package gate
 
 import (
 	"strings"
@@ -14,7 +14,7 @@ func parseGate(spec string) (Gate, error) {
 	} else {
 		maxima = []string{strings.Replace(spec, "<=", "=", 1)}
 	}
-	gates, err := ParseGates(maxima, minima)
+	gates, err := Parse(maxima, minima)
 	if err != nil {
 		return Gate{}, err
 	}
@@ -28,8 +28,8 @@ func TestGates(t *testing.T) {
 		Growth:           &results.Growth{RSS: 5 << 20, RSSShare: 0.1, Goroutines: 3, GoroutineShare: 0.25},
 	}
 	s.Overall.Stalls = 2
-	s.Overall.Outcomes, s.Overall.Malformed = counts{"complete": 1000}, counts{"invalid_json": 1}
-	s.Overall.Client = &results.View{Counts: results.Counts{Outcomes: s.Overall.Outcomes, Malformed: counts{"invalid_json": 3}}}
+	s.Overall.Outcomes, s.Overall.Malformed = map[string]int{"complete": 1000}, map[string]int{"invalid_json": 1}
+	s.Overall.Client = &results.View{Counts: results.Counts{Outcomes: s.Overall.Outcomes, Malformed: map[string]int{"invalid_json": 3}}}
 	s.Overall.Figures = map[string]results.Figure{"first_frame": {Mean: 0.55, P50: 0.5, P90: 0.6, P99: 0.8}, "audio_rtf": {P50: 0.4}}
 	for passes, fails := range map[string]string{
 		"success_rate>=0.999":     "success_rate>=0.9991",
@@ -52,10 +52,10 @@ func TestGates(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if got := gate.judge(s); got.Passed != want {
+			if got := gate.Judge(s); got.Passed != want {
 				t.Errorf("%s: %+v", spec, got)
 			}
-			if got := gate.judge(&results.Summary{}); got.Passed && !strings.HasPrefix(spec, "scrape_errors") {
+			if got := gate.Judge(&results.Summary{}); got.Passed && !strings.HasPrefix(spec, "scrape_errors") {
 				t.Errorf("%s passed a soak that measured nothing", spec)
 			}
 		}
@@ -74,22 +74,5 @@ func TestBadGatesSayWhy(t *testing.T) {
 		if _, err := parseGate(spec); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", spec, err, want)
 		}
-	}
-}
-
-func TestGrowthCountsGoroutinesAtRest(t *testing.T) {
-	round := func(rss, steady, idle float64) results.Round {
-		return results.Round{Resources: results.Resources{SteadyRSS: rss, GoroutinesSteady: steady, GoroutinesIdle: idle}}
-	}
-	for want, rounds := range map[results.Growth][]results.Round{
-		{RSS: 50, RSSShare: 0.5, Goroutines: 5, GoroutineShare: 0.25}:  {round(100, 200, 20), round(900, 900, 90), round(150, 300, 25)},
-		{RSS: 50, RSSShare: 0.5, Goroutines: 100, GoroutineShare: 0.5}: {round(100, 200, 20), round(150, 300, 0)},
-	} {
-		if got := growth(rounds); got == nil || *got != want {
-			t.Errorf("got %+v, want %+v", got, want)
-		}
-	}
-	if got := growth([]results.Round{round(100, 200, 20), {}}); got != nil {
-		t.Errorf("a round with no sample gave %+v", got)
 	}
 }

@@ -1,4 +1,5 @@
-package run
+// Package gate reads the bounds that a soak must keep, and judges its results by them.
+package gate
 
 import (
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"github.com/ssetap/ssetap/internal/soak/results"
+	"github.com/ssetap/ssetap/internal/units"
 )
 
 // Gate is a bound on one measure of a whole soak. A measure that is absent fails its gate.
@@ -21,8 +23,8 @@ type Gate struct {
 	format     func(float64) string
 }
 
-// ParseGates reads the NAME=VALUE of each --max and --min.
-func ParseGates(maxima, minima []string) ([]Gate, error) {
+// Parse reads the NAME=VALUE of each --max and --min.
+func Parse(maxima, minima []string) ([]Gate, error) {
 	var gates []Gate
 	for i, spec := range slices.Concat(maxima, minima) {
 		g, flag := Gate{isMin: i >= len(maxima)}, "--max"
@@ -46,7 +48,7 @@ func (g *Gate) parse(spec string) (err error) {
 	percent := strings.HasSuffix(g.text, "%")
 	switch g.name {
 	case "success_rate":
-		g.format = results.Percent
+		g.format = units.Percent
 		g.read = func(s *results.Summary) (float64, bool) {
 			return s.MeasuredRequests.SuccessRate, s.MeasuredRequests.Total > 0
 		}
@@ -67,7 +69,7 @@ func (g *Gate) parse(spec string) (err error) {
 	case "goroutine_growth":
 		g.read = readGrowth(func(g *results.Growth) float64 { return g.Goroutines })
 		if percent {
-			g.read, g.format = readGrowth(func(g *results.Growth) float64 { return g.GoroutineShare }), results.Percent
+			g.read, g.format = readGrowth(func(g *results.Growth) float64 { return g.GoroutineShare }), units.Percent
 			g.limit, err = parseShare(g.text)
 			return err
 		}
@@ -79,15 +81,13 @@ func (g *Gate) parse(spec string) (err error) {
 }
 
 func (g *Gate) parseMemory() (err error) {
-	for unit, scale := range map[string]float64{"KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30, "KB": 1e3, "MB": 1e6, "GB": 1e9} {
-		if number, found := strings.CutSuffix(g.text, unit); found {
-			g.read, g.format = readGrowth(func(g *results.Growth) float64 { return g.RSS }), results.Bytes
-			g.limit, err = parseNumber(number)
-			g.limit *= scale
-			return err
-		}
+	if strings.HasSuffix(g.text, "B") {
+		size, err := units.ParseSize(g.text)
+		g.read, g.format = readGrowth(func(g *results.Growth) float64 { return g.RSS }), units.Bytes
+		g.limit = float64(size)
+		return err
 	}
-	g.read, g.format = readGrowth(func(g *results.Growth) float64 { return g.RSSShare }), results.Percent
+	g.read, g.format = readGrowth(func(g *results.Growth) float64 { return g.RSSShare }), units.Percent
 	// A bare 20 could mean bytes, megabytes or percent, and as a share would let anything pass.
 	if g.limit, err = parseShare(g.text); err != nil || g.limit > 1 && !strings.HasSuffix(g.text, "%") {
 		return errors.New("give a share up to 1, a percentage or a size, such as 0.1, 10% or 20MiB")
@@ -159,8 +159,8 @@ func readGrowth(pick func(*results.Growth) float64) func(*results.Summary) (floa
 	}
 }
 
-// possible refuses a gate that this plan can never measure, before the soak's time is spent.
-func (g Gate) possible(plan results.Plan) error {
+// Possible refuses a gate that this plan can never measure, before the soak's time is spent.
+func (g Gate) Possible(plan results.Plan) error {
 	switch {
 	case strings.HasSuffix(g.name, "_growth") && plan.Rounds < 2:
 		return fmt.Errorf("the gate %s compares rounds, so it needs --rounds 2 or more", g.name)
@@ -172,7 +172,8 @@ func (g Gate) possible(plan results.Plan) error {
 	return nil
 }
 
-func (g Gate) judge(s *results.Summary) results.Verdict {
+// Judge holds the summary against the gate.
+func (g Gate) Judge(s *results.Summary) results.Verdict {
 	v := results.Verdict{Gate: g.name + " <= " + g.text, Measured: "not measured"}
 	if g.isMin {
 		v.Gate = g.name + " >= " + g.text
