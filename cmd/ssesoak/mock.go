@@ -18,7 +18,7 @@ type mockFlags struct {
 	Frames     int           `default:"64" help:"Content frames in a response. With --upstream, 0 keeps the upstream's number."`
 	Jitter     time.Duration `default:"0" help:"Vary each delay by up to this much either way."`
 	Slots      int           `placeholder:"N" help:"Requests served at once; the rest wait for their headers. No limit by default."`
-	Fault      mock.Faults   `placeholder:"KIND=RATE" help:"Spoil this share of the requests; repeatable. Kinds: ${faults}, or mixed for all."`
+	Fault      mock.Faults   `placeholder:"KIND=RATE" help:"Give this share of the requests a fault; repeatable. Kinds: ${faults}. Groups: mixed (split to idle_close), defects (tool_arguments to empty_answer) and all."`
 	Stall      time.Duration `default:"12s" help:"Length of the stall fault."`
 	AudioChunk time.Duration `default:"2s" help:"Sound in one vLLM-Omni audio frame."`
 	Seed       uint64        `default:"1" help:"Seed for jitter and faults."`

@@ -61,7 +61,7 @@ func expectFaults(t *testing.T, r *results.Results, requests int) {
 	t.Helper()
 	n := r.Reconciliation.Injected
 	equal(t, "reconciled", []any{r.Reconciliation.Exact, r.Reconciliation.Requests}, []any{true, requests})
-	equal(t, "kinds of fault", len(n), len(mock.Kinds()))
+	equal(t, "kinds of fault", len(n), len(mock.Mixed.Members()))
 	truncated := n["truncate"] + n["unterminated"] + n["bad_encoding"]
 	outcomes := counts{"truncated": truncated, "aborted": n["reset"], "error": n["error"], "http_error": n["http_error"] + n["idle_close"]}
 	outcomes["complete"] = requests - results.Sum(outcomes)

@@ -1,67 +1,158 @@
 package mock
 
-import "github.com/ssetap/ssetap/internal/soak/refclient"
+import (
+	"cmp"
+
+	"github.com/ssetap/ssetap/internal/soak/refclient"
+)
 
 // created is fixed, so that the same request gets the same bytes.
 const created = 1767225600
+
+const (
+	chatChunk      = "chat.completion.chunk"
+	textCompletion = "text_completion"
+)
+
+var (
+	chatReasons = finishReasons{stop: "stop", toolCalls: "tool_calls", failed: "abort"}
+
+	// completionFaults are those that chat shares with its older and its spoken form.
+	completionFaults = []Fault{IDChanged, ForeignFrame, EmptyAnswer, FailedFinish}
+)
+
+var chatAPI = api{
+	framing: &sse, stream: streamChat, whole: wholeChat, failure: chatFailure,
+	faults: append([]Fault{ToolArguments, ToolCallIdentity}, completionFaults...),
+	calls:  streamedCalls, reasons: true,
+}
+
+var completionsAPI = api{
+	framing: &sse, stream: streamCompletions, whole: wholeCompletions, failure: chatFailure,
+	faults: completionFaults,
+}
 
 func done() event {
 	return event{data: []byte("[DONE]"), Meaning: refclient.Meaning{Frame: true, Terminal: true}}
 }
 
 // completion wraps one choice, or none if it is nil, as chat and legacy completions do.
-func completion(r request, kind string, choice object, finish any) object {
+func completion(model, kind string, choice object, finishReason any) object {
 	choices := list{}
 	if choice != nil {
-		choice["index"], choice["logprobs"], choice["finish_reason"] = 0, nil, finish
+		choice["index"], choice["logprobs"], choice["finish_reason"] = 0, nil, finishReason
 		choices = append(choices, choice)
 	}
-	return object{"id": "cmpl-mock", "object": kind, "created": created, "model": r.Model, "choices": choices}
+	return object{"id": "cmpl-mock", "object": kind, "created": created, "model": model, "choices": choices}
 }
 
-func withUsage(o object, tokens int) object {
-	o["usage"] = object{"prompt_tokens": inputTokens, "completion_tokens": tokens, "total_tokens": inputTokens + tokens}
+// contentChunk wraps the choice of the next content frame.
+func (s *script) contentChunk(kind string, choice object) object {
+	o := completion(s.model(), kind, choice, nil)
+	if s.strikes(IDChanged) {
+		o["id"] = "cmpl-another"
+	}
 	return o
 }
 
-// completionEnding returns a script that has only the ways in which chat and legacy completions end.
-func completionEnding(r request, kind string, lastChoice object, tokens int) script {
-	finish := frame(completion(r, kind, lastChoice, "stop"))
-	finish.Finish = true
-	s := script{streamed: r.Stream, closing: []event{finish}, failure: chatFailure()}
-	if r.StreamOptions.IncludeUsage {
-		s.closing = append(s.closing, frame(withUsage(completion(r, kind, nil, nil), tokens)).counting(inputTokens, tokens))
+func withChatUsage(o object, a answer, tokens int) object {
+	usage := object{"prompt_tokens": inputTokens, "completion_tokens": tokens, "total_tokens": inputTokens + tokens}
+	if a.reasoningTokens() > 0 {
+		usage["completion_tokens_details"] = object{"reasoning_tokens": a.reasoningTokens()}
 	}
-	s.closing = append(s.closing, done())
-	return s
+	o["usage"] = usage
+	return o
 }
 
-func chatFailure() []event {
-	failure := object{"message": "injected fault", "type": "server_error", "param": nil, "code": 500}
+func openChat(s *script) {
+	s.send(frame(completion(s.model(), chatChunk, object{"delta": object{"role": "assistant", "content": ""}}, nil)))
+}
+
+// endCompletion sends the finish reason, the usage if it was asked for, and [DONE].
+func endCompletion(s *script, kind string, lastChoice object, tokens int) {
+	s.sendFinish(frame(completion(s.model(), kind, lastChoice, s.finishReason(chatReasons))).finishing())
+	if s.request.StreamOptions.IncludeUsage {
+		usage := withChatUsage(completion(s.model(), kind, nil, nil), s.answer, tokens)
+		s.send(frame(usage).counting(inputTokens, tokens, s.reasoningTokens()))
+	}
+	s.send(done())
+}
+
+func chatFailure(errorType string, _ int) []event {
+	failure := object{"message": injected, "type": cmp.Or(errorType, "server_error"), "param": nil, "code": 500}
 	return []event{frame(object{"error": failure}).failing(), done()}
 }
 
-const chatChunk = "chat.completion.chunk"
-
-func chatDelta(r request, delta object) object {
-	return completion(r, chatChunk, object{"delta": delta}, nil)
+// chatField returns the field of a message that holds a block of text or reasoning.
+func chatField(b block) string {
+	if b.kind == reasoningBlock {
+		return "reasoning_content"
+	}
+	return "content"
 }
 
-func chat(r request, tokens int) script {
-	s := completionEnding(r, chatChunk, object{"delta": object{}}, tokens)
-	s.opening = []event{frame(chatDelta(r, object{"role": "assistant", "content": ""}))}
-	s.content = func(i int) event { return frame(chatDelta(r, object{"content": word(i)})) }
-	s.whole = asJSON(func() object {
-		message := object{"role": "assistant", "content": text(tokens)}
-		return withUsage(completion(r, "chat.completion", object{"message": message}, "stop"), tokens)
-	})
-	return s
+func chatCall(b block, arguments string) object {
+	return withID(object{"type": "function", "function": object{"name": b.tool, "arguments": arguments}}, "id", b)
 }
 
-func completions(r request, tokens int) script {
-	const kind = "text_completion"
-	s := completionEnding(r, kind, object{"text": ""}, tokens)
-	s.content = func(i int) event { return frame(completion(r, kind, object{"text": word(i)}, nil)) }
-	s.whole = asJSON(func() object { return withUsage(completion(r, kind, object{"text": text(tokens)}, "stop"), tokens) })
-	return s
+// withID puts a call's id under the key, unless a fault has taken the id away.
+func withID(o object, key string, b block) object {
+	if b.id != "" {
+		o[key] = b.id
+	}
+	return o
+}
+
+func streamChat(s *script) {
+	delta := func(key string, value any) event {
+		return frame(s.contentChunk(chatChunk, object{"delta": object{key: value}}))
+	}
+	openChat(s)
+	calls := 0
+	for _, b := range s.blocks {
+		if b.kind != callBlock {
+			s.sendPieces(b, b.frames, func(piece string) event { return delta(chatField(b), piece) })
+			continue
+		}
+		head := chatCall(b, "")
+		head["index"] = calls
+		s.sendContent(b, delta("tool_calls", list{head}))
+		s.sendPieces(b, b.frames-1, func(piece string) event {
+			return delta("tool_calls", list{object{"index": calls, "function": object{"arguments": piece}}})
+		})
+		calls++
+	}
+	endCompletion(s, chatChunk, object{"delta": object{}}, s.tokens())
+}
+
+func wholeChat(a answer) whole {
+	message := object{"role": "assistant", "content": ""}
+	var calls list
+	for _, b := range a.blocks {
+		if b.kind != callBlock {
+			message[chatField(b)] = b.text()
+			continue
+		}
+		calls = append(calls, chatCall(b, b.joined(b.frames-1)))
+		message["content"], message["tool_calls"] = nil, calls
+	}
+	return wholeCompletion(a, "chat.completion", object{"message": message})
+}
+
+func streamCompletions(s *script) {
+	for _, b := range s.blocks {
+		s.sendPieces(b, b.frames, func(piece string) event {
+			return frame(s.contentChunk(textCompletion, object{"text": piece}))
+		})
+	}
+	endCompletion(s, textCompletion, object{"text": ""}, s.tokens())
+}
+
+func wholeCompletions(a answer) whole {
+	return wholeCompletion(a, textCompletion, object{"text": block{}.joined(a.tokens())})
+}
+
+func wholeCompletion(a answer, kind string, choice object) whole {
+	reason := a.finishReason(chatReasons)
+	return a.wholeJSON(withChatUsage(completion(a.model(), kind, choice, reason), a, a.tokens()), reason)
 }

@@ -13,6 +13,8 @@ import (
 const (
 	maxFrames       = 1_000_000
 	maxAudioChunk   = time.Minute
+	maxToolCalls    = 128
+	maxErrorType    = 128
 	maxQueue        = 100_000
 	maxRequestBytes = 16 << 20
 )
@@ -43,23 +45,47 @@ func (c Config) validate() error {
 	case c.Slots < 0:
 		return errors.New("slots cannot be negative")
 	}
-	return c.Faults.validate()
+	return c.Faults.validate(c.Upstream != "")
 }
+
+// unset marks a number of a plan that no header gave.
+const unset = -1
 
 // plan is the configuration of one response.
 type plan struct {
 	Config
-	random  *rand.Rand
-	fault   Fault
-	faultAt int // The content frame that the fault strikes, from 0.
+	random          *rand.Rand
+	fault           Fault
+	faultAt         int    // The content frame that the fault strikes, from 0.
+	errorType       string // It replaces the API's usual error type, or failing finish reason.
+	toolCalls       int
+	reasoningFrames int
+}
+
+func (p plan) validate() error {
+	switch {
+	case p.toolCalls < unset || p.toolCalls > maxToolCalls:
+		return fmt.Errorf("tool calls must be between 0 and %d", maxToolCalls)
+	case p.reasoningFrames < unset:
+		return errors.New("reasoning frames cannot be negative")
+	case len(p.errorType) > maxErrorType:
+		return fmt.Errorf("an error type can be at most %d bytes", maxErrorType)
+	case p.Upstream != "":
+		return cmp.Or(p.fault.checkRelayable(), p.Config.validate())
+	}
+	return p.Config.validate()
 }
 
 // planFor draws the nth request's fault and applies its x-mock-* headers.
 func (c Config) planFor(n uint64, header http.Header) (plan, error) {
-	if err := override(header, "x-mock-sequence", &n, func(s string) (uint64, error) { return strconv.ParseUint(s, 10, 64) }); err != nil {
+	parseUint := func(s string) (uint64, error) { return strconv.ParseUint(s, 10, 64) }
+	if err := override(header, "x-mock-sequence", &n, parseUint); err != nil {
 		return plan{}, err
 	}
-	p := plan{Config: c, random: rand.New(rand.NewPCG(c.Seed, n)), faultAt: -1}
+	p := plan{
+		Config: c, random: rand.New(rand.NewPCG(c.Seed, n)), errorType: header.Get("x-mock-error-type"),
+		faultAt: unset, toolCalls: unset, reasoningFrames: unset,
+	}
 	p.fault = c.Faults.draw(p.random.Float64())
 	err := errors.Join(
 		override(header, "x-mock-first-frame", &p.FirstFrame, time.ParseDuration),
@@ -68,6 +94,8 @@ func (c Config) planFor(n uint64, header http.Header) (plan, error) {
 		override(header, "x-mock-stall", &p.Stall, time.ParseDuration),
 		override(header, "x-mock-audio-chunk", &p.AudioChunk, time.ParseDuration),
 		override(header, "x-mock-frames", &p.Frames, strconv.Atoi),
+		override(header, "x-mock-tool-calls", &p.toolCalls, strconv.Atoi),
+		override(header, "x-mock-reasoning-frames", &p.reasoningFrames, strconv.Atoi),
 		override(header, "x-mock-fault", &p.fault, parseFault),
 		override(header, "x-mock-fault-at", &p.faultAt, strconv.Atoi),
 	)
@@ -85,12 +113,17 @@ func (c Config) planFor(n uint64, header http.Header) (plan, error) {
 	return p, nil
 }
 
-func override[T any](header http.Header, name string, field *T, parse func(string) (T, error)) (err error) {
-	if value := header.Get(name); value != "" {
-		if *field, err = parse(value); err != nil {
-			return fmt.Errorf("%s: %w", name, err)
-		}
+// override sets the field from the header of this name, if there is one.
+func override[T any](header http.Header, name string, field *T, parse func(string) (T, error)) error {
+	text := header.Get(name)
+	if text == "" {
+		return nil
 	}
+	value, err := parse(text)
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	*field = value
 	return nil
 }
 

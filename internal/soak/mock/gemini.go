@@ -1,31 +1,60 @@
 package mock
 
-import "fmt"
+import "cmp"
 
-func gemini(model string, streamed bool, tokens int) script {
-	chunk := func(text string, last bool) object {
-		candidate := object{"index": 0, "content": object{"role": "model", "parts": list{object{"text": text}}}}
-		o := object{"candidates": list{candidate}, "modelVersion": model, "responseId": "mock"}
-		if last {
-			candidate["finishReason"] = "STOP"
-			o["usageMetadata"] = object{
-				"promptTokenCount": inputTokens, "candidatesTokenCount": tokens, "totalTokenCount": inputTokens + tokens,
-			}
+var geminiReasons = finishReasons{stop: "STOP", failed: "MALFORMED_FUNCTION_CALL"}
+
+var geminiAPI = api{
+	framing: &sseCRLF,
+	stream: func(s *script) {
+		for _, b := range s.blocks {
+			s.sendPieces(b, b.frames, func(piece string) event {
+				return frame(geminiChunk(s.answer, list{geminiPart(b, piece)}, false))
+			})
 		}
+		last := frame(geminiChunk(s.answer, list{object{"text": ""}}, true))
+		s.sendFinish(last.finishing().counting(inputTokens, s.tokens(), s.reasoningTokens()))
+	},
+	whole: func(a answer) whole {
+		parts := list{}
+		for _, b := range a.blocks {
+			parts = append(parts, geminiPart(b, b.text()))
+		}
+		return a.wholeJSON(geminiChunk(a, parts, true), a.finishReason(geminiReasons))
+	},
+	failure: func(errorType string, _ int) []event {
+		failure := object{"code": 503, "message": injected, "status": cmp.Or(errorType, "UNAVAILABLE")}
+		return []event{frame(object{"error": failure}).failing()}
+	},
+	faults: []Fault{ForeignFrame, EmptyAnswer, FailedFinish},
+	calls:  wholeCalls, reasons: true,
+}
+
+func geminiPart(b block, text string) object {
+	switch b.kind {
+	case reasoningBlock:
+		return object{"text": text, "thought": true}
+	case callBlock:
+		return object{"functionCall": object{"name": b.tool, "args": b.arguments()}}
+	}
+	return object{"text": text}
+}
+
+func geminiChunk(a answer, parts list, last bool) object {
+	candidate := object{"index": 0, "content": object{"role": "model", "parts": parts}}
+	o := object{"candidates": list{candidate}, "modelVersion": a.model(), "responseId": "mock"}
+	if !last {
 		return o
 	}
-	withCRLF := func(o object) event {
-		e := frame(o)
-		e.raw = fmt.Appendf(nil, "data: %s\r\n\r\n", e.data)
-		return e
+	candidate["finishReason"] = a.finishReason(geminiReasons)
+	thoughts := a.reasoningTokens()
+	usage := object{
+		"promptTokenCount": inputTokens, "candidatesTokenCount": a.tokens() - thoughts,
+		"totalTokenCount": inputTokens + a.tokens(),
 	}
-	finish := withCRLF(chunk("", true)).counting(inputTokens, tokens)
-	finish.Finish = true
-	return script{
-		streamed: streamed,
-		content:  func(i int) event { return withCRLF(chunk(word(i), false)) },
-		closing:  []event{finish},
-		failure:  []event{withCRLF(object{"error": object{"code": 503, "message": "injected fault", "status": "UNAVAILABLE"}}).failing()},
-		whole:    asJSON(func() object { return chunk(text(tokens), true) }),
+	if thoughts > 0 {
+		usage["thoughtsTokenCount"] = thoughts
 	}
+	o["usageMetadata"] = usage
+	return o
 }

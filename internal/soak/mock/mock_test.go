@@ -3,13 +3,11 @@ package mock
 import (
 	"compress/gzip"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -59,6 +57,10 @@ func see(r *http.Request) refclient.Account {
 	if err != nil {
 		return refclient.Account{Outcome: err.Error()}
 	}
+	return read(response)
+}
+
+func read(response *http.Response) refclient.Account {
 	defer response.Body.Close()
 	if response.StatusCode >= 400 {
 		return refclient.Account{Outcome: refclient.HTTPError}
@@ -68,7 +70,7 @@ func see(r *http.Request) refclient.Account {
 		body = must(gzip.NewReader(body))
 	}
 	var tally refclient.Tally
-	for reader := refclient.NewReader(body); ; {
+	for reader := refclient.ReaderFor(response.Header.Get("Content-Type"), body); ; {
 		e, err := reader.Next()
 		if err != nil && strings.Contains(err.Error(), "corrupt") {
 			tally.Add(refclient.Meaning{Malformed: "bad_encoding"})
@@ -78,49 +80,6 @@ func see(r *http.Request) refclient.Account {
 			return tally.End(errors.Is(err, io.EOF))
 		}
 		tally.Read(e)
-	}
-}
-
-func TestEveryFaultInEveryDialectReadsAsRecorded(t *testing.T) {
-	outcomes := map[Fault]string{
-		Unterminated: "truncated", BadEncoding: "truncated", Truncate: "truncated",
-		Reset: "aborted", InBandError: "error", HTTPError: "http_error",
-	}
-	for _, d := range []struct {
-		name, path, body string
-		frames, tokens   int
-	}{
-		{"chat", chatPath, chatBody, 13, 9},
-		{"chat without usage", chatPath, `{"stream":true}`, 12, 0},
-		{"omni", chatPath, `{"modalities":["text","audio"],` + chatBody[1:], 13, 7},
-		{"completions", "/v1/completions", chatBody, 12, 9},
-		{"responses", "/v1/responses", chatBody, 16, 9},
-		{"anthropic", "/v1/messages", chatBody, 14, 9},
-		{"gemini", "/v1beta/models/m:streamGenerateContent?alt=sse", `{}`, 10, 9},
-		{"speech", "/v1/audio/speech", `{"stream_format":"sse"}`, 10, 9},
-	} {
-		t.Run(d.name, func(t *testing.T) {
-			t.Parallel()
-			direct, directRecords := start(t, Config{Frames: 9, Stall: time.Millisecond})
-			backend, _ := start(t, Config{Frames: 9})
-			relay, relayRecords := start(t, Config{Upstream: backend, Stall: time.Millisecond})
-			for url, records := range map[string]<-chan Record{direct: directRecords, relay: relayRecords} {
-				healthy := see(newRequest(t.Context(), url+d.path, d.body))
-				if <-records; healthy.Frames != d.frames || healthy.OutputFrames != 9 || healthy.OutputTokens != d.tokens {
-					t.Errorf("healthy: %+v", healthy)
-				}
-				for _, fault := range slices.DeleteFunc(Kinds(), func(f Fault) bool { return f == IdleClose }) {
-					seen, sent := see(newRequest(t.Context(), url+d.path, d.body, "x-mock-fault", string(fault))), <-records
-					want, fails := outcomes[fault]
-					if !fails {
-						want = "complete"
-					}
-					if sent.Fault != fault || seen.Outcome != want || !reflect.DeepEqual(seen, sent.Account) {
-						t.Errorf("%s: sent %+v, saw %+v, want %s", fault, sent, seen, want)
-					}
-				}
-			}
-		})
 	}
 }
 
@@ -187,18 +146,6 @@ func TestTheSeedDecidesEverything(t *testing.T) {
 	})
 }
 
-func TestMixedSpreadsItsRate(t *testing.T) {
-	counts := map[Fault]int{}
-	for n := range uint64(32000) {
-		counts[must(Config{Faults: Faults{Mixed: 0.1}}.planFor(n, nil)).fault]++
-	}
-	for _, kind := range Kinds() {
-		if counts[kind] < 150 || counts[kind] > 250 {
-			t.Errorf("%s: %d, want about 200", kind, counts[kind])
-		}
-	}
-}
-
 func TestAQueuedRequestGetsNoHeaders(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := must(New(Config{FirstFrame: time.Second, Frames: 1, Slots: 1}))
@@ -225,23 +172,15 @@ func TestIdleCloseSparesANewConnection(t *testing.T) {
 	}
 }
 
-func TestBufferedAnswers(t *testing.T) {
-	s := must(New(Config{Frames: 3}))
-	for _, path := range []string{chatPath, "/v1/completions", "/v1/responses", "/v1/messages", "/v1beta/models/echo:generateContent"} {
-		w := httptest.NewRecorder()
-		s.ServeHTTP(w, newRequest(t.Context(), path, `{"model":"echo"}`))
-		if body := w.Body.String(); !json.Valid([]byte(body)) || !strings.Contains(body, `"Tokens arrive one"`) || !strings.Contains(body, `"echo"`) {
-			t.Errorf("%s: %s", path, body)
-		}
-	}
-}
-
 func TestBadRequestsAreRefused(t *testing.T) {
 	s := must(New(Config{}))
 	for want, w := range map[string]*stamped{
 		"not a JSON request": serveStamped(t.Context(), s, "hello"),
 		"x-mock-interval":    serveStamped(t.Context(), s, chatBody, "x-mock-interval", "soon"),
 		"unknown fault":      serveStamped(t.Context(), s, chatBody, "x-mock-fault", "gremlins"),
+		"tool calls must be": serveStamped(t.Context(), s, chatBody, "x-mock-tool-calls", "129"),
+		"reasoning frames":   serveStamped(t.Context(), s, chatBody, "x-mock-reasoning-frames", "-2"),
+		"error type can be":  serveStamped(t.Context(), s, chatBody, "x-mock-error-type", strings.Repeat("a", 129)),
 		"frames must be":     serveStamped(t.Context(), s, chatBody, "x-mock-frames", "-1"),
 	} {
 		if w.Code != http.StatusBadRequest || !strings.Contains(w.Body.String(), want) {

@@ -21,31 +21,50 @@ var (
 	errReset = errors.New("the fault resets the connection")
 )
 
-// player paces one stream and applies its fault.
+// sendStream makes up an answer and streams it.
+func sendStream(ctx context.Context, w http.ResponseWriter, api *api, r request, p plan) Record {
+	if !api.allows(p.fault) {
+		p.fault = ""
+	}
+	a := newAnswer(api, r, p)
+	if p.fault == FailedFinish {
+		a = a.cutAt(p.faultAt)
+	}
+	record := play(ctx, w, api, p, a.events(api.stream))
+
+	// What the mock says of the answer's own faults follows from how it made the answer, not from reading it.
+	defect := p.fault
+	if len(a.blocks) == 0 {
+		defect = EmptyAnswer // An answer of no frames is empty, fault or no fault.
+	}
+	hasDefect := record.Outcome == refclient.Complete && defect.IsDefect() && api.allows(defect)
+	if hasDefect {
+		record.Defects = map[string]int{string(defect): 1}
+	}
+	if hasDefect && defect == p.fault || record.Outcome == refclient.Error && p.fault == FailedFinish {
+		record.Fault = p.fault
+	}
+	return record
+}
+
+// player paces one stream, and applies its fault if that is one of delivery or framing.
 type player struct {
 	plan
+	api     *api
 	wire    *wire
-	failure []event
 	tally   refclient.Tally
 	began   time.Time
-	due     time.Time // Of the latest paced frame. Counting from it keeps late timers from adding up.
+	due     time.Time // When the latest paced frame was due. Counting from it keeps late timers from adding up.
+	events  int       // Events so far.
 	content int       // Content frames so far.
 	struck  bool
 }
 
-func play(ctx context.Context, w http.ResponseWriter, p plan, events iter.Seq2[event, error], failure []event) Record {
-	pl := &player{plan: p, wire: openWire(w, p), failure: failure, began: time.Now()}
+func play(ctx context.Context, w http.ResponseWriter, api *api, p plan, events iter.Seq2[event, error]) Record {
+	pl := &player{plan: p, api: api, wire: openWire(w, p, api.framing.contentType), began: time.Now()}
 	pl.due = pl.began.Add(p.jittered(p.FirstFrame))
 	pl.struck = slices.Contains([]Fault{Split, SplitPrefix, Coalesce}, p.fault)
-	var err error
-	for e, sourceErr := range events {
-		if err = sourceErr; err == nil {
-			err = pl.step(ctx, e)
-		}
-		if err != nil {
-			break
-		}
-	}
+	err := pl.run(ctx, events)
 	if err == nil || errors.Is(err, errEnd) {
 		err = pl.wire.end()
 	}
@@ -54,6 +73,19 @@ func play(ctx context.Context, w http.ResponseWriter, p plan, events iter.Seq2[e
 		record.Fault = p.fault
 	}
 	return record
+}
+
+func (p *player) run(ctx context.Context, events iter.Seq2[event, error]) error {
+	for e, err := range events {
+		if err != nil {
+			return err
+		}
+		if err := p.step(ctx, e); err != nil {
+			return err
+		}
+		p.events++
+	}
+	return nil
 }
 
 func (p *player) step(ctx context.Context, e event) error {
@@ -78,7 +110,7 @@ func (p *player) step(ctx context.Context, e event) error {
 
 func (p *player) send(events ...event) error {
 	for _, e := range events {
-		if err := p.wire.write(e.bytes()); err != nil {
+		if err := p.wire.write(p.api.framing.bytes(e)); err != nil {
 			return err
 		}
 		p.tally.Add(e.Meaning)
@@ -89,8 +121,9 @@ func (p *player) send(events ...event) error {
 // strike sends what the fault makes of a content frame.
 func (p *player) strike(ctx context.Context, e event) error {
 	damage := refclient.Meaning{Malformed: string(p.fault)}
+	damagedFrame := refclient.Meaning{Frame: true, Malformed: string(p.fault)}
 	damaged := func(parts ...[]byte) event {
-		return event{name: e.name, data: slices.Concat(parts...), Meaning: refclient.Meaning{Frame: true, Malformed: damage.Malformed}}
+		return event{name: e.name, data: slices.Concat(parts...), Meaning: damagedFrame}
 	}
 	var err error
 	switch p.fault {
@@ -103,11 +136,17 @@ func (p *player) strike(ctx context.Context, e event) error {
 		err = p.send(damaged(e.data, []byte("\ndata: "), e.data))
 	case InvalidJSON:
 		err = p.send(damaged(e.data[:bytes.LastIndexByte(e.data, '}')]))
+	case BadChecksum:
+		message := p.api.framing.encode(e)
+		message[len(message)-1] ^= 0xff // The checksum of the whole message comes last.
+		err = p.send(event{raw: message, Meaning: damagedFrame})
 	case StrayLine:
 		err = p.send(e, event{raw: []byte("worker 3 restarted\n\n"), Meaning: damage})
+	case ForeignFrame:
+		err = p.send(e, foreignFrame(p.api))
 	case Unterminated:
-		cut := damaged(e.data[:len(e.data)/2]).bytes()
-		err = cmp.Or(p.send(event{raw: bytes.TrimRight(cut, "\n"), Meaning: damage}), errEnd)
+		whole := p.api.framing.encode(e)
+		err = cmp.Or(p.send(event{raw: whole[:len(whole)-len(e.data)/2], Meaning: damage}), errEnd)
 	case BadEncoding:
 		p.tally.Add(damage)
 		err = cmp.Or(p.wire.corrupt(), errEnd)
@@ -116,7 +155,7 @@ func (p *player) strike(ctx context.Context, e event) error {
 	case Reset:
 		err = cmp.Or(sleep(ctx, time.Until(p.began.Add(resetGrace))), errReset)
 	case InBandError:
-		err = cmp.Or(p.send(p.failure...), errEnd)
+		err = cmp.Or(p.send(p.api.failure(p.errorType, p.events)...), errEnd)
 	case Stall:
 		err = p.send(e)
 	default:
@@ -124,4 +163,12 @@ func (p *player) strike(ctx context.Context, e event) error {
 	}
 	p.struck = true
 	return err
+}
+
+// foreignFrame returns text in a dialect that is not the API's, as a gateway sends when it fails to translate.
+func foreignFrame(api *api) event {
+	if api == &anthropicAPI {
+		return frame(completion("mock", chatChunk, object{"delta": object{"content": word(0)}}, nil))
+	}
+	return typed("content_block_delta", object{"index": 0, "delta": object{"type": "text_delta", "text": word(0)}})
 }

@@ -1,14 +1,9 @@
 // Package mock is an LLM backend with set pacing and faults, which says what it sent.
 //
-// The path picks the dialect: /chat/completions (vLLM-Omni's audio if "modalities" has "audio"),
-// /completions, /responses, /messages, /audio/speech, and Gemini's :streamGenerateContent and
-// :generateContent. Each text frame is one token. Chat sends usage only if stream_options asks.
-// Frames that precede the content go out with the first of it, and those that follow with the last.
-//
-// These request headers override the Config for one request: x-mock-first-frame, x-mock-interval,
-// x-mock-jitter, x-mock-stall and x-mock-audio-chunk (durations), x-mock-frames, x-mock-fault (a
-// Fault or "none"), x-mock-fault-at (the content frame that it strikes, from 0) and x-mock-sequence
-// (a number that takes the place of the order of arrival in every random choice).
+// The path picks the API, and x-mock-* request headers override the Config for one request; docs/mock.md
+// lists both. An answer is laid out as blocks of reasoning, text and tool calls (answer.go), each API writes
+// those as its own events, and the player paces them and puts them on the wire (play.go). Frames that
+// precede the content go out with the first of it, and those that follow go out with the last.
 package mock
 
 import (
@@ -29,6 +24,8 @@ type Record struct {
 	RequestID string `json:"request_id"`
 	Fault     Fault  `json:"fault,omitempty"` // Only if it took effect.
 	refclient.Account
+
+	Whole *refclient.Whole `json:"whole,omitempty"` // Only for a made-up JSON answer that does not stream.
 }
 
 // Server is the mock's http.Handler.
@@ -96,7 +93,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) Record {
 	}
 	switch {
 	case p.fault == HTTPError:
-		return Record{Fault: p.fault, Account: refuse(w, http.StatusServiceUnavailable, "injected fault").Account}
+		return Record{Fault: p.fault, Account: refuse(w, http.StatusServiceUnavailable, injected).Account}
 	case p.fault == IdleClose && reused:
 		return Record{Fault: p.fault, Account: ended(refclient.HTTPError).Account} // A proxy answers 503.
 	}
@@ -111,7 +108,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) Record {
 	if s.upstream != nil {
 		return s.upstream.relay(w, r, body, p)
 	}
-	return answer(w, r, body, p)
+	return makeUp(w, r, body, p)
 }
 
 // takeSlot waits its turn. It fails if the queue is full or the client leaves.
@@ -137,32 +134,20 @@ func (s *Server) freeSlot() {
 	}
 }
 
-// answer makes up the response.
-func answer(w http.ResponseWriter, r *http.Request, body []byte, p plan) Record {
+// makeUp answers a request without an upstream.
+func makeUp(w http.ResponseWriter, r *http.Request, body []byte, p plan) Record {
 	var asked request
 	invalid := json.Unmarshal(body, &asked)
-	script, found := scriptFor(r.URL.Path, asked, p)
+	api, streamed := route(r.URL.Path, &asked)
 	switch {
-	case !found:
+	case api == nil:
 		return refuse(w, http.StatusNotFound, "no such API; try POST /v1/chat/completions")
 	case invalid != nil:
 		return refuse(w, http.StatusBadRequest, fmt.Sprint("the body is not a JSON request: ", invalid))
-	case script.streamed:
-		return play(r.Context(), w, p, script.events(p.Frames), script.failure)
+	case streamed:
+		return sendStream(r.Context(), w, api, asked, p)
 	}
-
-	record := ended(refclient.NotStream)
-	wait := p.jittered(p.FirstFrame) + time.Duration(max(0, p.Frames-1))*p.Interval
-	if p.fault == Stall {
-		record.Fault, wait = Stall, wait+p.Stall
-	}
-	if sleep(r.Context(), wait) != nil {
-		return ended(refclient.NoResponse)
-	}
-	contentType, whole := script.whole()
-	w.Header().Set("Content-Type", contentType)
-	_, _ = w.Write(whole)
-	return record
+	return sendWhole(r.Context(), w, api, asked, p)
 }
 
 func refuse(w http.ResponseWriter, status int, message string) Record {

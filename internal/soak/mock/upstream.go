@@ -52,12 +52,13 @@ func (u *upstream) relay(w http.ResponseWriter, r *http.Request, body []byte, p 
 	defer func() { _ = response.Body.Close() }()
 
 	contentType := response.Header.Get("Content-Type")
-	if response.StatusCode == http.StatusOK && strings.HasPrefix(contentType, "text/event-stream") {
-		failure := chatFailure()
-		if script, found := scriptFor(r.URL.Path, request{}, plan{}); found {
-			failure = script.failure
+	api := relayedAPI(r.URL.Path, contentType)
+	if response.StatusCode == http.StatusOK && api != nil {
+		if !api.allows(p.fault) {
+			p.fault = ""
 		}
-		return play(r.Context(), w, p, resized(arriving(response.Body), p.Frames), failure)
+		events := arriving(refclient.ReaderFor(contentType, response.Body))
+		return play(r.Context(), w, api, p, resized(events, p.Frames))
 	}
 	w.Header().Set("Content-Type", contentType)
 	w.WriteHeader(response.StatusCode)
@@ -70,9 +71,21 @@ func (u *upstream) relay(w http.ResponseWriter, r *http.Request, body []byte, p 
 	return ended(refclient.NotStream)
 }
 
-func arriving(body io.Reader) iter.Seq2[event, error] {
+// relayedAPI returns the API whose framing and errors fit a response, or nil if that is no stream to play.
+func relayedAPI(path, contentType string) *api {
+	api, _ := route(path, &request{StreamFormat: "sse"})
+	switch {
+	case api != nil && api.stream != nil && api.framing.carries(contentType):
+		return api
+	case sse.carries(contentType):
+		return &chatAPI
+	}
+	return nil
+}
+
+func arriving(reader *refclient.Reader) iter.Seq2[event, error] {
 	return func(yield func(event, error) bool) {
-		for reader := refclient.NewReader(body); ; {
+		for {
 			e, err := reader.Next()
 			// Between the tokens of JSON, a space does the job of a line break.
 			out := event{name: e.Name, data: bytes.Join(e.Data, []byte(" ")), raw: e.Raw, Meaning: e.Meaning()}
@@ -95,7 +108,8 @@ func resized(events iter.Seq2[event, error], frames int) iter.Seq2[event, error]
 		for e, err := range events {
 			switch {
 			case e.Output && !e.Finish:
-				if latest = e; sent >= frames {
+				latest = e
+				if sent >= frames {
 					continue
 				}
 			case e.Frame && !e.Error && e.Malformed == "" && sent > 0:

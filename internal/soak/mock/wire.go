@@ -22,9 +22,9 @@ type wire struct {
 }
 
 // openWire sends the response headers.
-func openWire(response http.ResponseWriter, p plan) *wire {
+func openWire(response http.ResponseWriter, p plan, contentType string) *wire {
 	w := &wire{plan: p, response: response}
-	response.Header().Set("Content-Type", "text/event-stream")
+	response.Header().Set("Content-Type", contentType)
 	response.Header().Set("Cache-Control", "no-cache")
 	if p.fault == BadEncoding {
 		response.Header().Set("Content-Encoding", "gzip")
@@ -44,7 +44,8 @@ func (w *wire) write(event []byte) error {
 			cut = at + len("data: ")
 		}
 	case Coalesce:
-		if w.held = (w.held + 1) % coalesceCount; w.held != 0 {
+		w.held = (w.held + 1) % coalesceCount
+		if w.held != 0 {
 			_, err := w.response.Write(event)
 			return err
 		}

@@ -13,48 +13,99 @@ type Meaning struct {
 	Frame     bool   // Neither a keep-alive nor a cut last event.
 	Malformed string // The reason, if a strict client fails on it.
 	Output    bool
+	Reasoning bool // The output is reasoning, and no part of the answer.
 	Audio     bool
 	Finish    bool // It has a finish reason, after which a clean end is complete.
 	Terminal  bool
 	Error     bool
 
-	InputTokens, OutputTokens int // Zero if it does not say.
+	InputTokens, OutputTokens, ReasoningTokens int // Zero if it does not say.
+	AudioBytes                                 int // The length of raw sound.
+
+	// A Meaning that was read from an Event keeps these, so that a Tally can look for defects.
+	payload *payload
+	done    bool // The data is [DONE].
+}
+
+// payload is the JSON of a well-formed frame.
+type payload struct {
+	object
+	dialect      *dialect // It is nil if the frame belongs to none.
+	unnamed      bool     // It is an SSE frame with no event line.
+	finishReason string
 }
 
 // Meaning judges the event's data. Stray lines are left to the caller.
 func (e Event) Meaning() Meaning {
 	data := bytes.Join(e.Data, []byte("\n"))
-	if len(data) == 0 || isKeepAlive(e.Name) {
-		return Meaning{Error: e.isBareError()}
-	}
-	if isDone(data) {
-		return Meaning{Frame: true, Terminal: true}
-	}
-	var object map[string]any
-	whole := json.Unmarshal(data, &object) == nil && object != nil
-	reason := "invalid_json"
 	switch {
-	case e.Cut && !whole:
-		return Meaning{Malformed: "unterminated"}
-	case !utf8.Valid(data):
-		reason = "invalid_utf8"
-	case whole:
-		m := read(object)
-		m.Error = m.Error || e.Name == "error"
-		return m
-	case bytes.HasPrefix(data, []byte("data:")):
-		reason = "double_prefix"
-	case len(e.Data) > 1 && !slices.ContainsFunc(e.Data, func(l []byte) bool { return !json.Valid(l) && !isDone(l) }):
-		reason = "missing_separator"
+	case e.framing == RawAudio:
+		return soundMeaning(data)
+	case e.badChecksum:
+		return Meaning{Frame: true, Malformed: "bad_checksum"}
+	case e.exception:
+		return Meaning{Frame: true, Error: true}
+	case len(data) == 0:
+		return Meaning{Error: e.isBareError()}
+	case isDone(data):
+		return Meaning{Frame: true, Terminal: true, done: true}
 	}
-	return Meaning{Frame: true, Malformed: reason}
+
+	o := decode(data)
+	switch {
+	case isKeepAlive(e.Name), isKeepAlive(o.text("type")):
+		return Meaning{payload: &payload{object: o}} // In the Responses API, it takes a sequence number.
+	case o == nil && e.Cut:
+		return Meaning{Malformed: "unterminated"}
+	case o == nil, !utf8.Valid(data):
+		return Meaning{Frame: true, Malformed: e.malformedReason(data), Error: endsInError(data)}
+	}
+	if e.framing == EventStream && e.Name != "chunk" {
+		o = object{e.Name: map[string]any(o)} // This is how Nova names the same events inside a chunk.
+	}
+	m := read(o)
+	m.Error = m.Error || e.Name == "error"
+	m.payload.unnamed = e.framing == SSE && e.Name == ""
+	return m
+}
+
+// read gives the meaning of a well-formed frame.
+func read(o object) Meaning {
+	var m Meaning
+	p := &payload{object: o, dialect: dialectOf(o)}
+	if p.dialect != nil {
+		m = p.dialect.read(o)
+		p.finishReason = o.text(p.dialect.finishReason...)
+	}
+	m.Frame = true
+	m.payload = p
+	m.Error = m.Error || o.has("error") || o.text("type") == "error" || isFailure(p.finishReason)
+	m.InputTokens, m.OutputTokens, m.ReasoningTokens = usage(o)
+	return m
+}
+
+func (e Event) malformedReason(data []byte) string {
+	broken := func(line []byte) bool { return !json.Valid(line) && !isDone(line) }
+	switch {
+	case !utf8.Valid(data):
+		return "invalid_utf8"
+	case e.framing == SSE && bytes.HasPrefix(data, []byte("data:")):
+		return "double_prefix"
+	case len(e.Data) > 1 && !slices.ContainsFunc(e.Data, broken):
+		return "missing_separator"
+	}
+	return "invalid_json"
+}
+
+// endsInError reports whether an error event was written into an unfinished frame, on a line of its own or not.
+func endsInError(data []byte) bool {
+	last := data[bytes.LastIndexByte(data, '\n')+1:]
+	_, afterPrefix, _ := bytes.Cut(last, []byte("data:"))
+	return decode(last).has("error") || decode(afterPrefix).has("error")
 }
 
 // isBareError reports whether the event is an error object with no field name before it, as Gemini sends.
-func (e Event) isBareError() bool {
-	var object map[string]any
-	return e.Stray > 0 && json.Unmarshal(e.Raw, &object) == nil && has(object, "error")
-}
+func (e Event) isBareError() bool { return e.Stray > 0 && decode(e.Raw).has("error") }
 
 func isDone(data []byte) bool { return string(data) == "[DONE]" }
 
@@ -62,65 +113,18 @@ func isKeepAlive(name string) bool {
 	return slices.Contains([]string{"ping", "keepalive", "keep-alive", "keep_alive", "heartbeat"}, name)
 }
 
-func read(object map[string]any) Meaning {
-	kind, _ := object["type"].(string)
-	if isKeepAlive(kind) {
-		return Meaning{}
-	}
-	m := Meaning{Frame: true, Error: has(object, "error") || kind == "error" || kind == "response.failed"}
-	switch kind {
-	case "message_stop", "response.completed", "response.incomplete", "speech.audio.done":
-		m.Terminal = true
-	case "content_block_delta":
-		m.Output = has(object, "delta.text", "delta.thinking", "delta.partial_json")
-	case "speech.audio.delta":
-		m.Output, m.Audio = true, true
-	case "":
-		m.Output = has(object, "choices.text", "choices.delta.content", "choices.delta.reasoning_content",
-			"choices.delta.reasoning", "choices.delta.refusal", "choices.delta.tool_calls",
-			"candidates.content.parts.text", "candidates.content.parts.functionCall")
-		m.Audio = m.Output && object["modality"] == "audio"
-		m.Finish = has(object, "choices.finish_reason", "candidates.finishReason", "promptFeedback.blockReason")
-	default:
-		m.Output = strings.HasSuffix(kind, ".delta") && has(object, "delta")
-	}
-	m.InputTokens = count(object, "usage.prompt_tokens", "usage.input_tokens", "message.usage.input_tokens",
-		"response.usage.input_tokens", "usageMetadata.promptTokenCount")
-	m.OutputTokens = count(object, "usage.completion_tokens", "usage.output_tokens",
-		"response.usage.output_tokens", "usageMetadata.candidatesTokenCount")
-	return m
+// isFailure reports whether a finish reason says that the server gave up on the answer.
+func isFailure(reason string) bool {
+	reason = strings.ToLower(reason)
+	failures := []string{"error", "abort", "insufficient_system_resource", "server_timeout", "cancelled", "failed"}
+	return slices.Contains(failures, reason) || strings.HasPrefix(reason, "malformed_")
 }
 
-// find returns the first value along the dotted path that is neither null nor empty, looking into every item of an array.
-func find(value any, path string) any {
-	if items, ok := value.([]any); ok {
-		for _, item := range items {
-			if found := find(item, path); found != nil {
-				return found
-			}
-		}
-		return nil
-	}
-	if value == nil || value == "" {
-		return nil
-	}
-	if path == "" {
-		return value
-	}
-	key, rest, _ := strings.Cut(path, ".")
-	object, _ := value.(map[string]any)
-	return find(object[key], rest)
-}
-
-func has(object map[string]any, paths ...string) bool {
-	return slices.ContainsFunc(paths, func(path string) bool { return find(object, path) != nil })
-}
-
-func count(object map[string]any, paths ...string) int {
-	for _, path := range paths {
-		if n, ok := find(object, path).(float64); ok {
-			return int(n)
-		}
-	}
-	return 0
+// isCutShort reports whether a finish reason says that a token limit, a filter or a refusal ended the answer.
+func isCutShort(reason string) bool {
+	return slices.Contains([]string{
+		"length", "model_length", "max_tokens", "max_output_tokens", "model_context_window_exceeded", "incomplete",
+		"content_filter", "content_filtered", "guardrail_intervened", "refusal", "safety", "recitation", "blocklist",
+		"prohibited_content", "spii", "image_safety", "model_armor",
+	}, strings.ToLower(reason))
 }

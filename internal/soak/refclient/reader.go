@@ -1,4 +1,4 @@
-// Package refclient reads an event stream the way a strict client does.
+// Package refclient is the reference client: it reads a model's answer the way a strict SDK does.
 //
 // It shares no code with the tap, so that a soak run can hold the two against each other. It is
 // plain rather than fast, and knows only the dialects that the mock speaks.
@@ -6,9 +6,9 @@ package refclient
 
 import (
 	"bufio"
-	"bytes"
 	"errors"
 	"io"
+	"strings"
 )
 
 // MaxEventBytes bounds one event.
@@ -17,66 +17,83 @@ const MaxEventBytes = 16 << 20
 // ErrTooLarge reports an event past MaxEventBytes.
 var ErrTooLarge = errors.New("an event is larger than 16 MiB")
 
-// Event is everything up to and including a blank line.
-type Event struct {
-	Raw   []byte
-	Name  string
-	Data  [][]byte // One for each data line.
-	Stray int      // Runs of lines that are neither comments nor known fields.
-	Cut   bool     // The body ended before the blank line.
+// Framing is a way to divide a body into events.
+type Framing int
+
+// The framings.
+const (
+	SSE         Framing = iota
+	NDJSON              // One JSON object to a line, as Ollama sends.
+	EventStream         // AWS's binary messages, as Bedrock sends.
+	RawAudio            // Sound with no framing. Each read is an event, so their number depends on the network.
+)
+
+// FramingOf returns the framing of a Content-Type, and reports whether that type can be a stream.
+func FramingOf(contentType string) (Framing, bool) {
+	mediaType, _, _ := strings.Cut(strings.ToLower(contentType), ";")
+	mediaType = strings.TrimSpace(mediaType)
+	switch {
+	case mediaType == "application/x-ndjson":
+		return NDJSON, true
+	case mediaType == "application/vnd.amazon.eventstream":
+		return EventStream, true
+	case strings.HasPrefix(mediaType, "audio/"):
+		return RawAudio, true
+	}
+	return SSE, mediaType == "text/event-stream"
 }
 
-// Reader splits a body into events. Lines end in LF or CRLF.
+// IsStream reports whether ReaderFor can read a body of this Content-Type.
+func IsStream(contentType string) bool {
+	_, known := FramingOf(contentType)
+	return known
+}
+
+// Event is one message of a stream. In SSE it is everything up to and including a blank line.
+type Event struct {
+	Raw   []byte   // The bytes as they came.
+	Name  string   // SSE's event field, or the type in an AWS message's headers.
+	Data  [][]byte // One for each SSE data line. The other framings have one payload.
+	Stray int      // Runs of SSE lines that are neither comments nor known fields.
+	Cut   bool     // The body ended before the event did.
+
+	framing     Framing
+	exception   bool // AWS's headers call the message an exception or an error.
+	badChecksum bool
+}
+
+// Reader splits a body into events. It never waits for bytes past the end of an event before returning it.
 type Reader struct {
 	source  *bufio.Reader
-	started bool
+	framing Framing
+	started bool // What may only open a body, a byte order mark or a WAV header, is behind.
 }
 
-// NewReader returns a Reader that never reads past the end of an event before returning it.
+// NewReader returns a Reader of SSE.
 func NewReader(body io.Reader) *Reader { return &Reader{source: bufio.NewReader(body)} }
 
-// Next returns the next event, or io.EOF after a clean end. Any other error drops the unfinished event.
-func (r *Reader) Next() (Event, error) {
-	var e Event
-	for lineStart, inStray := 0, false; ; {
-		part, err := r.source.ReadSlice('\n')
-		if e.Raw = append(e.Raw, part...); len(e.Raw) > MaxEventBytes {
-			return Event{}, ErrTooLarge
-		}
-		if errors.Is(err, bufio.ErrBufferFull) {
-			continue
-		}
-		if err != nil && (!errors.Is(err, io.EOF) || len(e.Raw) == 0) {
-			return Event{}, err
-		}
-		line := bytes.TrimSuffix(bytes.TrimSuffix(e.Raw[lineStart:], []byte("\n")), []byte("\r"))
-		lineStart = len(e.Raw)
-		if !r.started {
-			line, r.started = bytes.TrimPrefix(line, []byte("\ufeff")), true
-		}
-		stray := len(line) > 0 && !e.takeField(line)
-		if stray && !inStray {
-			e.Stray++
-		}
-		inStray = stray
-		if e.Cut = err != nil; e.Cut || len(line) == 0 {
-			return e, nil
-		}
-	}
+// ReaderFor returns a Reader of the framing that the Content-Type names, or else of SSE.
+func ReaderFor(contentType string, body io.Reader) *Reader {
+	r := NewReader(body)
+	r.framing, _ = FramingOf(contentType)
+	return r
 }
 
-// takeField reports whether the line is a comment or a known field.
-func (e *Event) takeField(line []byte) bool {
-	name, value, _ := bytes.Cut(line, []byte(":"))
-	value = bytes.TrimPrefix(value, []byte(" "))
-	switch string(name) {
-	case "data":
-		e.Data = append(e.Data, value)
-	case "event":
-		e.Name = string(value)
-	case "", "id", "retry":
-	default:
-		return false
+// Next returns the next event, or io.EOF after a clean end. Any other error drops the unfinished event.
+func (r *Reader) Next() (e Event, err error) {
+	switch r.framing {
+	case SSE:
+		e, err = r.nextSSE()
+	case NDJSON:
+		e, err = r.nextLine()
+	case EventStream:
+		e, err = r.nextMessage()
+	case RawAudio:
+		e, err = r.nextSound()
 	}
-	return true
+	if err != nil {
+		return Event{}, err
+	}
+	e.framing = r.framing
+	return e, nil
 }

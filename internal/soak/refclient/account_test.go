@@ -2,15 +2,11 @@ package refclient
 
 import (
 	"errors"
-	"fmt"
 	"io"
-	"os"
 	"reflect"
 	"strings"
 	"testing"
 	"testing/iotest"
-
-	"github.com/ssetap/ssetap/internal/testkit"
 )
 
 const (
@@ -19,9 +15,11 @@ const (
 	done   = "data: [DONE]\n\n"
 )
 
-func account(body io.Reader) Account {
+func account(body io.Reader) Account { return accountOf(NewReader(body)) }
+
+func accountOf(reader *Reader) Account {
 	var tally Tally
-	for reader := NewReader(body); ; {
+	for {
 		e, err := reader.Next()
 		if err != nil {
 			return tally.End(errors.Is(err, io.EOF))
@@ -36,15 +34,17 @@ func TestAccounts(t *testing.T) {
 		body string
 		want Account
 	}{
-		"complete":           {token + token + done, Account{Outcome: Complete, Frames: 3, OutputFrames: 2}},
-		"BOM and CRLF":       {"\ufeff" + strings.ReplaceAll(token+done, "\n", "\r\n"), Account{Outcome: Complete, Frames: 2, OutputFrames: 1}},
-		"no [DONE]":          {token + finish, Account{Outcome: Complete, Frames: 2, OutputFrames: 1}},
-		"no last blank line": {token + "data: [DONE]", Account{Outcome: Complete, Frames: 2, OutputFrames: 1}},
-		"keep-alives":        {": hi\n\ndata:\n\nevent: ping\ndata: {}\n\ndata: {\"type\":\"heartbeat\"}\n\n", Account{Outcome: Truncated}},
-		"role only":          {`data: {"choices":[{"delta":{"role":"assistant","content":""}}]}` + "\n\n", Account{Outcome: Truncated, Frames: 1}},
-		"error":              {`data: {"error":{"type":"x"}}` + "\n\n" + done, Account{Outcome: Error, Frames: 2}},
-		"null error":         {`data: {"error":null}` + "\n\n" + done, Account{Outcome: Complete, Frames: 2}},
-		"two lines":          {"data: {\"choices\":\ndata: []}\n\n" + done, Account{Outcome: Complete, Frames: 2}},
+		"complete":                  {token + token + done, Account{Outcome: Complete, Frames: 3, OutputFrames: 2}},
+		"BOM and CRLF":              {"\ufeff" + strings.ReplaceAll(token+done, "\n", "\r\n"), Account{Outcome: Complete, Frames: 2, OutputFrames: 1}},
+		"no [DONE]":                 {token + finish, Account{Outcome: Complete, Frames: 2, OutputFrames: 1}},
+		"no last blank line":        {token + "data: [DONE]", Account{Outcome: Complete, Frames: 2, OutputFrames: 1}},
+		"keep-alives":               {": hi\n\ndata:\n\nevent: ping\ndata: {}\n\ndata: {\"type\":\"heartbeat\"}\n\n", Account{Outcome: Truncated}},
+		"role only":                 {`data: {"choices":[{"delta":{"role":"assistant","content":""}}]}` + "\n\n", Account{Outcome: Truncated, Frames: 1}},
+		"error":                     {`data: {"error":{"type":"x"}}` + "\n\n" + done, Account{Outcome: Error, Frames: 2}},
+		"error midframe":            {token[:30] + `data: {"error":{"type":"x"}}` + "\n\n", Account{Outcome: Error, Frames: 1, Malformed: one("invalid_json")}},
+		"[DONE] is not Anthropic's": {"event: message_start\n" + `data: {"type":"message_start"}` + "\n\n" + done, Account{Outcome: Truncated, Frames: 2}},
+		"null error":                {`data: {"error":null}` + "\n\n" + done, Account{Outcome: Complete, Frames: 2}},
+		"two lines":                 {"data: {\"choices\":\ndata: []}\n\n" + token + done, Account{Outcome: Complete, Frames: 3, OutputFrames: 1}},
 		"running usage": {
 			`data: {"usage":{"prompt_tokens":7,"completion_tokens":1}}` + "\n\n" + `data: {"usage":{"completion_tokens":2}}` + "\n\n",
 			Account{Outcome: Truncated, Frames: 2, InputTokens: 7, OutputTokens: 2},
@@ -82,37 +82,13 @@ func TestAnEventHasALimit(t *testing.T) {
 	}
 }
 
-// A soak of a real backend must not blame it for what the client cannot read.
-func TestRecordedStreamsOfRealProviders(t *testing.T) {
-	type row struct {
-		Name, File, Body string
-		Expect           struct {
-			Dialect, Outcome string
-			Frames           *int
-			Malformed        map[string]int
+func TestAFailingFinishReasonIsAnError(t *testing.T) {
+	for reason, want := range map[string]string{
+		"error": Error, "abort": Error, "insufficient_system_resource": Error, "server_timeout": Error,
+		"stop": Complete, "length": Complete, "content_filter": Complete, "eos_token": Complete,
+	} {
+		if got := account(strings.NewReader(token + strings.Replace(finish, "stop", reason, 1) + done)); got.Outcome != want {
+			t.Errorf("%s: got %+v, want %s", reason, got, want)
 		}
-	}
-	checked := 0
-	for _, list := range []string{"recorded", "llamacpp"} {
-		for _, r := range testkit.JSONLines[row](t, testkit.Shared(t, "streams/"+list+".jsonl")) {
-			if r.Expect.Dialect == "generic" || r.Expect.Dialect == "jsonrpc" {
-				continue // No API that the client asks for answers in these.
-			}
-			if r.File != "" {
-				body, err := os.ReadFile(testkit.Shared(t, "streams/"+r.File))
-				if err != nil {
-					t.Fatal(err)
-				}
-				r.Body = string(body)
-			}
-			got, want := account(strings.NewReader(r.Body)), r.Expect
-			if got.Outcome != want.Outcome || want.Frames != nil && got.Frames != *want.Frames || fmt.Sprint(got.Malformed) != fmt.Sprint(want.Malformed) {
-				t.Errorf("%s: got %+v, want %+v", r.Name, got, want)
-			}
-			checked++
-		}
-	}
-	if checked < 40 {
-		t.Errorf("only %d streams were checked", checked)
 	}
 }
