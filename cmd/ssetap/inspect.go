@@ -6,48 +6,96 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/ssetap/ssetap/internal/cli"
 	"github.com/ssetap/ssetap/internal/tap/inspect"
+	"github.com/ssetap/ssetap/sse/record"
 )
 
 type inspectCommand struct {
-	JSON            bool          `help:"Print the stream's record instead of a report."`
-	Path            string        `placeholder:"/v1/..." help:"The request's path, which tells the dialect until a payload does."`
-	ContentEncoding string        `placeholder:"CODING" help:"How the body is compressed: gzip, deflate, br or zstd."`
-	ChunkBytes      int           `placeholder:"N" help:"Cut the body into chunks of this size."`
-	MaxFrameBytes   size          `default:"16MiB" help:"The largest frame that is read whole."`
-	StallAfter      time.Duration `default:"10s" help:"The silence that counts as a stall in a pipe."`
-	File            string        `arg:"" help:"A response, with or without the header block of curl -i, or - for the standard input."`
+	JSON            bool            `help:"Print each stream's record on a line, instead of a report."`
+	Path            string          `placeholder:"/v1/..." help:"The request's path, which hints at the dialect."`
+	Method          string          `help:"The request's method. An MCP stream must answer a POST, but not a GET."`
+	IgnoreDefect    []record.Defect `placeholder:"KIND" help:"Exit with 0 in spite of this defect. Repeatable."`
+	ContentEncoding string          `placeholder:"CODING" help:"How the body is compressed: gzip, deflate, br or zstd."`
+	ChunkBytes      int             `placeholder:"N" help:"Cut the body into chunks of this size."`
+	MaxFrameBytes   size            `default:"16MiB" help:"The largest frame that is read whole."`
+	StallAfter      time.Duration   `default:"10s" help:"The silence that counts as a stall in a pipe."`
+
+	File string `arg:"" help:"A body, the output of curl, a HAR file or a VCR cassette, or - for the standard input."`
 }
 
-func (cmd *inspectCommand) Run(ctx context.Context, c console) error {
+// Validate refuses values that parse but make no sense.
+func (cmd *inspectCommand) Validate() error {
 	if cmd.ChunkBytes < 0 {
 		return errors.New("--chunk-bytes must not be negative")
 	}
+	for _, kind := range cmd.IgnoreDefect {
+		if !slices.Contains(record.Defects(), kind) {
+			return fmt.Errorf("--ignore-defect %q: the kinds are %s", kind, record.Defects())
+		}
+	}
+	return nil
+}
+
+func (cmd *inspectCommand) Run(ctx context.Context, c console) error {
 	input, done, err := c.open(cmd.File)
 	if err != nil {
 		return err
 	}
 	defer done()
-	result, err := inspect.Read(ctx, input, inspect.Options{
-		Path: cmd.Path, ContentEncoding: cmd.ContentEncoding, ChunkBytes: cmd.ChunkBytes,
-		MaxFrameBytes: int(cmd.MaxFrameBytes), StallAfter: cmd.StallAfter, Live: !isRegularFile(input),
-	})
-	if err != nil {
-		return err
+	options := inspect.Options{
+		Method: strings.ToUpper(cmd.Method), Path: cmd.Path, ContentEncoding: cmd.ContentEncoding,
+		ChunkBytes: cmd.ChunkBytes, MaxFrameBytes: int(cmd.MaxFrameBytes), StallAfter: cmd.StallAfter,
+		Live: !isRegularFile(input),
+		Note: func(text string) { _, _ = fmt.Fprintln(c.log, "ssetap:", text) },
 	}
+	var verdict error
+	var unreadable []error
+	separator := ""
+	for result, err := range inspect.Read(ctx, input, options) {
+		if err != nil {
+			unreadable = append(unreadable, err)
+			continue
+		}
+		if err := cmd.print(c.out, separator, result); err != nil {
+			return err
+		}
+		separator = "\n"
+		if !cmd.passes(result.Record) {
+			verdict = cli.ErrVerdict
+		}
+	}
+	if len(unreadable) > 0 {
+		return errors.Join(unreadable...)
+	}
+	return verdict
+}
+
+func (cmd *inspectCommand) print(out io.Writer, separator string, result *inspect.Result) error {
 	if cmd.JSON {
-		err = json.NewEncoder(c.out).Encode(result)
-	} else {
-		_, err = fmt.Fprint(c.out, inspect.Report(result))
+		return json.NewEncoder(out).Encode(result)
 	}
-	if err == nil && !result.Healthy() {
-		return cli.ErrVerdict
+	heading := result.Request()
+	if heading != "" {
+		heading += "\n"
 	}
+	_, err := fmt.Fprint(out, separator, heading, inspect.Report(&result.Record))
 	return err
+}
+
+// passes reports whether a stream is healthy but for the ignored defects.
+func (cmd *inspectCommand) passes(r record.Record) bool {
+	r.Defects = maps.Clone(r.Defects)
+	for _, kind := range cmd.IgnoreDefect {
+		delete(r.Defects, kind)
+	}
+	return r.Healthy()
 }
 
 func isRegularFile(input io.Reader) bool {

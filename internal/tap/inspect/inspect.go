@@ -1,120 +1,122 @@
-// Package inspect runs the tracker over a saved response or a live pipe.
+// Package inspect runs the tracker over saved responses or a live pipe.
 package inspect
 
 import (
-	"bufio"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"iter"
+	"strings"
 	"time"
 
-	"github.com/ssetap/ssetap/internal/measure"
-	"github.com/ssetap/ssetap/internal/measure/figure"
-	"github.com/ssetap/ssetap/internal/measure/observe"
+	"github.com/ssetap/ssetap/internal/tap/inspect/capture"
 	"github.com/ssetap/ssetap/sse/record"
 )
 
-// readBytes is the most that is taken from the input at once.
-const readBytes = 1 << 20
-
 // Options describe the input.
 type Options struct {
-	Path            string
-	ContentEncoding string // Outranks the header block's.
-	ChunkBytes      int    // 0 keeps the chunks as they are read.
-	MaxFrameBytes   int
-	StallAfter      time.Duration
+	// Method, Path and ContentEncoding outrank what the input says.
+	Method, Path, ContentEncoding string
+	ChunkBytes                    int // 0 keeps the chunks as they are read.
+	MaxFrameBytes                 int
+	StallAfter                    time.Duration
 	// Live tells that bytes are read as they arrive, so that times mean something. They count from the call.
 	Live bool
+	// Note gets remarks on how the input was read.
+	Note func(string)
 }
 
-// Read judges one response. The end of the input is a clean end, and the end of ctx an abort.
-func Read(ctx context.Context, input io.Reader, o Options) (*record.Record, error) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	start := time.Now()
-	source := newTimedReader(ctx, input, start)
-	in := asUTF8(bufio.NewReaderSize(source, readBytes))
-	head, err := readHead(in)
-	if err != nil {
-		return nil, err
-	}
-
-	r := &record.Record{Version: record.Version, Status: head.status, RequestID: measure.Clean(head.requestID)}
-	switch r.Skipped = measure.SkipFor(head.status); r.Skipped {
-	case record.HTTPError:
-		r.Wait = new(figure.Seconds(source.at))
-	case "":
-		err = follow(in, source, head, o, r)
-	}
-	if !head.present && r.Bytes == 0 && r.Outcome == record.Complete {
-		return nil, errors.New("the input is empty") // As from a curl that could not connect.
-	}
-	if !head.present {
-		r.Headers = nil
-	}
-	if o.Live {
-		r.StartedAt = start.UTC()
-	} else {
-		r.Times = record.Times{}
-	}
-	return r, err
+// Result is the record of one response, with its request if the input shows that.
+type Result struct {
+	Method string `json:"method,omitempty"`
+	Path   string `json:"path,omitempty"`
+	record.Record
 }
 
-func follow(in *bufio.Reader, source *timedReader, head head, o Options, r *record.Record) error {
-	config := measure.Config{Path: o.Path, ContentType: head.contentType, MaxFrameBytes: o.MaxFrameBytes}
-	if head.present {
-		config.Headers.At = source.at
-	}
-	if o.Live {
-		config.StallAfter = o.StallAfter
-	}
-	config.ContentEncoding = cmp.Or(o.ContentEncoding, encodingOf(in, head.contentEncoding))
-	tracker, err := measure.New(config, observe.Nothing{})
-	if errors.Is(err, measure.ErrNotStream) {
-		r.Skipped = record.NotStream
-		return nil
-	} else if err != nil {
-		return fmt.Errorf("%q: %w", config.ContentEncoding, err)
-	}
+// Request returns the method and the path, or "".
+func (r *Result) Request() string { return strings.TrimSpace(r.Method + " " + r.Path) }
 
-	how := measure.CleanEnd
-	switch err = feed(in, source, tracker, o); {
-	case errors.Is(err, io.EOF), errors.Is(err, measure.ErrNotStream):
-		err = nil
-	case errors.Is(err, context.Canceled):
-		how, err = measure.Abort, nil
-	default:
-		how = measure.Dropped
-	}
-	result := tracker.Finish(measure.Moment{At: source.at}, how)
-	result.Status, result.RequestID = r.Status, r.RequestID
-	*r = result.Record
-	if r.Outcome == record.Aborted {
-		r.AbortCause = record.ClientLeft
-	}
-	return err
-}
-
-// feed returns what stopped it.
-func feed(in io.Reader, source *timedReader, tracker *measure.Tracker, o Options) error {
-	buffer := make([]byte, readBytes)
-	for offset := 0; ; {
-		n, err := in.Read(buffer)
-		for rest := buffer[:n]; len(rest) > 0; {
-			size := len(rest)
-			if o.ChunkBytes > 0 {
-				size = min(size, o.ChunkBytes-offset%o.ChunkBytes)
-			}
-			if err := tracker.Write(measure.Moment{At: source.at}, rest[:size]); err != nil {
-				return err
-			}
-			rest, offset = rest[size:], offset+size
+// Read judges the response in the input, or each streamed one if it holds several. It yields an error for a stream that
+// cannot be judged, and goes on to the next. The end of the input is a clean end, and the end of ctx an abort.
+func Read(ctx context.Context, input io.Reader, o Options) iter.Seq2[*Result, error] {
+	return func(yield func(*Result, error) bool) {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		source := newTimedReader(ctx, input)
+		opened := capture.Open(source, source.arrival)
+		if opened.Removed != "" {
+			o.Note("read as a paste: the " + opened.Removed + " was taken off each line")
 		}
-		if err != nil {
-			return err
+		j := judge{Options: o, source: source}
+		j.Live = o.Live && opened.Kind != capture.Archive
+		var others tally
+		streams := 0
+		for response, err := range opened.Responses {
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			result, err := j.judge(response)
+			if opened.Kind != capture.Single && !isStream(response, result) {
+				others.add(result, err)
+				continue
+			}
+			streams++
+			j.Live = false // The clock started with the first stream's request.
+			if !yield(result, named(result, err)) {
+				return
+			}
+		}
+		switch {
+		case streams == 0 && opened.Kind == capture.Verbose:
+			yield(others.last, named(others.last, others.lastErr))
+		case streams == 0:
+			yield(nil, fmt.Errorf("the file holds no streamed response, and %s", &others))
+		case others.count > 0:
+			o.Note("passed over " + others.String())
 		}
 	}
+}
+
+// isStream reports whether a response was a stream. One whose body could not be read is known by its content type.
+func isStream(response *capture.Response, result *Result) bool {
+	return result.Outcome != "" || result.Skipped == "" && response.LabelledAsStream()
+}
+
+// named puts the request before an error, since the input may hold many.
+func named(result *Result, err error) error {
+	if errors.Is(err, capture.ErrNoBody) {
+		err = fmt.Errorf("%w (for curl -v, save both outputs with 2>&1; a browser must see the stream end)", err)
+	}
+	if err == nil || result.Request() == "" {
+		return err
+	}
+	return fmt.Errorf("%s: %w", result.Request(), err)
+}
+
+// tally counts the responses that are not streams.
+type tally struct {
+	count, failed int
+	last          *Result
+	lastErr       error
+}
+
+func (t *tally) add(result *Result, err error) {
+	t.count++
+	t.last, t.lastErr = result, err
+	if result.Skipped == record.HTTPError {
+		t.failed++
+	}
+}
+
+func (t *tally) String() string {
+	text := fmt.Sprintf("%d other responses", t.count)
+	if t.count == 1 {
+		text = "1 other response"
+	}
+	if t.failed > 0 {
+		text += fmt.Sprintf(" (%d with an HTTP error)", t.failed)
+	}
+	return text
 }

@@ -6,6 +6,9 @@ import (
 	"time"
 )
 
+// readBytes is the most that is taken from the input at once.
+const readBytes = 1 << 20
+
 // timedReader stamps input as it arrives, and gives up on it when ctx ends.
 type timedReader struct {
 	ctx    context.Context
@@ -20,7 +23,8 @@ type piece struct {
 	err   error
 }
 
-func newTimedReader(ctx context.Context, input io.Reader, start time.Time) *timedReader {
+func newTimedReader(ctx context.Context, input io.Reader) *timedReader {
+	start := time.Now()
 	r := &timedReader{ctx: ctx, start: start, pieces: make(chan piece, 16)}
 	go func() {
 		buffer := make([]byte, readBytes)
@@ -39,6 +43,9 @@ func newTimedReader(ctx context.Context, input io.Reader, start time.Time) *time
 	}()
 	return r
 }
+
+// arrival returns when the bytes that were read last had arrived.
+func (r *timedReader) arrival() time.Duration { return r.at }
 
 func (r *timedReader) Read(p []byte) (int, error) {
 	for len(r.bytes) == 0 {

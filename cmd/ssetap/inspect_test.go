@@ -1,0 +1,178 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/ssetap/ssetap/internal/testkit"
+)
+
+const (
+	word   = `data: {"model":"m","choices":[{"delta":{"content":"héllo"}}]}` + "\n\n"
+	answer = word + word + "data: [DONE]\n\n"
+	head   = "HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\n\r\n"
+)
+
+func inspectJSON(t *testing.T, in io.Reader, args ...string) (status int, record map[string]any) {
+	t.Helper()
+	status, out, log := ssetap(t.Context(), in, append([]string{"inspect", "--json"}, args...)...)
+	if err := json.Unmarshal([]byte(out), &record); err != nil {
+		t.Fatalf("%v: %s%s", err, out, log)
+	}
+	return status, record
+}
+
+func TestInspectTakesCapturesAsPeopleSaveThem(t *testing.T) {
+	windows := strings.ReplaceAll(strings.ReplaceAll(head, "\r", "")+answer, "\n", "\r\n")
+	utf16 := func(order unicode.Endianness) string {
+		text, _ := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(windows)
+		return text
+	}
+	packed := func(coding string) string { return string(bytes.Join(testkit.Compress(coding, []byte(answer)), nil)) }
+	encoded := func(coding string) string {
+		return strings.Replace(head, "\r\n", "\r\ncontent-encoding: "+coding+"\r\n", 1)
+	}
+	for name, capture := range map[string]string{
+		"a body":               answer,
+		"curl -i":              head + answer,
+		"HTTP/2":               "HTTP/2 200 \r\ncontent-type: text/event-stream\r\n\r\n" + answer,
+		"through a proxy":      "HTTP/1.1 200 Connection established\r\n\r\nHTTP/1.1 100 Continue\r\n\r\n" + head + answer,
+		"after a redirect":     "HTTP/1.1 307 Moved\r\ncontent-type: text/html\r\n\r\n" + head + answer,
+		"a BOM":                "\xef\xbb\xbf" + answer,
+		"a BOM and headers":    "\xef\xbb\xbf" + windows,
+		"PowerShell":           utf16(unicode.LittleEndian),
+		"big-endian UTF-16":    utf16(unicode.BigEndian),
+		"still compressed":     encoded("br") + packed("br"),
+		"curl --compressed -i": encoded("gzip") + answer,
+		"gzip with no header":  packed("gzip"),
+	} {
+		status, r := inspectJSON(t, nil, file(t, capture))
+		whole := r["frames"] == 3.0 && r["output_frames"] == 2.0 && r["model"] == "m"
+		timed := r["first_frame_s"] != nil || r["started_at"] != nil
+		if status != 0 || !whole || timed {
+			t.Errorf("%s: status %d and %v", name, status, r)
+		}
+	}
+}
+
+func TestInspectVerdicts(t *testing.T) {
+	for capture, want := range map[string][]string{
+		word:                               {"truncated: the body ended before the stream did", "malformed     none"},
+		word + "data: " + answer:           {"complete", "1 double_prefix", "frame 2, at byte 64", `data: xxxx: {"xxxxx":"x"`},
+		"HTTP/1.1 429 Too Many\r\n\r\n{}":  {"http_error", "429"},
+		"HTTP/1.1 200 OK\r\n\r\n{\"a\":1}": {"not_stream"},
+		"<html></html>":                    {"not_sse"},
+	} {
+		status, out, _ := ssetap(t.Context(), nil, "inspect", file(t, capture))
+		for _, part := range want {
+			if status != 1 || !strings.Contains(out, part) || strings.Contains(out, "héllo") {
+				t.Errorf("status %d, want 1 and %q in:\n%s", status, part, out)
+			}
+		}
+	}
+}
+
+func TestInspectTimesAPipe(t *testing.T) {
+	_, r := inspectJSON(t, strings.NewReader(answer), "--chunk-bytes", "10", "-")
+	timed := r["first_frame_s"] != nil && r["inter_frame_max_s"] != nil
+	if !timed || r["headers_s"] != nil || r["chunks"] != float64((len(answer)+9)/10) {
+		t.Error(r)
+	}
+}
+
+func TestInspectReportsWhenInterrupted(t *testing.T) {
+	in, out := io.Pipe()
+	defer out.Close()
+	ctx, interrupt := context.WithCancel(t.Context())
+	go func() {
+		io.WriteString(out, word)
+		interrupt()
+	}()
+	status, report, _ := ssetap(ctx, in, "inspect", "-")
+	if status != 1 || !strings.Contains(report, "aborted") {
+		t.Errorf("status %d:\n%s", status, report)
+	}
+}
+
+// harOf returns a HAR file with these entries.
+func harOf(entries ...string) string {
+	return `{"log": {"entries": [` + strings.Join(entries, ",") + `]}}`
+}
+
+// harEntry returns an exchange that has a key wherever one can be.
+func harEntry(path string, status int, contentType, body string) string {
+	text, _ := json.Marshal(body)
+	return fmt.Sprintf(`{
+		"request": {"method": "POST", "url": "https://KEY.example.com%s?key=KEY", "postData": {"text": "KEY"},
+			"headers": [{"name": "Authorization", "value": "KEY"}]},
+		"response": {"status": %d, "headers": [{"name": "x-request-id", "value": "KEY"}],
+			"content": {"mimeType": %q, "text": %s}}}`, path, status, contentType, text)
+}
+
+func TestInspectJudgesEachStreamOfAnArchive(t *testing.T) {
+	const path, sse = "/v1/chat/completions", "text/event-stream"
+	good, cut := harEntry(path, 200, sse, answer), harEntry(path, 200, sse, word)
+	unsaved := harEntry("/unsaved", 200, sse, "")
+	others := harEntry("/", 200, "text/html", "<p>") + "," + harEntry("/list", 200, "application/json", "") + "," +
+		harEntry(path, 429, "application/json", "{}") + "," + harEntry("/blocked", 0, "x-unknown", "")
+	for _, c := range []struct {
+		archive, outcomes, log string
+		status                 int
+	}{
+		{harOf(good, others, good), "complete complete", "passed over 4 other responses (1 with an HTTP error)", 0},
+		{harOf(cut, good), "truncated complete", "", 1},
+		{harOf(unsaved, cut), "truncated", "POST /unsaved: the response was saved without its body", 2},
+		{harOf(others), "", "no streamed response", 2},
+		{harOf(), "", "no streamed response", 2},
+	} {
+		status, out, log := ssetap(t.Context(), strings.NewReader(c.archive), "inspect", "--json", "-")
+		var outcomes []string
+		for line := range strings.Lines(out) {
+			var r map[string]any
+			err := json.Unmarshal([]byte(line), &r)
+			if err != nil || r["method"] != "POST" || r["path"] != path || r["first_frame_s"] != nil {
+				t.Errorf("%v in %s", err, line)
+			}
+			outcomes = append(outcomes, fmt.Sprint(r["outcome"]))
+		}
+		if status != c.status || strings.Join(outcomes, " ") != c.outcomes || !strings.Contains(log, c.log) {
+			t.Errorf("status %d, %q and %q, want %d, %q and %q", status, outcomes, log, c.status, c.outcomes, c.log)
+		}
+		_, report, _ := ssetap(t.Context(), strings.NewReader(c.archive), "inspect", "-")
+		if strings.Count(report, "POST "+path+"\n") != len(outcomes) || strings.Contains(out+log+report, "KEY") {
+			t.Errorf("a request is not named, or a key is shown:\n%s%s%s", out, log, report)
+		}
+	}
+}
+
+func TestInspectReadsCurlVerbose(t *testing.T) {
+	const request = "* Connected\n> POST /v1/chat/completions?key=KEY HTTP/2\r\n> \r\n"
+	const streaming = request + "< HTTP/2 200\r\n< content-type: text/event-stream\r\n< \r\n"
+	const redirect = request + "< HTTP/2 307\r\n< \r\n"
+	for output, want := range map[string]string{
+		redirect + streaming + answer + "* Connection #0 to host h left intact\n": "0 complete <nil> <nil>",
+		streaming + word + "curl: (56) Recv failure\n":                            "1 aborted <nil> unknown",
+		redirect + request + "< HTTP/2 429\r\n< \r\n{}":                           "1 <nil> http_error <nil>",
+	} {
+		status, r := inspectJSON(t, nil, file(t, output))
+		got := fmt.Sprintf("%d %v %v %v", status, r["outcome"], r["skipped"], r["abort_cause"])
+		if got != want || r["path"] != "/v1/chat/completions" {
+			t.Errorf("status %d and %v, want %s", status, r, want)
+		}
+	}
+}
+
+func TestInspectSaysWhenItReadsAPaste(t *testing.T) {
+	paste := "    " + strings.ReplaceAll(answer, "\n", "\n    ")
+	status, _, log := ssetap(t.Context(), nil, "inspect", file(t, paste))
+	if status != 0 || !strings.Contains(log, "indentation") {
+		t.Errorf("status %d and %q", status, log)
+	}
+}

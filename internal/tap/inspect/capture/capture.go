@@ -1,0 +1,105 @@
+// Package capture finds the HTTP responses in what people save: a bare body, the output of curl, a paste from a log,
+// a HAR file or a VCR cassette. It does not judge them.
+package capture
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"iter"
+	"regexp"
+	"strings"
+	"time"
+)
+
+// bufferBytes limits one header line, and one piece of a longer line in a body.
+const bufferBytes = 1 << 20
+
+var (
+	// ErrNoBody comes from the body of a response that was saved without it.
+	ErrNoBody = errors.New("the response was saved without its body")
+	// ErrBroken ends a body in place of io.EOF when the capture says that the transfer failed.
+	ErrBroken = errors.New("the transfer failed")
+)
+
+// Kind is the layout of an input.
+type Kind int
+
+// The kinds.
+const (
+	Single  Kind = iota // One body, with or without the header blocks of `curl -i`.
+	Verbose             // The output of `curl -v`, which can hold several exchanges.
+	Archive             // A HAR file or a cassette. When its bytes arrive says nothing about its responses.
+)
+
+// Capture is an input whose layout is known.
+type Capture struct {
+	Kind Kind
+	// Removed names what was taken off the lines of a paste. It is empty for any other input.
+	Removed string
+	// Responses yields the responses in order, and stops after an error. A body is valid until the next is asked for.
+	Responses iter.Seq2[*Response, error]
+}
+
+// Response is one HTTP response. Of its request it has only the method and the path, since the rest can hold keys.
+type Response struct {
+	Method, Path string // Empty if the capture does not show the request. The path has no query.
+
+	// Status is 0 for a bare body, whose ContentType and ContentEncoding come from its first bytes.
+	Status      int
+	ContentType string
+	// ContentEncoding tells how Body is still compressed, which is not always what the header said.
+	ContentEncoding string
+	RequestID       string
+	// HeadersAt is what the clock said when the header block had been read.
+	HeadersAt time.Duration
+
+	Body io.Reader
+}
+
+// Open tells the layout of an input by its first bytes. It waits for no more of them than that takes, so the input may
+// be a live pipe. The clock tells when the latest bytes arrived.
+func Open(input io.Reader, clock func() time.Duration) Capture {
+	in := asUTF8(bufio.NewReaderSize(input, bufferBytes))
+	archive := openArchive(in)
+	if archive != nil {
+		return Capture{Kind: Archive, Responses: archive}
+	}
+	in, removed := unpaste(in)
+	if peek(in, verboseStart) != nil {
+		return Capture{Kind: Verbose, Removed: removed, Responses: verboseResponses(in, clock)}
+	}
+	if skip(in, meterStart) {
+		in = withoutMessages(in, func([]byte) bool { return false })
+	}
+	single := func(yield func(*Response, error) bool) { yield(readSingle(in, clock)) }
+	return Capture{Kind: Single, Removed: removed, Responses: single}
+}
+
+var streamType = regexp.MustCompile(`(?i)event-?stream|ndjson`)
+
+// LabelledAsStream reports whether the content type is one that only streams have.
+func (r *Response) LabelledAsStream() bool { return streamType.MatchString(r.ContentType) }
+
+// setHeader keeps a response header if it is one of those that matter.
+func (r *Response) setHeader(name, value string) {
+	value = strings.TrimSpace(value)
+	switch strings.ToLower(name) {
+	case "content-type":
+		r.ContentType = value
+	case "content-encoding":
+		r.ContentEncoding = value
+	case "x-request-id":
+		r.RequestID = value
+	}
+}
+
+// setRequest keeps the method, and the path of a URL or of a request line's target.
+func (r *Response) setRequest(method, target string) {
+	r.Method = strings.ToUpper(method)
+	r.Path = requestPath.FindStringSubmatch(target)[1]
+}
+
+// requestPath has a URL's path as its group, and matches any text. url.Parse would refuse the placeholders, such as
+// <API_BASE>, that recorders put where the host was.
+var requestPath = regexp.MustCompile(`^(?:[^/?#]*://)?[^/?#]*([^?#;]*)`)

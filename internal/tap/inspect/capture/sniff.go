@@ -1,0 +1,121 @@
+package capture
+
+import (
+	"bufio"
+	"io"
+	"regexp"
+
+	"golang.org/x/text/encoding/unicode"
+)
+
+// maxPeekBytes limits how far a pattern may look into the input.
+const maxPeekBytes = 16 << 10
+
+// bom is the pattern of the byte-order mark that Windows puts before UTF-8.
+const bom = `(?:\xef\xbb\xbf)?`
+
+var (
+	utf16Start = regexp.MustCompile(`^(?:\xff\xfe|\xfe\xff)`)
+	gzipStart  = regexp.MustCompile(`^\x1f\x8b`)
+	zstdStart  = regexp.MustCompile(`^\x28\xb5\x2f\xfd`)
+	// decodedStart matches a body that is plainly not compressed.
+	decodedStart = regexp.MustCompile(`^(?:data:|event:|id:|retry:|:[ \r\n]|\xef\xbb\xbf|\[?\s*\{\s*"|\n\n|\r\n)`)
+)
+
+// framings tell the content type of a bare body that is not SSE. JSON must have the keys of a model's answer, because
+// other JSON is more likely an error that was sent in place of a stream.
+var framings = []struct {
+	contentType string
+	start       *regexp.Regexp
+}{
+	// Three 32-bit numbers, of which the first two are small, and then a header whose name starts with a colon.
+	{"application/vnd.amazon.eventstream", regexp.MustCompile(`(?s)^[\x00\x01].{3}\x00.{8}:`)},
+	{"audio/wav", regexp.MustCompile(`(?s)^RIFF.{4}WAVE`)},
+	{"application/x-ndjson", regexp.MustCompile(`^` + bom + `\{[^\n]*?"done": ?[tf]`)},
+	{"application/json", regexp.MustCompile(`^` + bom + `\[\s*\{\s*"(?:candidates|usageMetadata|promptFeedback)"`)},
+}
+
+// peeker reads ahead without consuming. Each byte is a rune to it, so that patterns can match binary data.
+type peeker struct {
+	in     *bufio.Reader
+	offset int
+}
+
+func (p *peeker) ReadRune() (r rune, size int, err error) {
+	if p.offset == maxPeekBytes {
+		return 0, 0, io.EOF
+	}
+	ahead, err := p.in.Peek(p.offset + 1)
+	if err != nil {
+		return 0, 0, err
+	}
+	p.offset++
+	return rune(ahead[p.offset-1]), 1, nil
+}
+
+func (p *peeker) Read(buffer []byte) (int, error) {
+	r, _, err := p.ReadRune()
+	if err != nil {
+		return 0, err
+	}
+	return copy(buffer, []byte{byte(r)}), nil
+}
+
+// peek returns the match and the groups of an anchored pattern at the start of the input, or nil. It consumes nothing,
+// and waits for at most a few bytes more than it takes to tell.
+func peek(in *bufio.Reader, pattern *regexp.Regexp) []string {
+	bounds := pattern.FindReaderSubmatchIndex(&peeker{in: in})
+	if bounds == nil {
+		return nil
+	}
+	ahead, _ := in.Peek(bounds[1]) // These bytes are buffered.
+	groups := make([]string, len(bounds)/2)
+	for i := range groups {
+		if bounds[2*i] >= 0 {
+			groups[i] = string(ahead[bounds[2*i]:bounds[2*i+1]])
+		}
+	}
+	return groups
+}
+
+// skip consumes the match of an anchored pattern, and reports whether there was one.
+func skip(in *bufio.Reader, pattern *regexp.Regexp) bool {
+	match := peek(in, pattern)
+	if match != nil {
+		_, _ = in.Discard(len(match[0])) // These bytes are buffered.
+	}
+	return match != nil
+}
+
+// asUTF8 undoes the UTF-16 in which Windows PowerShell saves a command's output.
+func asUTF8(in *bufio.Reader) *bufio.Reader {
+	if peek(in, utf16Start) == nil {
+		return in
+	}
+	decoder := unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder()
+	return bufio.NewReaderSize(decoder.Reader(in), bufferBytes)
+}
+
+// framingOf returns the content type that a body's first bytes show, or "".
+func framingOf(body *bufio.Reader) string {
+	for _, framing := range framings {
+		if peek(body, framing.start) != nil {
+			return framing.contentType
+		}
+	}
+	return ""
+}
+
+// setBody attaches the body and corrects the content encoding. `curl --compressed`, browsers and most recorders decode
+// a body and keep its header, while a bare body may be compressed all the same.
+func (r *Response) setBody(body *bufio.Reader) {
+	r.Body = body
+	switch {
+	case r.ContentEncoding == "" && peek(body, gzipStart) != nil:
+		r.ContentEncoding = "gzip"
+	case r.ContentEncoding == "" && peek(body, zstdStart) != nil:
+		r.ContentEncoding = "zstd"
+	case r.ContentEncoding != "" && (peek(body, decodedStart) != nil || framingOf(body) != ""):
+		r.ContentEncoding = ""
+	}
+}
