@@ -60,7 +60,7 @@ type Response struct {
 // Open tells the layout of an input by its first bytes. It waits for no more of them than that takes, so the input may
 // be a live pipe. The clock tells when the latest bytes arrived.
 func Open(input io.Reader, clock func() time.Duration) Capture {
-	in := asUTF8(bufio.NewReaderSize(input, bufferBytes))
+	in := unfence(asUTF8(bufio.NewReaderSize(input, bufferBytes)))
 	archive := openArchive(in)
 	if archive != nil {
 		return Capture{Kind: Archive, Responses: archive}

@@ -93,6 +93,7 @@ func TestHAR(t *testing.T) {
 	inBase64 := func(text string) string { return har(`, "encoding": "base64", "text": `+quoted(text), "", "") }
 	expect(t, "text", plain, chat)
 	expect(t, "with a byte-order mark", "\uFEFF"+plain, chat)
+	expect(t, "in a code block", "```json\n"+plain+"\n```\n", chat)
 	expect(t, "gzipped file", gzipped(plain), chat)
 	expect(t, "base64", inBase64(toBase64(answer)), chat)
 	expect(t, "binary", inBase64(toBase64(awsMessage)), chat.with("", awsMessage, nil))

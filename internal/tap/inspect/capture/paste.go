@@ -3,6 +3,7 @@ package capture
 import (
 	"bufio"
 	"bytes"
+	"io"
 	"regexp"
 	"strings"
 )
@@ -31,14 +32,11 @@ var (
 	alphanumeric = regexp.MustCompile(`[[:alnum:]]`)
 )
 
-// unpaste takes off what a terminal, a log or a Markdown page put around a capture. It names what it took off each
+// unpaste takes off what a terminal, a log or a quotation put around a capture. It names what it took off each
 // line, since a server that really sent that has a fault which the result then hides.
 func unpaste(in *bufio.Reader) (clean *bufio.Reader, removed string) {
 	if framingOf(in) != "" || peek(in, gzipStart) != nil || peek(in, zstdStart) != nil {
 		return in, "" // These have no lines to wait for.
-	}
-	if skip(in, fenceStart) {
-		in = (&lineFilter{in: in, edit: untilFence()}).buffered()
 	}
 	skip(in, commandLine)
 	first := peek(in, firstLine)
@@ -61,16 +59,18 @@ func unpaste(in *bufio.Reader) (clean *bufio.Reader, removed string) {
 	return (&lineFilter{in: in, edit: withoutPrefix(pattern)}).buffered(), removed
 }
 
-// untilFence drops the line that closes a Markdown code block, and all that follows.
-func untilFence() func([]byte) ([]byte, error) {
-	closed := false
-	return func(line []byte) ([]byte, error) {
-		closed = closed || fenceLine.Match(line)
-		if closed {
-			return nil, nil
+// unfence returns the content of the Markdown code block with which the input begins, or else the input.
+func unfence(in *bufio.Reader) *bufio.Reader {
+	if !skip(in, fenceStart) {
+		return in
+	}
+	edit := func(line []byte) ([]byte, error) {
+		if fenceLine.Match(line) {
+			return nil, io.EOF
 		}
 		return line, nil
 	}
+	return (&lineFilter{in: in, edit: edit}).buffered()
 }
 
 // patternLike returns a pattern for the prefixes of the same shape: other words, between the same punctuation.
