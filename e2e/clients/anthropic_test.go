@@ -3,28 +3,58 @@ package clients
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"net/http"
+	"strings"
 
 	"github.com/anthropics/anthropic-sdk-go/v2"
 	"github.com/anthropics/anthropic-sdk-go/v2/option"
 )
 
-func anthropicMessages(ctx context.Context, gateway string, headers map[string]string) (s seen) {
-	options := []option.RequestOption{option.WithBaseURL(gateway + "/"), option.WithMaxRetries(0)}
-	for name, value := range headers {
-		options = append(options, option.WithHeader(name, value))
-	}
-	service := anthropic.NewMessageService(options...) // A whole client would look for credentials.
+func anthropicMessages(ctx context.Context, client *http.Client, baseURL string) (s seen) {
+	// A single service, unlike a whole client, looks for no credentials.
+	service := anthropic.NewMessageService(
+		option.WithBaseURL(baseURL+"/"), option.WithMaxRetries(0), option.WithHTTPClient(client))
 	stream := service.NewStreaming(ctx, anthropic.MessageNewParams{
 		Model: "m", MaxTokens: 1000, Messages: []anthropic.MessageParam{anthropic.NewUserMessage(anthropic.NewTextBlock("Hello"))},
 	})
 	defer stream.Close()
-	var whole anthropic.Message
+	var message anthropicMessage
 	for s.err == nil && stream.Next() {
-		s.err = whole.Accumulate(stream.Current())
-		if event, ok := stream.Current().AsAny().(anthropic.ContentBlockDeltaEvent); ok {
-			s.output(event.Delta.Text)
+		s.err = message.add(stream.Current())
+		s.addText(stream.Current().Delta.Text)
+	}
+	s.err = cmp.Or(s.err, stream.Err())
+	message.tell(&s)
+	return s
+}
+
+// anthropicMessage is the SDK's accumulator. When a block stops, that puts {} in place of arguments that
+// are not JSON, so this keeps them.
+type anthropicMessage struct {
+	anthropic.Message
+	discarded map[int]string
+}
+
+func (m *anthropicMessage) add(event anthropic.MessageStreamEventUnion) error {
+	for i, block := range m.Content {
+		stops := event.Type == "message_stop" || event.Type == "content_block_stop" && event.Index == int64(i)
+		if stops && len(block.Input) > 0 && !json.Valid(block.Input) {
+			if m.discarded == nil {
+				m.discarded = map[int]string{}
+			}
+			m.discarded[i] = string(block.Input)
 		}
 	}
-	s.inputTokens, s.outputTokens, s.err = whole.Usage.InputTokens, whole.Usage.OutputTokens, cmp.Or(s.err, stream.Err())
-	return s
+	return m.Accumulate(event)
+}
+
+func (m *anthropicMessage) tell(s *seen) {
+	for i, block := range m.Content {
+		s.text += block.Text
+		if strings.HasSuffix(block.Type, "tool_use") {
+			s.calls = append(s.calls, call{block.ID, block.Name, cmp.Or(m.discarded[i], string(block.Input))})
+		}
+	}
+	s.inputTokens, s.outputTokens = m.Usage.InputTokens, m.Usage.OutputTokens
 }

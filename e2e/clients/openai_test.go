@@ -3,7 +3,9 @@ package clients
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
+	"net/http"
 
 	"github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/option"
@@ -11,35 +13,39 @@ import (
 )
 
 // openAIOptions go to a single service, which unlike a whole client reads nothing from the environment.
-func openAIOptions(gateway string, headers map[string]string) []option.RequestOption {
-	options := []option.RequestOption{option.WithBaseURL(gateway + "/v1/"), option.WithMaxRetries(0)}
-	for name, value := range headers {
-		options = append(options, option.WithHeader(name, value))
-	}
-	return options
+func openAIOptions(client *http.Client, baseURL string) []option.RequestOption {
+	return []option.RequestOption{option.WithBaseURL(baseURL + "/v1/"), option.WithMaxRetries(0), option.WithHTTPClient(client)}
 }
 
 var withUsage = openai.ChatCompletionStreamOptionsParam{IncludeUsage: openai.Bool(true)}
 
-func openAIChat(ctx context.Context, gateway string, headers map[string]string) (s seen) {
-	service := openai.NewChatCompletionService(openAIOptions(gateway, headers)...)
+func openAIChat(ctx context.Context, client *http.Client, baseURL string) (s seen) {
+	service := openai.NewChatCompletionService(openAIOptions(client, baseURL)...)
 	stream := service.NewStreaming(ctx, openai.ChatCompletionNewParams{
 		Model: "m", Messages: []openai.ChatCompletionMessageParamUnion{openai.UserMessage("Hello")}, StreamOptions: withUsage,
 	})
 	defer stream.Close()
 	var whole openai.ChatCompletionAccumulator
 	for stream.Next() {
-		whole.AddChunk(stream.Current())
+		if !whole.AddChunk(stream.Current()) {
+			s.err = errors.New("the accumulator refused a chunk")
+		}
 		for _, choice := range stream.Current().Choices {
-			s.output(choice.Delta.Content)
+			s.addText(choice.Delta.Content)
 		}
 	}
-	s.inputTokens, s.outputTokens, s.err = whole.Usage.PromptTokens, whole.Usage.CompletionTokens, stream.Err()
+	for _, choice := range whole.Choices {
+		s.text += choice.Message.Content
+		for _, c := range choice.Message.ToolCalls {
+			s.calls = append(s.calls, call{c.ID, c.Function.Name, c.Function.Arguments})
+		}
+	}
+	s.inputTokens, s.outputTokens, s.err = whole.Usage.PromptTokens, whole.Usage.CompletionTokens, cmp.Or(s.err, stream.Err())
 	return s
 }
 
-func openAICompletions(ctx context.Context, gateway string, headers map[string]string) (s seen) {
-	service := openai.NewCompletionService(openAIOptions(gateway, headers)...)
+func openAICompletions(ctx context.Context, client *http.Client, baseURL string) (s seen) {
+	service := openai.NewCompletionService(openAIOptions(client, baseURL)...)
 	stream := service.NewStreaming(ctx, openai.CompletionNewParams{
 		Model: "m", Prompt: openai.CompletionNewParamsPromptUnion{OfString: openai.String("Hello")}, StreamOptions: withUsage,
 	})
@@ -47,7 +53,8 @@ func openAICompletions(ctx context.Context, gateway string, headers map[string]s
 	for stream.Next() {
 		chunk := stream.Current()
 		for _, choice := range chunk.Choices {
-			s.output(choice.Text)
+			s.addText(choice.Text)
+			s.text += choice.Text
 		}
 		s.inputTokens, s.outputTokens = chunk.Usage.PromptTokens, chunk.Usage.CompletionTokens
 	}
@@ -55,22 +62,41 @@ func openAICompletions(ctx context.Context, gateway string, headers map[string]s
 	return s
 }
 
-func openAIResponses(ctx context.Context, gateway string, headers map[string]string) (s seen) {
-	service := responses.NewResponseService(openAIOptions(gateway, headers)...)
+func openAIResponses(ctx context.Context, client *http.Client, baseURL string) (s seen) {
+	service := responses.NewResponseService(openAIOptions(client, baseURL)...)
 	stream := service.NewStreaming(ctx, responses.ResponseNewParams{
 		Model: "m", Input: responses.ResponseNewParamsInputUnion{OfString: openai.String("Hello")},
 	})
 	defer stream.Close()
-	for stream.Next() {
-		switch event := stream.Current().AsAny().(type) {
-		case responses.ResponseTextDeltaEvent:
-			s.output(event.Delta)
-		case responses.ResponseCompletedEvent:
-			s.inputTokens, s.outputTokens = event.Response.Usage.InputTokens, event.Response.Usage.OutputTokens
-		case responses.ResponseErrorEvent:
-			s.err = errors.New(event.Message)
+	var whole responses.ResponseAccumulator
+	for s.err == nil && stream.Next() {
+		event := stream.Current()
+		switch event.Type {
+		case "response.output_text.delta":
+			s.addText(event.Delta)
+		case "response.function_call_arguments.done":
+			// This event replaces what the deltas added up to, which a caller may have used already.
+			s.err = seen{calls: callsIn(whole.Snapshot())}.problem()
+		}
+		// The accumulator takes the WebSocket API's type for the same JSON.
+		var same responses.ResponsesServerEventUnion
+		err := json.Unmarshal([]byte(event.RawJSON()), &same)
+		s.err = cmp.Or(s.err, err, whole.AddEvent(same))
+	}
+	s.text, s.calls = whole.Snapshot().OutputText(), callsIn(whole.Snapshot())
+	response, err := whole.ReconstructedResponse()
+	if err == nil {
+		s.inputTokens, s.outputTokens = response.Usage.InputTokens, response.Usage.OutputTokens
+	}
+	s.err = cmp.Or(s.err, stream.Err(), err)
+	return s
+}
+
+func callsIn(snapshot responses.ResponseAccumulatorSnapshot) (calls []call) {
+	for _, item := range snapshot.Output {
+		if item.Type == "function_call" {
+			calls = append(calls, call{item.CallID, item.Name, item.Arguments})
 		}
 	}
-	s.err = cmp.Or(s.err, stream.Err())
-	return s
+	return calls
 }
