@@ -84,7 +84,7 @@ func holdsOutput(item object) bool {
 }
 
 func (c *responsesChecker) checkItem(kind string, o object) {
-	id := o.text("item_id", "item.id")
+	id := o.text("item_id", "item.id", "item.call_id") // llama.cpp gives a function call only a call_id.
 	index := ""
 	if o.has("output_index") {
 		index = strconv.Itoa(o.number("output_index"))
