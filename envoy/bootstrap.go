@@ -14,3 +14,13 @@ var Observing string
 //
 //go:embed envoy-inline.yaml
 var Inline string
+
+// Stamped is envoy-stamped.yaml, which is Observing with a filter that tells the tap when Envoy got each chunk.
+//
+//go:embed envoy-stamped.yaml
+var Stamped string
+
+// BackendFilter is backend-filter.yaml, an item for http_filters that shows the tap the backend's side of a gateway.
+//
+//go:embed backend-filter.yaml
+var BackendFilter string

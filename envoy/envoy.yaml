@@ -43,6 +43,8 @@ static_resources:
                 grpc_service: {envoy_grpc: {cluster_name: ssetap}}
                 # The tap waits one second for a cause, which the default interval would use up.
                 buffer_flush_interval: 0.1s
+              # With several taps, this tells one that did not observe the request that it was a stream.
+              additional_response_headers_to_log: [content-type]
           http_filters:
           # First, so that its times include the other filters and it sees what the client gets.
           - name: ssetap
@@ -61,7 +63,8 @@ static_resources:
                 # Without this a response that ends in trailers looks aborted.
                 response_trailer_mode: SEND
               request_attributes: [request.time, source.address, xds.route_name]
-              response_attributes: [request.time, source.address, xds.route_name, xds.cluster_name, upstream.address]
+              # The code details tell Envoy's own errors from the upstream's.
+              response_attributes: [request.time, source.address, xds.route_name, xds.cluster_name, upstream.address, response.code_details]
               # Keeps credentials and cookies from the tap. Add the headers that --label and --skip-header name.
               forward_rules:
                 allowed_headers:

@@ -33,6 +33,7 @@ static_resources:
                 log_name: ssetap
                 grpc_service: {envoy_grpc: {cluster_name: ssetap}}
                 buffer_flush_interval: 0.1s
+              additional_response_headers_to_log: [content-type]
           http_filters:
           - name: ssetap
             typed_config:
@@ -45,7 +46,7 @@ static_resources:
                 response_body_mode: STREAMED
                 response_trailer_mode: SEND
               request_attributes: [request.time, source.address, xds.route_name]
-              response_attributes: [request.time, source.address, xds.route_name, xds.cluster_name, upstream.address]
+              response_attributes: [request.time, source.address, xds.route_name, xds.cluster_name, upstream.address, response.code_details]
               forward_rules:
                 allowed_headers:
                   patterns:
