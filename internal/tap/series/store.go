@@ -1,0 +1,45 @@
+// Package series holds counters, gauges and histograms in label sets, and writes them out for Prometheus and OTLP.
+//
+// A label set owns its series, so it is added and removed in one step. Counting uses atomic operations only. The one
+// lock that counting shares with a scrape is held for the addition or removal of a single set. The vectors of
+// client_golang cannot offer that: they hold a lock for a whole scrape, and search every series to remove a set.
+package series
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+	"time"
+)
+
+// Limits bound each Table of a Store.
+type Limits struct {
+	// Sets is the most label sets, and Values the most values of any one label. Overflow counts against neither.
+	Sets, Values int
+	// TTL is how long an unused set stays.
+	TTL time.Duration
+}
+
+// Store holds every metric. All tables and families must be declared before the first Acquire.
+type Store struct {
+	limits   Limits
+	started  time.Time
+	tables   []*Table
+	families []*Family // Sorted by name.
+
+	// collecting guards the rest. Only scrapes and exports take it.
+	collecting sync.Mutex
+	collected  time.Duration // When the previous collection began.
+	balance    balance
+}
+
+// NewStore returns an empty Store.
+func NewStore(limits Limits) *Store { return &Store{limits: limits, started: time.Now()} }
+
+// now returns the time on the Store's monotonic clock.
+func (s *Store) now() time.Duration { return time.Since(s.started) }
+
+func (s *Store) add(family *Family) {
+	s.families = append(s.families, family)
+	slices.SortFunc(s.families, func(a, b *Family) int { return cmp.Compare(a.Name, b.Name) })
+}

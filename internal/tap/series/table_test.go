@@ -1,0 +1,112 @@
+package series
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+// fleet is a table by route and model.
+type fleet struct {
+	*Table
+	t *testing.T
+}
+
+func withFleet(t *testing.T, sets, values int, test func(fleet)) {
+	synctest.Test(t, func(t *testing.T) {
+		test(fleet{NewStore(Limits{Sets: sets, Values: values, TTL: time.Hour}).Table("route", "model"), t})
+	})
+}
+
+// use makes requests, a second apart. Each of the sets is written as route/model.
+func (f fleet) use(times int, sets ...string) {
+	for range times {
+		for _, one := range sets {
+			time.Sleep(time.Second)
+			set, _ := f.Acquire(strings.Split(one, "/")...)
+			set.Release()
+		}
+	}
+}
+
+// scrape expects these sets, with * for Overflow.
+func (f fleet) scrape(want string) {
+	f.t.Helper()
+	time.Sleep(time.Second)
+	var sets []string
+	for _, set := range f.store.collect().tables[f.Table].sets {
+		sets = append(sets, strings.ReplaceAll(strings.Join(set.values, "/"), Overflow, "*"))
+	}
+	if got := strings.Join(sets, " "); got != want {
+		f.t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestABusyValueTakesThePlaceOfTheIdlest(t *testing.T) {
+	withFleet(t, 10, 2, func(f fleet) {
+		f.use(1, "a/old", "b/old", "a/recent")
+		f.scrape("a/old a/recent b/old")
+		f.use(busyRequests-1, "a/busy")
+		f.scrape("a/* a/old a/recent b/old")
+		f.use(1, "a/busy")
+		f.scrape("a/* a/busy a/recent")
+	})
+}
+
+func TestABusySetTakesThePlaceOfTheIdlestInAFullTable(t *testing.T) {
+	withFleet(t, 2, 10, func(f fleet) {
+		f.use(1, "a/old", "a/recent")
+		f.scrape("a/old a/recent")
+		f.use(busyRequests, "b/busy")
+		f.scrape("*/* a/recent b/busy")
+	})
+}
+
+func TestInventedValuesDisplaceNothing(t *testing.T) {
+	withFleet(t, 10, 1, func(f fleet) {
+		f.use(1, "a/real")
+		for round := range 3 {
+			for i := range maxCandidates + 50 {
+				f.use(1, fmt.Sprintf("a/%d-%d", round, i))
+			}
+			f.scrape("a/* a/real")
+		}
+		if len(f.candidates) > maxCandidates {
+			t.Errorf("%d candidates are remembered", len(f.candidates))
+		}
+	})
+}
+
+func TestASetInUseKeepsItsPlace(t *testing.T) {
+	withFleet(t, 10, 2, func(f fleet) {
+		open, _ := f.Acquire("a", "open")
+		defer open.Release()
+		f.use(1, "b/open", "a/steady")
+		for range 3 {
+			f.use(busyRequests, "a/busy", "a/steady")
+			f.scrape("a/* a/open a/steady b/open")
+		}
+	})
+}
+
+func TestASetIsScrapedBeforeItGivesWay(t *testing.T) {
+	withFleet(t, 10, 1, func(f fleet) {
+		f.use(1, "a/once")
+		f.use(busyRequests, "a/busy")
+		f.scrape("a/* a/once")
+		f.use(busyRequests, "a/busy")
+		f.scrape("a/* a/busy")
+	})
+}
+
+func TestExpiryFreesAValue(t *testing.T) {
+	withFleet(t, 1, 1, func(f fleet) {
+		f.use(1, "a/x")
+		time.Sleep(time.Hour)
+		f.scrape("")
+		f.use(1, "b/y")
+		f.scrape("b/y")
+	})
+}
