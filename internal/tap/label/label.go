@@ -1,14 +1,15 @@
-// Package label describes the labels that an operator adds with --label.
+// Package label describes what an operator adds to a request's telemetry with --label and --field.
 package label
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 )
 
-// Max is how many labels an operator may add.
+// Max is how many labels an operator may add, and also how many fields.
 const Max = 16
 
 // Source is where a label's value comes from.
@@ -28,52 +29,77 @@ type Label struct {
 	Key    string
 }
 
-// reserved holds ssetap's own label names, and those to which Prometheus gives a meaning.
+// reserved holds the label names that ssetap has always used, and those to which Prometheus gives a meaning. A name
+// that only a later metric uses stays free: on that metric, the operator's label gets the prefix "label_".
 var reserved = []string{
 	"route", "model", "dialect", "outcome", "cause", "type", "reason", "kind", "limit", "le", "quantile",
 }
 
-var (
-	validName = regexp.MustCompile(`^[a-zA-Z_][a-zA-Z0-9_]*$`)
-	secret    = regexp.MustCompile(`authorization|cookie|secret|password|credential|signature|apikey|(^|[-_.])(auth|token|jwt|key)$|^request\.(query|headers)$`)
-)
+var validName = regexp.MustCompile(`^[a-zA-Z_][a-zA-Z0-9_]*$`)
 
-// IsCredential tells that a header with this lower-case name usually holds a secret.
-func IsCredential(header string) bool { return secret.MatchString(header) }
+// Parse reads the values of --label, which have the form NAME=SOURCE:KEY.
+func Parse(specs []string) ([]Label, error) { return parseAll("--label", specs, CheckName) }
 
-// Parse reads specifications of the form NAME=SOURCE:KEY.
-func Parse(specs []string) ([]Label, error) {
+// ParseFields reads the values of --field. They have the same form, and no name is reserved.
+func ParseFields(specs []string) ([]Label, error) { return parseAll("--field", specs, checkFieldName) }
+
+func parseAll(flag string, specs []string, checkName func(string, []string) error) ([]Label, error) {
 	if len(specs) > Max {
-		return nil, fmt.Errorf("--label: %d labels are more than the %d allowed", len(specs), Max)
+		return nil, fmt.Errorf("%s: %d are more than the %d allowed", flag, len(specs), Max)
 	}
 	var labels []Label
 	for _, spec := range specs {
-		name, rest, _ := strings.Cut(spec, "=")
-		source, key, _ := strings.Cut(rest, ":")
-		l := Label{name, Source(source), key}
-		if l.Source != Attribute {
-			l.Key = strings.ToLower(key)
+		l, err := parse(spec)
+		if err == nil {
+			err = checkName(l.Name, Names(labels))
 		}
-		var problem string
-		switch {
-		case key == "" || !slices.Contains([]Source{Request, Response, Attribute}, l.Source):
-			problem = "write NAME=request:HEADER, NAME=response:HEADER or NAME=attribute:ATTRIBUTE"
-		case !validName.MatchString(name) || strings.HasPrefix(name, "__"):
-			problem = "a name has letters, digits and underscores, and starts with neither a digit nor two underscores"
-		case slices.Contains(reserved, name):
-			problem = "the name " + name + " is reserved; choose another"
-		case slices.ContainsFunc(labels, func(other Label) bool { return other.Name == name }):
-			problem = "the name " + name + " is given twice"
-		case IsCredential(l.Key):
-			problem = l.Key + " may hold a credential, and those never reach telemetry"
-		default:
-			labels = append(labels, l)
-			continue
+		if err != nil {
+			return nil, fmt.Errorf("%s %q: %w", flag, spec, err)
 		}
-		return nil, fmt.Errorf("--label %q: %s", spec, problem)
+		labels = append(labels, l)
 	}
 	return labels, nil
 }
+
+func parse(spec string) (Label, error) {
+	name, rest, _ := strings.Cut(spec, "=")
+	source, key, _ := strings.Cut(rest, ":")
+	l := Label{name, Source(source), strings.TrimSpace(key)}
+	if l.Key == "" || !slices.Contains([]Source{Request, Response, Attribute}, l.Source) {
+		return l, errors.New("write NAME=request:HEADER, NAME=response:HEADER or NAME=attribute:ATTRIBUTE")
+	}
+	mayLeak := attributeMayLeak
+	if l.Source != Attribute {
+		l.Key = strings.ToLower(l.Key)
+		mayLeak = IsCredential
+	}
+	if mayLeak(l.Key) {
+		return l, fmt.Errorf("%s may hold a credential, and those never reach telemetry", l.Key)
+	}
+	return l, nil
+}
+
+// CheckName tells why a metric's label cannot have this name, beside the operator's other labels.
+func CheckName(name string, others []string) error {
+	if slices.Contains(reserved, name) {
+		return fmt.Errorf("the name %s is reserved; choose another", name)
+	}
+	return checkFieldName(name, others)
+}
+
+func checkFieldName(name string, others []string) error {
+	switch {
+	case !validName.MatchString(name) || strings.HasPrefix(name, "__"):
+		return errors.New(
+			"a name has letters, digits and underscores, and starts with neither a digit nor two underscores")
+	case slices.Contains(others, name):
+		return fmt.Errorf("the name %s is given twice", name)
+	}
+	return nil
+}
+
+// IsTargetLabel reports whether Prometheus itself puts a label of this name on everything that it scrapes.
+func IsTargetLabel(name string) bool { return name == "job" || name == "instance" }
 
 // Names returns the labels' names in order.
 func Names(labels []Label) []string {
