@@ -1,94 +1,110 @@
 package metrics
 
 import (
-	"slices"
 	"strings"
-	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
+	"github.com/ssetap/ssetap/internal/measure/figure"
+	"github.com/ssetap/ssetap/internal/tap/series"
+	"github.com/ssetap/ssetap/sse/record"
 )
-
-const prefix = "ssetap_"
 
 var (
-	latencyBounds = []float64{.001, .0025, .005, .01, .02, .03, .05, .075, .1, .15, .25, .5, .75, 1, 1.5, 2.5, 5, 10, 20, 30, 60, 120, 300, 600}
-	ratioBounds   = []float64{.05, .1, .2, .3, .4, .5, .6, .7, .8, .9, 1, 1.25, 1.5, 2, 3, 5, 10}
+	latencyBuckets = series.ClassicAndNative(.001, .0025, .005, .01, .02, .03, .05, .075, .1, .15, .25, .5, .75,
+		1, 1.5, 2.5, 5, 10, 20, 30, 60, 120, 300, 600)
+	ratioBuckets = series.ClassicAndNative(.05, .1, .2, .3, .4, .5, .6, .7, .8, .9, 1, 1.25, 1.5, 2, 3, 5, 10)
 )
 
-// zeroThreshold is about 61 µs. Shorter gaps are frames that came together, and would use up the buckets.
-const zeroThreshold = 1.0 / (1 << 14)
+// table declares ssetap's own metrics, whose names it takes without the prefix "ssetap_".
+//
+// Each series that starts at 0 is a line of /metrics for every label set, and each histogram is 27. So only the
+// counters of failures start at 0, where an alert must see the first increase, and no histogram does.
+type table struct{ *series.Table }
 
-// catalog holds the metrics that go out over both Prometheus and OTLP.
-type catalog struct {
-	registry *prometheus.Registry
-	otlp     map[string]otlpName // By Prometheus name.
-}
+// breakdown is a metric's own labels, and those of their values that start at 0.
+type breakdown struct{ labels, atZero []string }
 
-type otlpName struct{ name, unit string }
+var (
+	// single is one series that starts at 0, and singleOnceUsed one that appears with its first use.
+	single         = breakdown{atZero: []string{""}}
+	singleOnceUsed = breakdown{}
+)
 
-// scope is the metrics that share one list of labels.
-type scope struct {
-	*catalog
-	labels []string
-	vecs   []*prometheus.MetricVec
-}
-
-func (c *catalog) scope(labels ...string) *scope { return &scope{catalog: c, labels: labels} }
-
-func (s *scope) add(name, unit string, vec *prometheus.MetricVec) {
-	s.registry.MustRegister(vec)
-	s.vecs = append(s.vecs, vec)
-	short := strings.TrimSuffix(strings.TrimSuffix(strings.TrimPrefix(name, prefix), "_total"), "_seconds")
-	s.otlp[name] = otlpName{"ssetap." + short, unit}
-}
-
-func (s *scope) counter(name, unit, help string, labels ...string) *prometheus.CounterVec {
-	vec := prometheus.NewCounterVec(prometheus.CounterOpts{Name: prefix + name, Help: help}, slices.Concat(s.labels, labels))
-	s.add(prefix+name, unit, vec.MetricVec)
-	return vec
-}
-
-func (s *scope) gauge(name, unit, help string, labels ...string) *prometheus.GaugeVec {
-	vec := prometheus.NewGaugeVec(prometheus.GaugeOpts{Name: prefix + name, Help: help}, slices.Concat(s.labels, labels))
-	s.add(prefix+name, unit, vec.MetricVec)
-	return vec
-}
-
-func (s *scope) latency(name, help string, labels ...string) *prometheus.HistogramVec {
-	return s.histogram(name, "s", help, latencyBounds, labels...)
-}
-
-// histogram returns one that is both classic and native.
-func (s *scope) histogram(name, unit, help string, bounds []float64, labels ...string) *prometheus.HistogramVec {
-	vec := prometheus.NewHistogramVec(prometheus.HistogramOpts{
-		Name: prefix + name, Help: help, Buckets: bounds,
-		// With no reset duration, a full histogram gets coarser and keeps its counts.
-		NativeHistogramBucketFactor: 1.1, NativeHistogramMaxBucketNumber: 160, NativeHistogramZeroThreshold: zeroThreshold,
-		NativeHistogramExemplarTTL: 5 * time.Minute,
-	}, slices.Concat(s.labels, labels))
-	s.add(prefix+name, unit, vec.MetricVec)
-	return vec
-}
-
-// forget deletes every series of one label set.
-func (s *scope) forget(values []string) {
-	match := make(prometheus.Labels, len(values))
-	for i, value := range values {
-		match[s.labels[i]] = value
+// by returns a breakdown by one label, of whose values these start at 0.
+func by[T ~string](label string, atZero []T) breakdown {
+	b := breakdown{labels: []string{label}}
+	for _, value := range atZero {
+		b.atZero = append(b.atZero, string(value))
 	}
-	for _, vec := range s.vecs {
-		vec.DeletePartialMatch(match)
+	return b
+}
+
+// onceUsedBy returns a breakdown by one label, of whose values none starts at 0.
+func onceUsedBy(label string) breakdown { return breakdown{labels: []string{label}} }
+
+func (t table) declare(name string, b breakdown, spec series.Spec) *series.Family {
+	spec.Name = "ssetap_" + name
+	spec.OTLPName = "ssetap." + strings.TrimSuffix(strings.TrimSuffix(name, "_total"), "_seconds")
+	spec.Labels, spec.AtZero = b.labels, b.atZero
+	return t.Declare(spec)
+}
+
+func (t table) counter(name, unit string, b breakdown, help string) *series.Family {
+	return t.declare(name, b, series.Spec{Kind: series.KindCounter, Unit: unit, Help: help})
+}
+
+func (t table) gauge(name, unit string, b breakdown, help string) *series.Family {
+	return t.declare(name, b, series.Spec{Kind: series.KindGauge, Unit: unit, Help: help})
+}
+
+func (t table) latency(name, help string, labels ...string) *series.Family {
+	spec := series.Spec{Kind: series.KindHistogram, Unit: "s", Help: help, Buckets: latencyBuckets}
+	return t.declare(name, breakdown{labels: labels}, spec)
+}
+
+func (t table) figure(f *figure.Figure) *series.Family {
+	spec := series.Spec{Kind: series.KindHistogram, Unit: "s", Help: f.Help, Buckets: latencyBuckets}
+	if f.Ratio {
+		spec.Unit, spec.Buckets = "1", ratioBuckets
+	}
+	if f.ByOutcome {
+		return t.declare(f.Metric, onceUsedBy("outcome"), spec)
+	}
+	return t.declare(f.Metric, singleOnceUsed, spec)
+}
+
+// tally counts one ended request in one label set.
+type tally struct {
+	set    *series.Set
+	record *record.Record
+	origin *series.Origin // For exemplars, or nil.
+}
+
+// add adds to the counter that has these values of its own labels.
+func (t tally) add(counter *series.Family, own string, amount int64) {
+	counter.Number(t.set, own).Add(float64(amount))
+}
+
+// addIf adds 1 to a counter with no labels of its own, if the condition holds.
+func (t tally) addIf(condition bool, counter *series.Family) {
+	if condition {
+		t.add(counter, "", 1)
 	}
 }
 
-// with returns values and one more, leaving values as they are.
-func with[T ~string](values []string, last T) []string {
-	return append(slices.Clip(values), string(last))
+// addKnown adds a count that the upstream may not have reported.
+func (t tally) addKnown(counter *series.Family, own string, amount *int64) {
+	if amount != nil {
+		t.add(counter, own, *amount)
+	}
 }
 
-// startAtZero creates a counter for each value of its last label, so that rate() sees the first increase.
-func startAtZero[T ~string](vec *prometheus.CounterVec, values []string, last []T) {
-	for _, value := range last {
-		vec.WithLabelValues(with(values, value)...)
+func (t tally) observe(histogram *series.Family, own string, sample float64) {
+	histogram.Histogram(t.set, own).Observe(sample, t.origin)
+}
+
+// observeFigure takes a figure from the record, unless it is absent or a pause of the tap distorted it.
+func (t tally) observeFigure(histogram *series.Family, own string, f *figure.Figure) {
+	if sample, isSound := f.Sample(t.record); isSound {
+		t.observe(histogram, own, sample)
 	}
 }

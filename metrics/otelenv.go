@@ -1,10 +1,10 @@
 package metrics
 
 import (
-	"cmp"
-	"fmt"
+	"log/slog"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 )
 
@@ -17,37 +17,53 @@ const (
 	overHTTP protocol = "http/protobuf"
 )
 
-// protocolFor reads the variables that the SDK leaves to its caller. The signal is METRICS or TRACES.
-func protocolFor(signal string) (protocol, error) {
+// protocolFor reads the variables that the SDK leaves to its caller. The signal is METRICS or TRACES. As
+// OpenTelemetry's specification asks, a value that is not known gets a warning and is then as good as unset.
+func protocolFor(signal string, log *slog.Logger) protocol {
 	if strings.EqualFold(variable("OTEL_SDK_DISABLED"), "true") {
-		return off, nil
+		return off
 	}
 	endpointName, endpoint := otlpVariable(signal, "ENDPOINT")
-	exportersName := "OTEL_" + signal + "_EXPORTER"
-	exporters := strings.ToLower(variable(exportersName))
-	wanted := exporters == "" && endpoint != ""
-	for name := range strings.SplitSeq(exporters, ",") {
-		switch name = strings.TrimSpace(name); {
-		case name == "otlp":
-			wanted = true
-		case name == "", name == "none", name == "prometheus" && signal == "METRICS": // /metrics is always served.
-		default:
-			return off, fmt.Errorf("%s: the exporter %q is not supported; use otlp or none", exportersName, name)
-		}
-	}
-	if !wanted {
-		return off, nil
+	exporters := knownExporters(signal, log)
+	isWanted := slices.Contains(exporters, "otlp") || len(exporters) == 0 && endpoint != ""
+	if !isWanted {
+		return off
 	}
 	// The SDK would pass over a bad endpoint, and send to localhost. The value may hold a password.
-	if u, err := url.Parse(endpoint); endpoint != "" && (err != nil || u.Host == "" && u.Scheme != "unix") {
-		return off, fmt.Errorf("%s must be a URL, such as http://collector:4318", endpointName)
+	if endpoint != "" && !isURL(endpoint) {
+		log.Warn(endpointName+" must be a URL, such as http://collector:4318; nothing is sent", "signal", signal)
+		return off
 	}
 	name, value := otlpVariable(signal, "PROTOCOL")
-	p := cmp.Or(protocol(strings.ToLower(value)), overHTTP)
-	if p != overGRPC && p != overHTTP {
-		return off, fmt.Errorf("%s: the protocol %q is not supported; use grpc or http/protobuf", name, value)
+	switch protocol(strings.ToLower(value)) {
+	case overGRPC:
+		return overGRPC
+	case overHTTP, "":
+	default:
+		log.Warn(name+" must be grpc or http/protobuf; using http/protobuf", "value", value, "signal", signal)
 	}
-	return p, nil
+	return overHTTP
+}
+
+func knownExporters(signal string, log *slog.Logger) []string {
+	variableName := "OTEL_" + signal + "_EXPORTER"
+	var known []string
+	for name := range strings.SplitSeq(strings.ToLower(variable(variableName)), ",") {
+		name = strings.TrimSpace(name)
+		switch {
+		case name == "":
+		case name == "otlp", name == "none", name == "prometheus" && signal == "METRICS": // /metrics is always served.
+			known = append(known, name)
+		default:
+			log.Warn(variableName+" must be otlp or none; ignoring the exporter", "exporter", name)
+		}
+	}
+	return known
+}
+
+func isURL(text string) bool {
+	u, err := url.Parse(text)
+	return err == nil && (u.Host != "" || u.Scheme == "unix")
 }
 
 // otlpVariable returns the signal's own setting, else the general one.

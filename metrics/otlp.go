@@ -1,17 +1,12 @@
 package metrics
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
-	"fmt"
+	"log/slog"
 	"sync/atomic"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-	dto "github.com/prometheus/client_model/go"
-	bridge "go.opentelemetry.io/contrib/bridges/prometheus"
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/exporters/otlp/otlpmetric/otlpmetricgrpc"
@@ -31,30 +26,45 @@ const (
 	errorInterval = time.Minute
 )
 
-func (s *Sink) startOTLP(ctx context.Context) error {
-	metrics, metricsErr := protocolFor("METRICS")
-	traces, tracesErr := protocolFor("TRACES")
-	if err := cmp.Or(metricsErr, tracesErr); err != nil || metrics == off && traces == off {
-		return err
+// startOTLP only logs what it cannot use. OTEL_* variables are often set for a whole pod, with other programs in mind.
+func (s *Sink) startOTLP(ctx context.Context) {
+	log := s.config.Log
+	metrics, traces := protocolFor("METRICS", log), protocolFor("TRACES", log)
+	if metrics == off && traces == off {
+		return
 	}
-	var logged atomic.Int64
 	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) {
-		if last, now := logged.Load(), time.Now().UnixNano(); now-last >= int64(errorInterval) && logged.CompareAndSwap(last, now) {
-			s.config.Log.Warn("OTLP export failed; traffic and /metrics are unaffected", "error", err)
-		}
+		log.Warn("ignoring an OTEL_* variable", "error", err)
 	}))
+	defer otel.SetErrorHandler(exportErrorHandler(log))
+
 	// Without an instance id, the cumulative series of several replicas would overwrite each other.
-	r, err := resource.New(ctx, resource.WithAttributes(
+	origin, err := resource.New(ctx, resource.WithAttributes(
 		attribute.String("service.name", "ssetap"), attribute.String("service.version", s.config.Version),
 		attribute.String("service.instance.id", rand.Text()),
 	), resource.WithTelemetrySDK(), resource.WithFromEnv())
 	if err != nil {
-		return fmt.Errorf("OTEL_RESOURCE_ATTRIBUTES: %w", err)
+		log.Warn("ignoring a part of OTEL_RESOURCE_ATTRIBUTES", "error", err)
 	}
-	return errors.Join(s.exportMetrics(ctx, metrics, r), s.exportSpans(ctx, traces, r))
+	if err := s.exportMetrics(ctx, metrics, origin); err != nil {
+		log.Warn("no metrics are sent over OTLP", "error", err)
+	}
+	if err := s.exportSpans(ctx, traces, origin); err != nil {
+		log.Warn("no spans are sent over OTLP", "error", err)
+	}
 }
 
-func (s *Sink) exportMetrics(ctx context.Context, p protocol, r *resource.Resource) (err error) {
+func exportErrorHandler(log *slog.Logger) otel.ErrorHandlerFunc {
+	var logged atomic.Int64
+	return func(err error) {
+		last, now := logged.Load(), time.Now().UnixNano()
+		if now-last >= int64(errorInterval) && logged.CompareAndSwap(last, now) {
+			log.Warn("OTLP export failed; traffic and /metrics are unaffected", "error", err)
+		}
+	}
+}
+
+func (s *Sink) exportMetrics(ctx context.Context, p protocol, origin *resource.Resource) (err error) {
 	var exporter sdkmetric.Exporter
 	switch p {
 	case off:
@@ -65,15 +75,42 @@ func (s *Sink) exportMetrics(ctx context.Context, p protocol, r *resource.Resour
 		exporter, err = otlpmetrichttp.New(ctx)
 	}
 	if err != nil {
-		return fmt.Errorf("OTLP metrics: %w", err)
+		return err
 	}
-	from := producer{s, bridge.NewMetricProducer(bridge.WithGatherer(prometheus.GathererFunc(s.gatherAttributes)))}
-	reader := sdkmetric.NewPeriodicReader(busyExporter{exporter, s}, sdkmetric.WithProducer(from))
-	s.flushes = append(s.flushes, sdkmetric.NewMeterProvider(sdkmetric.WithReader(reader), sdkmetric.WithResource(r)).Shutdown)
+	reader := sdkmetric.NewPeriodicReader(storeExporter{exporter, s})
+	provider := sdkmetric.NewMeterProvider(sdkmetric.WithReader(reader), sdkmetric.WithResource(origin))
+	s.flushes = append(s.flushes, provider.Shutdown)
 	return nil
 }
 
-func (s *Sink) exportSpans(ctx context.Context, p protocol, r *resource.Resource) (err error) {
+// storeExporter sends the Sink's series whenever the SDK's reader exports. The reader supplies only the schedule and
+// the resource, because it would hold a copy of every series at once.
+type storeExporter struct {
+	sdkmetric.Exporter
+	sink *Sink
+}
+
+func (e storeExporter) Export(ctx context.Context, empty *metricdata.ResourceMetrics) error {
+	done := e.sink.config.Busy()
+	defer done()
+	scope := instrumentation.Scope{Name: scopeName, Version: e.sink.config.Version}
+	var firstErr error
+	for batch := range e.sink.store.Batches() {
+		// A collector that rejects a part of one batch still gets the others.
+		err := e.Exporter.Export(ctx, &metricdata.ResourceMetrics{
+			Resource: empty.Resource, ScopeMetrics: []metricdata.ScopeMetrics{{Scope: scope, Metrics: batch}},
+		})
+		if firstErr == nil {
+			firstErr = err
+		}
+		if err != nil && ctx.Err() != nil {
+			break
+		}
+	}
+	return firstErr
+}
+
+func (s *Sink) exportSpans(ctx context.Context, p protocol, origin *resource.Resource) (err error) {
 	var exporter sdktrace.SpanExporter
 	switch p {
 	case off:
@@ -84,62 +121,11 @@ func (s *Sink) exportSpans(ctx context.Context, p protocol, r *resource.Resource
 		exporter, err = otlptracehttp.New(ctx)
 	}
 	if err != nil {
-		return fmt.Errorf("OTLP traces: %w", err)
+		return err
 	}
 	// Its queue is bounded by OTEL_BSP_MAX_QUEUE_SIZE, and drops spans when full.
 	processor := sdktrace.NewBatchSpanProcessor(exporter)
-	s.tracer = newTracer(processor, r, &s.config)
+	s.tracer = newTracer(processor, origin, &s.config)
 	s.flushes = append(s.flushes, processor.Shutdown)
 	return nil
-}
-
-// gatherAttributes leaves out empty labels, which to Prometheus are absent, and gives the gen_ai ones their dots.
-func (s *Sink) gatherAttributes() ([]*dto.MetricFamily, error) {
-	families, err := s.gather()
-	for _, family := range families {
-		genAI := family.GetName()[:len(prefix)] != prefix
-		for _, series := range family.GetMetric() {
-			labels := make([]*dto.LabelPair, 0, len(series.GetLabel())) // The old ones belong to the registry.
-			for _, pair := range series.GetLabel() {
-				if genAI {
-					pair = &dto.LabelPair{Name: new(genAIAttributes[pair.GetName()]), Value: pair.Value}
-				}
-				if pair.GetValue() != "" {
-					labels = append(labels, pair)
-				}
-			}
-			series.Label = labels
-		}
-	}
-	return families, err
-}
-
-// producer gives the Prometheus metrics their OTLP names and units.
-type producer struct {
-	sink   *Sink
-	bridge sdkmetric.Producer
-}
-
-func (p producer) Produce(ctx context.Context) ([]metricdata.ScopeMetrics, error) {
-	defer p.sink.config.Busy()()
-	scopes, err := p.bridge.Produce(ctx)
-	for i := range scopes {
-		scopes[i].Scope = instrumentation.Scope{Name: scopeName, Version: p.sink.config.Version}
-		for j := range scopes[i].Metrics {
-			m := &scopes[i].Metrics[j]
-			renamed := p.sink.catalog.otlp[m.Name]
-			m.Name, m.Unit = renamed.name, renamed.unit
-		}
-	}
-	return scopes, err
-}
-
-type busyExporter struct {
-	sdkmetric.Exporter
-	sink *Sink
-}
-
-func (e busyExporter) Export(ctx context.Context, data *metricdata.ResourceMetrics) error {
-	defer e.sink.config.Busy()()
-	return e.Exporter.Export(ctx, data)
 }

@@ -1,43 +1,120 @@
 package metrics
 
 import (
-	"github.com/prometheus/client_golang/prometheus"
+	"net/http"
+	"strconv"
 
+	"github.com/ssetap/ssetap/internal/slo"
+	"github.com/ssetap/ssetap/internal/tap/series"
 	"github.com/ssetap/ssetap/sse/record"
 )
 
 // requestMetrics are labelled by what is known before any frame: the route and the operator's labels.
 type requestMetrics struct {
-	*table[requestSeries]
-	skipped             *prometheus.CounterVec
-	headers, failedWait *prometheus.HistogramVec
+	table
+	waiting, active, stalled              *series.Family
+	requests, skipped, keepalives, stalls *series.Family
+	httpErrors, judged, loggedCauses      *series.Family
+	headers, failedWait, abandonedWait    *series.Family
 }
 
-type requestSeries struct {
-	requests, keepalives, stalls prometheus.Counter
-	waiting, active, stalled     prometheus.Gauge
-}
-
-func newRequestMetrics(s *scope, config *Config, full func()) *requestMetrics {
-	m := &requestMetrics{
-		skipped:    s.counter("skipped_total", "{request}", "Requests that ended without a stream outcome.", "reason"),
-		headers:    s.latency("response_headers_seconds", "Time from the request to a stream's response headers."),
-		failedWait: s.latency("failed_wait_seconds", "Time that a request waited for an HTTP error, or until it was abandoned.", "reason"),
+func newRequestMetrics(t table, hasObjectives bool) *requestMetrics {
+	results := onceUsedBy("result")
+	if hasObjectives {
+		results = by("result", slo.Results())
 	}
-	var (
-		requests   = s.counter("requests_total", "{request}", "Requests that Envoy told of.")
-		keepalives = s.counter("keepalives_total", "{event}", "Comments, pings and empty events.")
-		stalls     = s.counter("stalls_total", "{stall}", "Silences that lasted --stall-after or longer.")
-		waiting    = s.gauge("requests_waiting", "{request}", "Requests with no response headers yet.")
-		active     = s.gauge("streams_active", "{stream}", "Responses that are being read.")
-		stalled    = s.gauge("streams_stalled", "{stream}", "Streams that have had no frame for --stall-after.")
-	)
-	m.table = newTable(s, config, full, func(v []string) requestSeries {
-		startAtZero(m.skipped, v, record.Skips())
-		return requestSeries{
-			requests.WithLabelValues(v...), keepalives.WithLabelValues(v...), stalls.WithLabelValues(v...),
-			waiting.WithLabelValues(v...), active.WithLabelValues(v...), stalled.WithLabelValues(v...),
+	return &requestMetrics{
+		table: t,
+		// A scrape reads these first, so one that shows nothing open shows everything counted.
+		waiting: t.gauge("requests_waiting", "{request}", single, "Requests with no response headers yet."),
+		active:  t.gauge("streams_active", "{stream}", single, "Responses that are being read."),
+		stalled: t.gauge("streams_stalled", "{stream}", single, "Streams that have had no frame for --stall-after."),
+
+		requests: t.counter("requests_total", "{request}", single, "Requests that Envoy told of."),
+		skipped: t.counter("skipped_total", "{request}", by("reason", record.Skips()),
+			"Requests that ended without a stream outcome."),
+		keepalives: t.counter("keepalives_total", "{event}", single, "Comments, pings and empty events."),
+		stalls:     t.counter("stalls_total", "{stall}", single, "Silences that lasted --stall-after or longer."),
+		httpErrors: t.counter("http_errors_total", "{request}", byCodeAndSource(),
+			"Responses with a status of 400 or more."),
+		judged: t.counter("slo_requests_total", "{request}", results, "Requests that the objectives judged."),
+		loggedCauses: t.counter("logged_causes_total", "{request}", byCauseAndPhase(),
+			"Access-log entries of requests that another tap observed."),
+
+		headers: t.latency("response_headers_seconds", "Time from the request to a stream's response headers."),
+		failedWait: t.latency("failed_wait_seconds",
+			"Time that a request waited for an HTTP error, or until it was abandoned.", "reason"),
+		abandonedWait: t.latency("abandoned_wait_seconds",
+			"Time that a client waited before it left with no output."),
+	}
+}
+
+// byCodeAndSource starts at 0 the errors that a failing replica or gateway usually answers with.
+func byCodeAndSource() breakdown {
+	b := breakdown{labels: []string{"code", "source"}}
+	for _, code := range []int{429, 500, 502, 503, 504} {
+		b.atZero = append(b.atZero, codeAndSource(code, record.FromUpstream), codeAndSource(code, record.FromGateway))
+	}
+	return b
+}
+
+// codeAndSource bounds the label, since an upstream may send any number as its status.
+func codeAndSource(status int, source record.Source) string {
+	code := "other"
+	if status >= 400 && status <= 599 {
+		code = strconv.Itoa(status)
+	}
+	return code + "," + string(source)
+}
+
+func byCauseAndPhase() breakdown {
+	b := breakdown{labels: []string{"cause", "phase"}, atZero: []string{causeAndPhase(record.ClientLeft, 0)}}
+	for _, cause := range record.Causes() {
+		if cause != record.UnknownCause {
+			b.atZero = append(b.atZero, causeAndPhase(cause, http.StatusOK))
 		}
-	})
-	return m
+	}
+	return b
+}
+
+// causeAndPhase tells from a request's status how far it had come.
+func causeAndPhase(cause record.Cause, status int) string {
+	switch {
+	case status == 0:
+		return string(cause) + ",waiting"
+	case status >= http.StatusBadRequest:
+		return string(cause) + ",http_error"
+	}
+	return string(cause) + ",stream"
+}
+
+func (m *requestMetrics) ended(t tally) {
+	r := t.record
+	if r.SLO != "" {
+		t.add(m.judged, r.SLO, 1)
+	}
+	if wait, isKnown := slo.WaitForOutput(r); isKnown && leftWithNoOutput(r) {
+		t.observe(m.abandonedWait, "", wait)
+	}
+	if r.Skipped == record.HTTPError {
+		t.add(m.httpErrors, codeAndSource(r.Status, r.ErrorSource), 1)
+	}
+	if r.Skipped == "" {
+		return
+	}
+	if r.Wait != nil && !r.IsUncertain("wait_s") {
+		t.observe(m.failedWait, string(r.Skipped), *r.Wait)
+	}
+	t.add(m.skipped, string(r.Skipped), 1)
+}
+
+// leftWithNoOutput reports whether a client gave up on a model before its first output.
+func leftWithNoOutput(r *record.Record) bool {
+	if r.OutputFrames > 0 || r.IsFeed() || r.NotModel {
+		return false
+	}
+	// When Envoy gives up on a request it answers with an error. So one that ends with no response at all was ended by
+	// its client, unless the access log says otherwise.
+	isUnexplained := r.AbortCause == "" || r.AbortCause == record.UnknownCause
+	return slo.ClientLeft(r) || r.Skipped == record.NoResponse && isUnexplained
 }

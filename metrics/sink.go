@@ -1,86 +1,58 @@
-// Package metrics turns measurements into Prometheus metrics, OTLP metrics, spans and records. It
-// measures nothing, and never blocks its caller. It is part of the ssetap command, not a library.
+// Package metrics turns ssetap's measurements into Prometheus metrics, OTLP metrics, spans and records.
+//
+// Give a Sink to an extproc.Server, and serve its Handler as /metrics. The Sink measures nothing itself, and never
+// makes the server wait: not for a scrape, a collector or the reader of the records.
 package metrics
 
 import (
 	"context"
 	"errors"
-	"io"
-	"log/slog"
 	"net/http"
-	"runtime"
 	"slices"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
-	dto "github.com/prometheus/client_model/go"
 
+	"github.com/ssetap/ssetap/internal/tap/label"
+	"github.com/ssetap/ssetap/internal/tap/series"
 	"github.com/ssetap/ssetap/internal/tap/telemetry"
+	"github.com/ssetap/ssetap/sse/record"
 )
 
-// maxScrapes limits the scrapes that run at once, each of which holds a copy of every series.
-const maxScrapes = 4
-
-// Config is what a Sink needs.
-type Config struct {
-	Log     *slog.Logger
-	Version string
-
-	Labels        []string // The operator's.
-	MaxLabelSets  int
-	LabelTTL      time.Duration
-	GenAIProvider string // Empty for no gen_ai metrics.
-
-	// Records, if set, gets one JSON line for each stream.
-	Records io.Writer
-	// Busy, if set, is told when a scrape or an export begins and ends.
-	Busy func() (done func())
-}
-
-// Sink is the telemetry.Sink of `ssetap serve`.
+// Sink reports what an extproc.Server measures. A program needs only New, Handler and Close; the server calls the
+// other methods.
 type Sink struct {
-	config  Config
-	catalog *catalog
+	config Config
+	store  *series.Store
 
 	requests *requestMetrics
 	streams  *streamMetrics
+	buffered *bufferedMetrics
+	backend  *backendMetrics
 	genAI    *genAIMetrics // Nil when off.
-
-	entryDelay     *prometheus.HistogramVec
-	pauses, paused prometheus.Counter
-	limitHits      *prometheus.CounterVec
+	self     *selfMetrics
 
 	records *records // Nil when off.
 	tracer  *tracer  // Nil when off.
 	flushes []func(context.Context) error
 }
 
-// New returns a Sink, which must be closed. The standard OTEL_* variables configure OTLP.
+// New returns a Sink, which must be closed. The standard OTEL_* variables configure OTLP, and one that cannot be used
+// is logged.
 func New(ctx context.Context, config Config) (*Sink, error) {
-	if config.Busy == nil {
-		config.Busy = func() func() { return func() {} }
+	config, err := config.withDefaults()
+	if err != nil {
+		return nil, err
 	}
-	s := &Sink{config: config, catalog: &catalog{prometheus.NewRegistry(), map[string]otlpName{}}}
-	full := func() { s.LimitHit(telemetry.LimitLabelSets) }
-	s.requests = newRequestMetrics(s.catalog.scope(slices.Concat([]string{"route"}, config.Labels)...), &s.config, full)
-	s.streams = newStreamMetrics(s.catalog.scope(slices.Concat([]string{"route", "model", "dialect"}, config.Labels)...), &s.config, full)
-	if config.GenAIProvider != "" {
-		s.genAI = newGenAIMetrics(s.catalog, &s.config, full)
+	for _, name := range config.Labels {
+		if label.IsTargetLabel(name) {
+			config.Log.Warn("Prometheus sets this label itself, and will rename yours to exported_"+name, "label", name)
+		}
 	}
-
-	own := s.catalog.scope()
-	s.entryDelay = own.latency("entry_delay_seconds", "Time from a request's arrival in Envoy to the tap's hearing of it.")
-	s.pauses = own.counter("pauses_total", "{pause}", "Times that the tap did not run for 45 ms or more.").WithLabelValues()
-	s.paused = own.counter("paused_seconds_total", "s", "The total length of the tap's pauses.").WithLabelValues()
-	s.limitHits = own.counter("limit_hits_total", "{hit}", "Times that a limit made the tap observe or report less.", "limit")
-	startAtZero(s.limitHits, nil, telemetry.Limits)
-	own.gauge("build_info", "", "Always 1; the labels tell the build.", "version", "goversion").WithLabelValues(config.Version, runtime.Version()).Set(1)
-
-	if err := s.startOTLP(ctx); err != nil {
-		return nil, errors.Join(err, s.Close(ctx))
-	}
+	s := &Sink{config: config}
+	s.declareMetrics()
+	s.startOTLP(ctx)
 	if config.Records != nil {
 		s.records = newRecords(s)
 		s.flushes = append(s.flushes, s.records.close)
@@ -88,44 +60,64 @@ func New(ctx context.Context, config Config) (*Sink, error) {
 	return s, nil
 }
 
-// LimitHit counts a limit.
-func (s *Sink) LimitHit(limit telemetry.Limit) { s.limitHits.WithLabelValues(string(limit)).Inc() }
+func (s *Sink) declareMetrics() {
+	c := &s.config
+	s.store = series.NewStore(series.Limits{Sets: c.MaxLabelSets, Values: c.MaxLabelValues, TTL: c.LabelTTL})
+	newTable := func(own ...string) table { return table{s.store.Table(slices.Concat(own, c.Labels)...)} }
+	s.requests = newRequestMetrics(newTable("route"), c.HasObjectives)
+	s.streams = newStreamMetrics(newTable("route", "model", "dialect"))
+	s.buffered = newBufferedMetrics(newTable("route", "model", "dialect"))
+	s.backend = newBackendMetrics(newTable("route"), newTable("route", "model", "dialect"))
+	if c.GenAIProvider != "" {
+		s.genAI = newGenAIMetrics(s.store)
+	}
+	s.self = newSelfMetrics(s.store, c.Version)
+	// A set that is removed has nothing waiting or active, so the gauges need no part in this.
+	s.store.Balance(s.requests.requests, s.requests.skipped, s.streams.streams)
+}
+
+// Begin takes a request that waits for its response.
+func (s *Sink) Begin(r telemetry.Request) telemetry.Watch {
+	if r.Side == record.Backend {
+		return &backendWatch{report: s.newReport(r)}
+	}
+	return s.newWatch(r)
+}
+
+// Unclaimed takes the cause of a request that another tap observed.
+func (s *Sink) Unclaimed(line telemetry.Ended) {
+	r := report{sink: s}
+	r.finish(&line)
+	r.tallyIn(s.requests.table, r.requestValues(), &line, func(t tally) {
+		t.add(s.requests.loggedCauses, causeAndPhase(line.AbortCause, line.Status), 1)
+	})
+}
+
+// LimitHit counts a limit that was reached.
+func (s *Sink) LimitHit(limit telemetry.Limit) {
+	s.self.limitHits.Number(s.self.set, string(limit)).Add(1)
+}
 
 // Paused counts a pause of the tap.
 func (s *Sink) Paused(length time.Duration) {
-	s.paused.Add(length.Seconds())
-	s.pauses.Inc()
+	s.self.paused.Number(s.self.set, "").Add(length.Seconds())
+	s.self.pauses.Number(s.self.set, "").Add(1)
 }
 
-// Handler serves /metrics.
+// Handler serves /metrics, with those of the Go runtime and the process.
 func (s *Sink) Handler() http.Handler {
 	process := prometheus.NewRegistry()
 	process.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	serve := promhttp.HandlerFor(prometheus.GathererFunc(func() ([]*dto.MetricFamily, error) {
-		ours, err := s.gather()
-		theirs, processErr := process.Gather()
-		return append(theirs, ours...), errors.Join(err, processErr)
-	}), promhttp.HandlerOpts{
-		EnableOpenMetrics: true, MaxRequestsInFlight: maxScrapes, ErrorHandling: promhttp.ContinueOnError,
-		OfferedCompressions: []promhttp.Compression{promhttp.Identity, promhttp.Gzip},
-	})
+	scrape := s.store.Handler(process)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		defer s.config.Busy()()
-		serve.ServeHTTP(w, r)
+		done := s.config.Busy()
+		defer done()
+		scrape.ServeHTTP(w, r)
 	})
 }
 
-func (s *Sink) gather() ([]*dto.MetricFamily, error) {
-	s.requests.expire()
-	s.streams.expire()
-	if s.genAI != nil {
-		s.genAI.expire()
-	}
-	return s.catalog.registry.Gather()
-}
-
-// Close sends what is left of the records, spans and metrics, until ctx ends. One that is stuck does
-// not hold up the others.
+// Close sends what is left of the records, spans and metrics, until ctx ends. One that is stuck does not hold up the
+// others.
 func (s *Sink) Close(ctx context.Context) error {
 	results := make(chan error)
 	for _, flush := range s.flushes {

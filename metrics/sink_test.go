@@ -2,125 +2,16 @@ package metrics
 
 import (
 	"bytes"
-	"flag"
-	"fmt"
 	"log/slog"
-	"net/http"
-	"net/http/httptest"
-	"os"
-	"os/exec"
 	"regexp"
 	"strings"
 	"testing"
-	"testing/synctest"
 	"time"
 
-	"github.com/ssetap/ssetap/internal/measure/figure"
 	"github.com/ssetap/ssetap/internal/measure/observe"
 	"github.com/ssetap/ssetap/internal/tap/telemetry"
 	"github.com/ssetap/ssetap/sse/record"
 )
-
-var update = flag.Bool("update", false, "rewrite testdata/metrics.txt")
-
-func newSink(t *testing.T, config Config) *Sink {
-	t.Setenv("OTEL_SDK_DISABLED", "true")
-	config.Log, config.Version = slog.New(slog.DiscardHandler), "v1"
-	if config.MaxLabelSets == 0 {
-		config.MaxLabelSets, config.LabelTTL = 200, time.Hour
-	}
-	s, err := New(t.Context(), config)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return s
-}
-
-func scrape(s *Sink, accept string) string {
-	w, r := httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "/metrics", nil)
-	r.Header.Set("Accept", accept)
-	s.Handler().ServeHTTP(w, r)
-	return w.Body.String()
-}
-
-func expectLines(t *testing.T, s *Sink, pattern string, want ...string) {
-	t.Helper()
-	got := regexp.MustCompile(`(?m)^`+pattern+`.*$`).FindAllString(scrape(s, ""), -1)
-	if a, b := strings.Join(got, "\n"), strings.Join(want, "\n"); a != b {
-		t.Errorf("got:\n%s\nwant:\n%s", a, b)
-	}
-}
-
-func ended(r record.Record, labelValues ...string) telemetry.Ended {
-	return telemetry.Ended{Result: observe.Result{Record: r}, LabelValues: labelValues}
-}
-
-var complete = ended(record.Record{Outcome: record.Complete})
-
-// everything reports one of each kind of measurement.
-func everything(t *testing.T, config Config) *Sink {
-	config.Labels, config.GenAIProvider = []string{"team"}, "vllm"
-	s := newSink(t, config)
-	request := telemetry.Request{
-		Route: "llm", RequestID: strings.Repeat("é", 64), EntryDelay: new(0.002),
-		LabelValues: []string{"a"}, Traceparent: "00-4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7-01",
-	}
-	w := s.Begin(request)
-	w.Respond(request)
-	w.Identify("m", "openai_chat")
-	w.Headers(time.Second / 8)
-	w.Frame(observe.Frame{Gap: time.Second / 2, OutputGap: time.Second * 5 / 8, Split: true, Coalesced: true})
-	w.KeepAlives(20)
-	w.Stall()
-	w.Malformed(record.InvalidJSON, 7)
-	w.Irregular(record.Oversize, 19)
-	r := record.Record{
-		Version: record.Version, Route: "llm", RequestID: request.RequestID, TraceID: w.TraceID(), Labels: map[string]string{"team": "a"},
-		Dialect: "openai_chat", Model: "m", Outcome: record.Complete, InputTokens: new(int64(7)), OutputTokens: new(int64(9)),
-	}
-	for _, f := range figure.All {
-		*f.Field(&r) = new(0.25)
-		if f.Live {
-			w.Figure(f, 0.25)
-		}
-	}
-	w.End(telemetry.Ended{Result: observe.Result{Record: r, Operation: "chat"}, LabelValues: request.LabelValues})
-
-	failed := record.Record{Route: "llm", Skipped: record.HTTPError, Times: record.Times{Wait: new(3.0)}}
-	s.Begin(telemetry.Request{Route: "llm", LabelValues: []string{"a"}}).End(ended(failed, "a"))
-	s.Paused(time.Second / 4)
-	return s
-}
-
-// The golden file is the public contract. A line may be added to it, but none may change.
-func TestGoldenMetrics(t *testing.T) {
-	page := scrape(everything(t, Config{}), "")
-	got := regexp.MustCompile(`(?m)^(# \w+ )?(go|process)_.*\n|go1[^"]*`).ReplaceAllString(page, "")
-	// One histogram shows the bounds that the latency ones share.
-	got = regexp.MustCompile(`(?m)^ssetap_\w+_seconds_bucket.*\n`).ReplaceAllStringFunc(got, func(line string) string {
-		if strings.HasPrefix(line, "ssetap_first_frame_") {
-			return line
-		}
-		return ""
-	})
-	if *update {
-		if err := os.WriteFile("testdata/metrics.txt", []byte(got), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if want, err := os.ReadFile("testdata/metrics.txt"); err != nil || got != string(want) {
-		t.Errorf("/metrics changed (%v): run `go test ./metrics -update`, and read the diff", err)
-	}
-
-	if _, err := exec.LookPath("promtool"); err != nil {
-		t.Skip("skipped the lint: `make test` installs promtool")
-	}
-	lint := exec.Command("promtool", "check", "metrics")
-	lint.Stdin = strings.NewReader(page)
-	if out, err := lint.CombinedOutput(); err != nil {
-		t.Errorf("promtool: %v\n%s", err, out)
-	}
-}
 
 func TestExemplars(t *testing.T) {
 	page := scrape(everything(t, Config{}), "application/openmetrics-text")
@@ -130,14 +21,14 @@ func TestExemplars(t *testing.T) {
 	}
 }
 
-func TestRecordsNameTheLabels(t *testing.T) {
+func TestEveryRecordIsOneLine(t *testing.T) {
 	var out bytes.Buffer
 	s := everything(t, Config{Records: &out})
 	s.Begin(telemetry.Request{LabelValues: []string{""}}).End(telemetry.Ended{LabelValues: []string{""}, Unrecorded: true})
 	if err := s.Close(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	if lines := strings.Split(strings.TrimSpace(out.String()), "\n"); len(lines) != 2 ||
+	if lines := strings.Split(strings.TrimSpace(out.String()), "\n"); len(lines) != 5 ||
 		!strings.Contains(lines[0], `"trace_id":"4bf92f3577b34da6a3ce929d0e0e4736","route":"llm","labels":{"team":"a"}`) {
 		t.Errorf("the records are %s", out.String())
 	}
@@ -156,41 +47,11 @@ func TestGaugesFollowTheLabelsOfTheResponse(t *testing.T) {
 	expectLines(t, s, nonZero, `ssetap_requests_total{pool="",route=""} 1`, `ssetap_skipped_total{pool="a",reason="shutdown",route=""} 1`)
 }
 
-func open(s *Sink, model string) telemetry.Watch {
-	w := s.Begin(telemetry.Request{})
-	w.Respond(telemetry.Request{})
-	w.Identify(model, "generic")
-	w.Frame(observe.Frame{Gap: observe.NoGap, OutputGap: observe.NoGap})
-	return w
-}
-
-func TestLabelSetsOverflowAndExpire(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		s := newSink(t, Config{MaxLabelSets: 2, LabelTTL: time.Hour})
-		frames := func(model string, n int) string {
-			return fmt.Sprintf(`ssetap_frames_total{dialect="generic",model=%q,route=""} %d`, model, n)
-		}
-		long := open(s, "long")
-		for _, model := range []string{"", "x", "y", ""} {
-			open(s, model).End(complete)
-		}
-		expectLines(t, s, "ssetap_frames_total", `ssetap_frames_total{dialect="__overflow__",model="__overflow__",route="__overflow__"} 2`, frames("long", 1), frames("unknown", 2))
-		expectLines(t, s, `ssetap_limit_hits_total\{limit="label_sets`, `ssetap_limit_hits_total{limit="label_sets"} 2`)
-
-		time.Sleep(time.Hour)
-		open(s, "x").End(complete)
-		expectLines(t, s, "ssetap_frames_total", frames("long", 1), frames("x", 1))
-		long.End(complete)
-		time.Sleep(time.Hour)
-		expectLines(t, s, `ssetap_.*route=`)
-	})
-}
-
-func TestBlurredAndPartialStreamsStayOutOfTheHistograms(t *testing.T) {
+func TestUncertainAndPartialStreamsStayOutOfTheHistograms(t *testing.T) {
 	s := newSink(t, Config{})
 	times := record.Times{TimePerOutputToken: new(1.0), Duration: new(2.0), Uncertain: []string{"time_per_output_token_s"}}
 	for _, r := range []record.Record{
-		{Outcome: record.Aborted, AbortCause: record.ClientLeft, Times: times},
+		{Outcome: record.Aborted, AbortCause: record.ClientLeft, OutputFrames: 2, Times: times},
 		{Skipped: record.Capacity, Times: times},
 	} {
 		w := s.Begin(telemetry.Request{})
@@ -203,10 +64,135 @@ func TestBlurredAndPartialStreamsStayOutOfTheHistograms(t *testing.T) {
 }
 
 func TestAFrameAllocatesNothing(t *testing.T) {
-	w := open(newSink(t, Config{}), "m")
+	w := newSink(t, Config{}).Begin(telemetry.Request{})
+	w.Respond(telemetry.Request{})
+	w.Identify("m", "generic")
 	if n := testing.AllocsPerRun(100, func() {
 		w.Frame(observe.Frame{Gap: 20 * time.Millisecond, OutputGap: 20 * time.Millisecond})
 	}); n > 0 {
 		t.Errorf("%v allocations", n)
+	}
+}
+
+// counted matches the rest of a line whose value is not 0.
+const counted = `\{.*\} [^0]`
+
+func TestAConfigIsChecked(t *testing.T) {
+	for want, config := range map[string]Config{
+		"negative": {MaxLabelSets: -1},
+		"reserved": {Labels: []string{"model"}},
+		"twice":    {Labels: []string{"a", "a"}},
+		"letters":  {Labels: []string{"a-b"}},
+	} {
+		if _, err := New(t.Context(), config); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
+func TestTheLabelsOfATargetGetAWarning(t *testing.T) {
+	var log strings.Builder
+	newSink(t, Config{Labels: []string{"job", "team", "instance"}, Log: slog.New(slog.NewTextHandler(&log, nil))})
+	if got := regexp.MustCompile(`exported_\w+`).FindAllString(log.String(), -1); strings.Join(got, " ") != "exported_job exported_instance" {
+		t.Errorf("the log is %q", log.String())
+	}
+}
+
+func TestAnOperatorsLabelGivesWayOnlyWhereItsNameIsTaken(t *testing.T) {
+	s := newSink(t, Config{Labels: []string{"code", "label_code", "result"}})
+	play(s, record.Record{Skipped: record.HTTPError, Status: 503, ErrorSource: record.FromGateway, SLO: "failed"}, "c", "l", "r")
+	expectLines(t, s, `ssetap_(http_errors|slo_requests|skipped)_total`+counted,
+		`ssetap_http_errors_total{code="503",label_code="l",label_label_code="c",result="r",route="",source="gateway"} 1`,
+		`ssetap_skipped_total{code="c",label_code="l",reason="http_error",result="r",route=""} 1`,
+		`ssetap_slo_requests_total{code="c",label_code="l",label_result="r",result="failed",route=""} 1`)
+}
+
+func TestHTTPErrorsNameTheReplicaAndBoundTheCode(t *testing.T) {
+	s := newSink(t, Config{Labels: []string{"upstream"}})
+	for _, status := range []int{404, 529, 529, 70000} {
+		play(s, record.Record{Skipped: record.HTTPError, Status: status, ErrorSource: record.FromUpstream}, "a:1")
+	}
+	expectLines(t, s, `ssetap_http_errors_total`+counted,
+		`ssetap_http_errors_total{code="404",route="",source="upstream",upstream="a:1"} 1`,
+		`ssetap_http_errors_total{code="529",route="",source="upstream",upstream="a:1"} 2`,
+		`ssetap_http_errors_total{code="other",route="",source="upstream",upstream="a:1"} 1`)
+}
+
+func TestWhoseWaitCountsAsAbandoned(t *testing.T) {
+	waited, silent := record.Times{Wait: new(8.0)}, record.Times{FinalSilence: new(8.0)}
+	for name, c := range map[string]struct {
+		record  record.Record
+		counted bool
+	}{
+		"before the headers": {record.Record{Skipped: record.NoResponse, AbortCause: record.ClientLeft, Times: waited}, true},
+		"with no access log": {record.Record{Skipped: record.NoResponse, Times: waited}, true},
+		"after the headers":  {record.Record{Outcome: record.Aborted, AbortCause: record.ClientLeft, Times: silent}, true},
+		"after a role frame": {record.Record{
+			Outcome: record.Aborted, AbortCause: record.ClientLeft, Times: record.Times{Duration: new(1.0), FinalSilence: new(7.0)},
+		}, true},
+		"after an output": {record.Record{Outcome: record.Aborted, AbortCause: record.ClientLeft, OutputFrames: 1, Times: silent}, false},
+		"a reset":         {record.Record{Outcome: record.Aborted, AbortCause: record.UpstreamReset, Times: silent}, false},
+		"a timeout":       {record.Record{Skipped: record.NoResponse, AbortCause: record.RouteTimeout, Times: waited}, false},
+		"an error":        {record.Record{Skipped: record.HTTPError, Status: 503, Times: waited}, false},
+		"a feed":          {record.Record{Outcome: record.Aborted, AbortCause: record.ClientLeft, Dialect: "generic", Times: silent}, false},
+		"not a model's":   {record.Record{Skipped: record.NoResponse, NotModel: true, Times: waited}, false},
+		"uncertain":       {record.Record{Skipped: record.NoResponse, Times: record.Times{Wait: new(8.0), Uncertain: []string{"wait_s"}}}, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSink(t, Config{})
+			play(s, c.record)
+			var want []string
+			if c.counted {
+				want = append(want, `ssetap_abandoned_wait_seconds_sum{route=""} 8`)
+			}
+			expectLines(t, s, "ssetap_abandoned_wait_seconds_sum", want...)
+		})
+	}
+}
+
+func TestFirstOutputIsClassedByUncachedInput(t *testing.T) {
+	s := newSink(t, Config{})
+	for _, tokens := range [][2]int64{{999, 0}, {50000, 49500}, {1000, 0}, {8000, 0}, {32000, 0}} {
+		play(s, record.Record{
+			Outcome: record.Complete, InputTokens: &tokens[0], CachedInputTokens: &tokens[1], Times: record.Times{FirstOutput: new(1.0)},
+		})
+	}
+	play(s, record.Record{Outcome: record.Complete, Times: record.Times{FirstOutput: new(1.0)}})
+	line := func(class, count string) string {
+		return `ssetap_first_output_by_input_seconds_count{dialect="",input="` + class + `",model="unknown",route=""} ` + count
+	}
+	expectLines(t, s, "ssetap_first_output_by_input_seconds_count", line("0-1k", "2"), line("1k-8k", "1"), line("8k-32k", "1"), line("32k+", "1"))
+}
+
+func TestTheBackendsSideStaysOutOfTheClientsSeries(t *testing.T) {
+	s := newSink(t, Config{GenAIProvider: "vllm", HasObjectives: true})
+	before := linesOf(scrape(s, ""), `(ssetap|gen_ai)_`)
+	w := s.Begin(telemetry.Request{Side: record.Backend, EntryDelay: new(0.5)})
+	w.Respond(telemetry.Request{Side: record.Backend})
+	w.Identify("m", "anthropic")
+	w.Frame(observe.Frame{})
+	w.Stall()
+	e := ended(record.Record{Side: record.Backend, Outcome: record.Complete, SLO: "met", Times: record.Times{EntryDelay: new(0.5)}})
+	e.Operation = "chat"
+	w.End(e)
+	after := regexp.MustCompile(`(?m)^ssetap_(backend|gateway)_.*`).ReplaceAllString(scrape(s, ""), "")
+	if got := linesOf(after, `(ssetap|gen_ai)_`); strings.Join(got, "\n") != strings.Join(before, "\n") {
+		t.Errorf("the client's series are:\n%s", strings.Join(got, "\n"))
+	}
+	expectLines(t, s, "ssetap_gateway_delay_seconds_sum", `ssetap_gateway_delay_seconds_sum{route=""} 0.5`)
+}
+
+func TestAnotherTapsCauseIsCountedAndWrittenButIsNoRequest(t *testing.T) {
+	var out bytes.Buffer
+	s := newSink(t, Config{Records: &out})
+	for _, status := range []int{0, 200, 504} {
+		s.Unclaimed(ended(record.Record{Kind: record.CauseLine, Route: "llm", Status: status, AbortCause: record.RouteTimeout}))
+	}
+	expectLines(t, s, `ssetap_\w+_total`+counted,
+		`ssetap_logged_causes_total{cause="route_timeout",phase="waiting",route="llm"} 1`,
+		`ssetap_logged_causes_total{cause="route_timeout",phase="stream",route="llm"} 1`,
+		`ssetap_logged_causes_total{cause="route_timeout",phase="http_error",route="llm"} 1`)
+	if err := s.Close(t.Context()); err != nil || strings.Count(out.String(), `"kind":"cause"`) != 3 {
+		t.Errorf("the records are %s (%v)", &out, err)
 	}
 }

@@ -1,109 +1,98 @@
 package metrics
 
 import (
-	"github.com/prometheus/client_golang/prometheus"
-
 	"github.com/ssetap/ssetap/internal/measure/figure"
+	"github.com/ssetap/ssetap/internal/tap/series"
 	"github.com/ssetap/ssetap/sse/record"
 )
 
 // streamMetrics are labelled by route, model, dialect and the operator's labels.
 type streamMetrics struct {
-	*table[streamSeries]
-	// A histogram's series appear with its first sample, since each is 27 lines of /metrics.
-	figures                 map[*figure.Figure]*prometheus.HistogramVec
-	interFrame, interOutput *prometheus.HistogramVec
-	malformed, irregular    *prometheus.CounterVec
-	streams, aborts, token  *prometheus.CounterVec
+	table
+	// These grow while a stream runs, as do the figures that are Live.
+	frames, split, coalesced, malformed, irregular *series.Family
+	interFrame, interOutput                        *series.Family
+
+	figures                                   map[*figure.Figure]*series.Family
+	streams, aborts, damaged, defects, bursts *series.Family
+	firstOutputByInput                        *series.Family
+	usage                                     usageMetrics
 }
 
-// streamSeries holds the counters that grow while a stream runs.
-type streamSeries struct{ frames, split, coalesced prometheus.Counter }
-
-func newStreamMetrics(s *scope, config *Config, full func()) *streamMetrics {
+func newStreamMetrics(t table) *streamMetrics {
 	m := &streamMetrics{
-		figures:     map[*figure.Figure]*prometheus.HistogramVec{},
-		interFrame:  s.latency("inter_frame_seconds", "Gaps between consecutive frames."),
-		interOutput: s.latency("inter_output_seconds", "Gaps between consecutive frames with model output."),
-		streams:     s.counter("streams_total", "{stream}", "Streams that ended.", "outcome"),
-		aborts:      s.counter("aborts_total", "{stream}", "Aborted streams.", "cause"),
-		token:       s.counter("tokens_total", "{token}", "Tokens, as the upstream reported them.", "type"),
+		table: t,
+		// A scrape reads counters in the order of their declaration. One that shows a stream as ended then shows the
+		// rest of its counts too.
+		streams: t.counter("streams_total", "{stream}", by("outcome", record.Outcomes()), "Streams that ended."),
+		aborts:  t.counter("aborts_total", "{stream}", by("cause", record.Causes()), "Aborted streams."),
+		damaged: t.counter("damaged_streams_total", "{stream}", single, "Streams with a malformed frame or a defect."),
+		defects: t.counter("defects_total", "{stream}", by("kind", record.Defects()),
+			"Streams of well-formed frames from which an SDK gets no usable answer."),
+		bursts: t.counter("bursts_total", "{stream}", single, "Streams whose output came nearly all at once."),
+		frames: t.counter("frames_total", "{frame}", single, "Events other than keep-alives."),
+		split:  t.counter("split_frames_total", "{frame}", single, "Frames that spanned body chunks."),
+		coalesced: t.counter("coalesced_frames_total", "{frame}", single,
+			"Frames that came in the same body chunk as the one before."),
+		malformed: t.counter("malformed_frames_total", "{frame}", by("reason", record.Reasons()),
+			"Frames that a strict client fails on or loses."),
+		irregular: t.counter("irregularities_total", "{irregularity}", by("kind", record.Irregularities()),
+			"Oddities that are readable, but trouble some clients."),
+		interFrame:  t.latency("inter_frame_seconds", "Gaps between consecutive frames."),
+		interOutput: t.latency("inter_output_seconds", "Gaps between consecutive frames with model output."),
+		firstOutputByInput: t.latency("first_output_by_input_seconds",
+			"Time from the request to the first output, by the number of input tokens that were not cached.", "input"),
+		usage:   newUsageMetrics(t, ""),
+		figures: map[*figure.Figure]*series.Family{},
 	}
-	var (
-		frames    = s.counter("frames_total", "{frame}", "Events other than keep-alives.")
-		split     = s.counter("split_frames_total", "{frame}", "Frames that spanned body chunks.")
-		coalesced = s.counter("coalesced_frames_total", "{frame}", "Frames that came in the same body chunk as the one before.")
-		malformed = s.counter("malformed_frames_total", "{frame}", "Frames that a strict client fails on or loses.", "reason")
-		irregular = s.counter("irregularities_total", "{irregularity}", "Oddities that are readable, but trouble some clients.", "kind")
-	)
-	m.malformed, m.irregular = malformed, irregular
 	for _, f := range figure.All {
-		switch {
-		case f.Metric == "":
-		case f.Ratio:
-			m.figures[f] = s.histogram(f.Metric, "1", f.Help, ratioBounds)
-		case f.ByOutcome:
-			m.figures[f] = s.latency(f.Metric, f.Help, "outcome")
-		default:
-			m.figures[f] = s.latency(f.Metric, f.Help)
+		if f.Metric != "" {
+			m.figures[f] = t.figure(f)
 		}
 	}
-	m.table = newTable(s, config, full, func(v []string) streamSeries {
-		startAtZero(m.streams, v, record.Outcomes())
-		startAtZero(m.aborts, v, record.Causes())
-		startAtZero(malformed, v, record.Reasons())
-		startAtZero(irregular, v, record.Irregularities())
-		return streamSeries{frames.WithLabelValues(v...), split.WithLabelValues(v...), coalesced.WithLabelValues(v...)}
-	})
 	return m
 }
 
-// ended takes what is known only at the end of a stream.
-func (m *streamMetrics) ended(values []string, r *record.Record, exemplar prometheus.Labels) {
-	if r.Outcome == "" {
-		return // The tap saw only a part, so its longest gap and its totals would be wrong.
-	}
-	for f, vec := range m.figures {
+// ended takes what is known only at the end of a stream that has an outcome.
+func (m *streamMetrics) ended(t tally) {
+	r := t.record
+	for f, histogram := range m.figures {
 		switch {
 		case f.Live:
 		case f.ByOutcome:
-			observeFigure(vec, with(values, r.Outcome), f, r, exemplar)
+			t.observeFigure(histogram, string(r.Outcome), f)
 		default:
-			observeFigure(vec, values, f, r, exemplar)
+			t.observeFigure(histogram, "", f)
 		}
 	}
-	for kind, n := range tokens(r) {
-		m.token.WithLabelValues(with(values, kind)...).Add(n)
+	if r.InputTokens != nil {
+		t.observeFigure(m.firstOutputByInput, inputClass(r), figure.FirstOutput)
 	}
+	m.usage.ended(t)
+	for kind := range r.Defects {
+		t.add(m.defects, string(kind), 1)
+	}
+	t.addIf(r.Damaged(), m.damaged)
+	t.addIf(r.Burst, m.bursts)
 	if r.Outcome == record.Aborted {
-		m.aborts.WithLabelValues(with(values, r.AbortCause)...).Inc()
+		t.add(m.aborts, string(r.AbortCause), 1)
 	}
-	m.streams.WithLabelValues(with(values, r.Outcome)...).Inc()
+	t.add(m.streams, string(r.Outcome), 1)
 }
 
-// tokens yields the counts that a stream reported, by type.
-func tokens(r *record.Record) func(func(string, float64) bool) {
-	return func(yield func(string, float64) bool) {
-		if r.InputTokens != nil && !yield("input", float64(*r.InputTokens)) {
-			return
-		}
-		if r.OutputTokens != nil {
-			yield("output", float64(*r.OutputTokens))
-		}
+// inputClass names the size of the part of a prompt that the server had to read.
+func inputClass(r *record.Record) string {
+	tokens := *r.InputTokens
+	if r.CachedInputTokens != nil {
+		tokens -= *r.CachedInputTokens
 	}
-}
-
-// observeFigure takes a figure from a record, unless it is absent or a pause of the tap distorted it.
-func observeFigure(vec *prometheus.HistogramVec, values []string, f *figure.Figure, r *record.Record, exemplar prometheus.Labels) {
-	if value, ok := f.Sample(r); ok {
-		observeValue(vec.WithLabelValues(values...), value, exemplar)
+	switch {
+	case tokens < 1000:
+		return "0-1k"
+	case tokens < 8000:
+		return "1k-8k"
+	case tokens < 32000:
+		return "8k-32k"
 	}
-}
-
-func observeValue(histogram prometheus.Observer, value float64, exemplar prometheus.Labels) {
-	if len(exemplar) == 0 {
-		histogram.Observe(value)
-	} else {
-		histogram.(prometheus.ExemplarObserver).ObserveWithExemplar(value, exemplar)
-	}
+	return "32k+"
 }

@@ -1,197 +1,155 @@
 package metrics
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-	"go.opentelemetry.io/otel/trace"
-
 	"github.com/ssetap/ssetap/internal/measure/figure"
 	"github.com/ssetap/ssetap/internal/measure/observe"
+	"github.com/ssetap/ssetap/internal/slo"
+	"github.com/ssetap/ssetap/internal/tap/series"
 	"github.com/ssetap/ssetap/internal/tap/telemetry"
 	"github.com/ssetap/ssetap/sse/record"
 )
 
-// maxExemplarID keeps an exemplar's labels within the 128 characters that OpenMetrics allows.
-const maxExemplarID = 40
-
-// watch reports one request.
+// watch reports one request on the client's side.
 type watch struct {
-	sink    *Sink
-	request telemetry.Request
-	traceID string
+	// A frame finds the processor's caches cold, so all that it needs comes first, within one cache line.
+	frames, split, coalesced *series.Number
+	interFrame, interOutput  *series.Histogram // Nil until their first sample.
 
-	requestSet *set[requestSeries]
-	streamSet  *set[streamSeries] // Nil until the stream is identified.
-	place      prometheus.Gauge   // Where the request is counted until it ends: waiting or active.
-
-	interFrame, interOutput prometheus.Observer
-	span                    trace.Span // Nil unless one is being recorded.
-	traced                  bool       // The sampler has been asked.
+	report
+	values     []string       // What requestSet was acquired with.
+	requestSet *series.Set    // It changes when the response tells more than the request did.
+	streamSet  *series.Set    // Nil until the stream is identified.
+	gauge      *series.Family // Where the request is counted until it ends: waiting or active.
 }
 
-// Begin counts a request as waiting.
-func (s *Sink) Begin(r telemetry.Request) telemetry.Watch {
-	w := &watch{sink: s, request: r, requestSet: s.requests.acquire(requestValues(r))}
-	if parent := parentOf(r); parent.IsValid() {
-		w.traceID = parent.TraceID().String()
-	}
+func (s *Sink) newWatch(r telemetry.Request) *watch {
+	w := &watch{report: s.newReport(r), gauge: s.requests.waiting}
+	w.values = w.requestValues()
+	w.requestSet = w.acquire(s.requests.table, w.values)
 	if r.EntryDelay != nil {
-		// The record keeps a negative delay, which shows clock skew.
-		s.entryDelay.WithLabelValues().Observe(max(0, *r.EntryDelay))
+		s.self.entryDelay.Histogram(s.self.set, "").Observe(*r.EntryDelay, nil)
 	}
-	w.place = w.requestSet.series.waiting
-	w.place.Inc()
-	w.requestSet.series.requests.Inc()
+	w.add(w.gauge, 1)
+	w.add(s.requests.requests, 1)
 	return w
 }
 
-func requestValues(r telemetry.Request) []string {
-	return slices.Concat([]string{r.Route}, r.LabelValues)
+// add changes one of the request's series.
+func (w *watch) add(family *series.Family, amount float64) {
+	family.Number(w.requestSet, "").Add(amount)
 }
 
-func modelOrUnknown(model string) string { return cmp.Or(model, "unknown") }
-
-// relabel moves to the label set of the response, which may tell more than the request did.
-func (w *watch) relabel(place func(*requestSeries) prometheus.Gauge) {
-	before, was := w.requestSet, w.place
-	if values := requestValues(w.request); !slices.Equal(values, before.values) {
-		w.requestSet = w.sink.requests.acquire(values)
-		defer w.sink.requests.release(before)
+// move counts the request in this gauge, and in the label set of all that is known of it now.
+func (w *watch) move(gauge *series.Family) {
+	before := w.gauge.Number(w.requestSet, "")
+	if values := w.requestValues(); !slices.Equal(values, w.values) {
+		defer w.requestSet.Release()
+		w.values = values
+		w.requestSet = w.acquire(w.sink.requests.table, values)
+	} else if gauge == w.gauge {
+		return
 	}
-	w.place = place(&w.requestSet.series)
-	w.place.Inc()
-	was.Dec()
+	w.gauge = gauge
+	w.add(gauge, 1)
+	before.Add(-1)
 }
 
 func (w *watch) Respond(r telemetry.Request) {
 	w.request = r
-	w.relabel(func(s *requestSeries) prometheus.Gauge { return s.active })
-}
-
-func (w *watch) Identify(model, dialect string) {
-	r := w.request
-	w.streamSet = w.sink.streams.acquire(slices.Concat([]string{r.Route, modelOrUnknown(model), dialect}, r.LabelValues))
-	w.startSpan()
-}
-
-// startSpan comes before the first exemplars, which need the trace id.
-func (w *watch) startSpan() {
-	if w.sink.tracer != nil && !w.traced {
-		w.traced = true
-		w.span = w.sink.tracer.start(w.request)
-	}
-	if w.span != nil {
-		w.traceID = w.span.SpanContext().TraceID().String()
-	}
-}
-
-func (w *watch) TraceID() string {
-	w.startSpan()
-	return w.traceID
+	w.move(w.sink.requests.active)
 }
 
 func (w *watch) Headers(after time.Duration) {
-	observeValue(w.sink.requests.headers.WithLabelValues(w.requestSet.values...), after.Seconds(), w.exemplar())
+	w.sink.requests.headers.Histogram(w.requestSet, "").Observe(after.Seconds(), w.origin())
 }
 
-func (w *watch) Figure(f *figure.Figure, value float64) {
-	observeValue(w.sink.streams.figures[f].WithLabelValues(w.streamSet.values...), value, w.exemplar())
-}
+func (w *watch) KeepAlives(n int64) { w.add(w.sink.requests.keepalives, float64(n)) }
 
-func (w *watch) Frame(frame observe.Frame) {
-	series := &w.streamSet.series
-	series.frames.Inc()
-	if frame.Split {
-		series.split.Inc()
-	}
-	if frame.Coalesced {
-		series.coalesced.Inc()
-	}
-	w.gap(&w.interFrame, w.sink.streams.interFrame, frame.Gap)
-	w.gap(&w.interOutput, w.sink.streams.interOutput, frame.OutputGap)
-}
-
-func (w *watch) gap(kept *prometheus.Observer, vec *prometheus.HistogramVec, gap time.Duration) {
-	if gap == observe.NoGap {
-		return
-	}
-	if *kept == nil {
-		*kept = vec.WithLabelValues(w.streamSet.values...)
-	}
-	(*kept).Observe(gap.Seconds())
-}
-
-func (w *watch) KeepAlives(n int64) { w.requestSet.series.keepalives.Add(float64(n)) }
-
-func (w *watch) Stall() { w.requestSet.series.stalls.Inc() }
-
-func (w *watch) LimitHit(limit telemetry.Limit) { w.sink.LimitHit(limit) }
-
-func (w *watch) Malformed(reason record.Reason, n int64) {
-	w.sink.streams.malformed.WithLabelValues(with(w.streamSet.values, reason)...).Add(float64(n))
-}
-
-func (w *watch) Irregular(kind record.Irregularity, n int64) {
-	w.sink.streams.irregular.WithLabelValues(with(w.streamSet.values, kind)...).Add(float64(n))
-}
+func (w *watch) Stall() { w.add(w.sink.requests.stalls, 1) }
 
 func (w *watch) Stalled(stalled bool) {
 	if stalled {
-		w.requestSet.series.stalled.Inc()
+		w.add(w.sink.requests.stalled, 1)
 	} else {
-		w.requestSet.series.stalled.Dec()
+		w.add(w.sink.requests.stalled, -1)
 	}
+}
+
+func (w *watch) LimitHit(limit telemetry.Limit) { w.sink.LimitHit(limit) }
+
+func (w *watch) Identify(model, dialect string) {
+	m := w.sink.streams
+	w.streamSet = w.acquire(m.table, w.streamValues(model, dialect))
+	w.frames = m.frames.Number(w.streamSet, "")
+	w.split = m.split.Number(w.streamSet, "")
+	w.coalesced = m.coalesced.Number(w.streamSet, "")
+	w.startSpan()
+}
+
+func (w *watch) Frame(frame observe.Frame) {
+	w.frames.Add(1)
+	if frame.Split {
+		w.split.Add(1)
+	}
+	if frame.Coalesced {
+		w.coalesced.Add(1)
+	}
+	if frame.Gap != observe.NoGap {
+		if w.interFrame == nil {
+			w.interFrame = w.sink.streams.interFrame.Histogram(w.streamSet, "")
+		}
+		w.interFrame.Observe(frame.Gap.Seconds(), nil)
+	}
+	if frame.OutputGap != observe.NoGap {
+		if w.interOutput == nil {
+			w.interOutput = w.sink.streams.interOutput.Histogram(w.streamSet, "")
+		}
+		w.interOutput.Observe(frame.OutputGap.Seconds(), nil)
+	}
+}
+
+func (w *watch) Figure(f *figure.Figure, value float64) {
+	if histogram := w.sink.streams.figures[f]; histogram != nil {
+		histogram.Histogram(w.streamSet, "").Observe(value, w.origin())
+	}
+}
+
+func (w *watch) Malformed(reason record.Reason, n int64) {
+	w.sink.streams.malformed.Number(w.streamSet, string(reason)).Add(float64(n))
+}
+
+func (w *watch) Irregular(kind record.Irregularity, n int64) {
+	w.sink.streams.irregular.Number(w.streamSet, string(kind)).Add(float64(n))
 }
 
 func (w *watch) End(ended telemetry.Ended) {
-	s, r := w.sink, &ended
-	w.request.Route, w.request.RequestID, w.request.LabelValues = r.Route, r.RequestID, r.LabelValues
-	if w.place == w.requestSet.series.waiting {
-		w.relabel(func(s *requestSeries) prometheus.Gauge { return s.waiting })
+	s := w.sink
+	if ended.Outcome != "" && w.streamSet == nil {
+		w.Identify(ended.Model, ended.Dialect)
 	}
-	// Last, so that a reader who sees nothing open has seen everything counted.
-	defer s.requests.release(w.requestSet)
-	defer w.place.Dec()
-
-	var exemplar prometheus.Labels
-	if !r.Unrecorded {
-		exemplar = w.exemplar()
-		if s.records != nil {
-			s.records.write(&r.Record)
-		}
-	}
-	if w.span != nil {
-		s.tracer.end(w.span, r)
-	}
-	if s.genAI != nil {
-		s.genAI.ended(r, exemplar)
-	}
+	w.finish(&ended)
+	w.move(w.gauge)
+	// The gauge falls last, so that a reader who sees nothing open has seen everything counted.
+	defer w.requestSet.Release()
+	defer w.add(w.gauge, -1)
 	if w.streamSet != nil {
-		defer s.streams.release(w.streamSet)
-		s.streams.ended(w.streamSet.values, &r.Record, exemplar)
+		defer w.streamSet.Release()
 	}
-	if r.Skipped != "" {
-		values := with(w.requestSet.values, r.Skipped)
-		if r.Wait != nil && !r.IsUncertain("wait_s") {
-			observeValue(s.requests.failedWait.WithLabelValues(values...), *r.Wait, exemplar)
-		}
-		s.requests.skipped.WithLabelValues(values...).Inc()
-	}
-}
 
-func (w *watch) exemplar() prometheus.Labels {
-	r, labels := w.request, prometheus.Labels{}
-	if w.traceID != "" {
-		labels["trace_id"] = w.traceID
+	if slo.IsWholeAnswer(&ended.Record) {
+		w.tallyIn(s.buffered.table, w.streamValues(ended.Model, ended.Dialect), &ended, s.buffered.ended)
 	}
-	if id := r.RequestID; len(id) > maxExemplarID {
-		runes := []rune(id)
-		labels["request_id"] = string(runes[:min(len(runes), maxExemplarID)])
-	} else if id != "" {
-		labels["request_id"] = id
+	s.requests.ended(w.tally(w.requestSet, &ended))
+	// With no outcome the tap saw only a part of the stream, whose longest gap and totals would be wrong.
+	if ended.Outcome == "" {
+		return
 	}
-	return labels
+	if s.genAI != nil && ended.Operation != "" {
+		values := []string{ended.Operation, s.config.GenAIProvider, modelOrUnknown(ended.Model)}
+		w.tallyIn(s.genAI.table, values, &ended, s.genAI.ended)
+	}
+	s.streams.ended(w.tally(w.streamSet, &ended))
 }
