@@ -57,7 +57,7 @@ func expectSame[T ~string](t *testing.T, what string, documented []string, actua
 }
 
 func TestDocsListEveryFlag(t *testing.T) {
-	pages := map[string]string{"serve": "docs/flags.md", "inspect": "docs/inspect.md"}
+	pages := map[string]string{"serve": "docs/flags.md", "inspect": "docs/inspect.md", "check": "docs/check.md", "report": "docs/report.md"}
 	for _, command := range kong.Must(&commands{}).Model.Children {
 		var flags []string
 		for _, flag := range command.Flags {

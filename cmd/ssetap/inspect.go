@@ -14,6 +14,7 @@ import (
 
 	"github.com/ssetap/ssetap/internal/cli"
 	"github.com/ssetap/ssetap/internal/tap/inspect"
+	"github.com/ssetap/ssetap/internal/units"
 	"github.com/ssetap/ssetap/sse/record"
 )
 
@@ -24,7 +25,7 @@ type inspectCommand struct {
 	IgnoreDefect    []record.Defect `placeholder:"KIND" help:"Exit with 0 in spite of this defect. Repeatable."`
 	ContentEncoding string          `placeholder:"CODING" help:"How the body is compressed: gzip, deflate, br or zstd."`
 	ChunkBytes      int             `placeholder:"N" help:"Cut the body into chunks of this size."`
-	MaxFrameBytes   size            `default:"16MiB" help:"The largest frame that is read whole."`
+	MaxFrameBytes   units.Size      `default:"16MiB" help:"The largest frame that is read whole."`
 	StallAfter      time.Duration   `default:"10s" help:"The silence that counts as a stall in a pipe."`
 
 	File string `arg:"" help:"A body, the output of curl, a HAR file or a VCR cassette, or - for the standard input."`

@@ -39,8 +39,6 @@ func run(ctx context.Context, args []string, c console) int {
 		kong.Name("ssetap"), kong.Description("Measures the Server-Sent-Events streams that pass through Envoy."))
 }
 
-func version() string { return cli.Version() }
-
 // open opens a file argument, of which "-" is the standard input.
 func (c console) open(name string) (input io.Reader, done func(), err error) {
 	if name == "-" {

@@ -1,188 +1,123 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"log/slog"
-	"net"
-	"net/http"
-	"os"
-	"os/signal"
-	"sync/atomic"
-	"syscall"
+	"strings"
 	"time"
 
 	"github.com/ssetap/ssetap/extproc"
-	"github.com/ssetap/ssetap/internal/tap/gotune"
+	"github.com/ssetap/ssetap/internal/cli"
+	"github.com/ssetap/ssetap/internal/slo"
 	"github.com/ssetap/ssetap/internal/tap/label"
-	"github.com/ssetap/ssetap/internal/tap/linequeue"
-	"github.com/ssetap/ssetap/internal/tap/telemetry"
+	"github.com/ssetap/ssetap/internal/tap/server"
+	"github.com/ssetap/ssetap/internal/units"
 	"github.com/ssetap/ssetap/metrics"
 )
 
-const (
-	maxLogBytes = 1 << 20
-	// logFlush is how long the last log lines may hold up the exit.
-	logFlush = 200 * time.Millisecond
-)
+type serveCommand struct {
+	Listen        string `env:"SSETAP_LISTEN" default:"127.0.0.1:9702" help:"Where Envoy calls the tap: HOST:PORT or unix:PATH."`
+	MetricsListen string `env:"SSETAP_METRICS_LISTEN" default:"127.0.0.1:9703" help:"Where to serve /metrics, /-/healthy and /-/ready."`
+	DebugListen   string `env:"SSETAP_DEBUG_LISTEN" placeholder:"ADDRESS" help:"Where to serve the live page and pprof. Off by default."`
+	Records       string `env:"SSETAP_RECORDS" placeholder:"FILE" help:"Append one JSON line for each stream to this file, or - for the standard output. SIGHUP reopens the file."`
 
-// tap is the running parts of `ssetap serve`.
-type tap struct {
-	log      *slog.Logger
-	governor *gotune.Governor
-	sink     atomic.Pointer[metrics.Sink]
-	server   atomic.Pointer[extproc.Server]
-	debug    http.Handler // Nil without --debug-listen.
+	Label         []string      `env:"SSETAP_LABEL" placeholder:"NAME=SOURCE:KEY" help:"Add a label from request:HEADER, response:HEADER or attribute:ATTRIBUTE. Repeatable."`
+	Field         []string      `env:"SSETAP_FIELD" placeholder:"NAME=SOURCE:KEY" help:"Like --label, but only for records and spans, so any number of values is fine. Repeatable."`
+	SLO           []string      `env:"SSETAP_SLO" name:"slo" placeholder:"[ROUTE:]LIMIT=TIME" help:"Judge each request by a limit on first_output, gap, time_per_output_token or duration. Repeatable."`
+	SkipHeader    []string      `env:"SSETAP_SKIP_HEADER" placeholder:"HEADER" help:"Leave requests with this header unobserved. Repeatable."`
+	StallAfter    time.Duration `env:"SSETAP_STALL_AFTER" default:"10s" help:"The silence that counts as a stall; 0 turns stalls off."`
+	CloseDelay    time.Duration `env:"SSETAP_CLOSE_DELAY" default:"5s" help:"Envoy's deferred_close_timeout: how late an observing tap learns of an abort."`
+	GenaiProvider string        `env:"SSETAP_GENAI_PROVIDER" placeholder:"NAME" help:"Add the gen_ai metrics, with this gen_ai.provider.name."`
+
+	MaxStreams      int           `env:"SSETAP_MAX_STREAMS" group:"Limits" default:"20000" help:"Requests observed at once."`
+	MaxHeldBytes    units.Size    `env:"SSETAP_MAX_HELD_BYTES" group:"Limits" default:"256MiB" help:"Memory for unfinished frames and decompression, over all streams."`
+	MaxFrameBytes   units.Size    `env:"SSETAP_MAX_FRAME_BYTES" group:"Limits" default:"16MiB" help:"The largest frame that is read whole."`
+	MaxBodyRate     units.Size    `env:"SSETAP_MAX_BODY_RATE" group:"Limits" default:"32MiB" help:"Body bytes a second, over all streams, past which the fastest are let go."`
+	MaxLabelSets    int           `env:"SSETAP_MAX_LABEL_SETS" group:"Limits" default:"5000" help:"Label sets, past which new ones become __overflow__."`
+	MaxLabelValues  int           `env:"SSETAP_MAX_LABEL_VALUES" group:"Limits" placeholder:"N" help:"Values of any one label, past which new ones become __overflow__. Half of --max-label-sets by default."`
+	LabelTTL        time.Duration `env:"SSETAP_LABEL_TTL" group:"Limits" default:"1h" help:"How long an unused label set stays."`
+	ShutdownTimeout time.Duration `env:"SSETAP_SHUTDOWN_TIMEOUT" group:"Limits" default:"5s" help:"The time to release streams and flush telemetry after a signal."`
+
+	TLSCert     string `env:"SSETAP_TLS_CERT" group:"TLS" placeholder:"FILE" help:"Serve gRPC over TLS with this PEM certificate chain."`
+	TLSKey      string `env:"SSETAP_TLS_KEY" group:"TLS" placeholder:"FILE" help:"Its PEM private key."`
+	TLSClientCA string `env:"SSETAP_TLS_CLIENT_CA" name:"tls-client-ca" group:"TLS" placeholder:"FILE" help:"Require client certificates that these PEM authorities signed."`
 }
 
-func (cmd *serveCommand) Run(ctx context.Context, c console) error {
-	signal.Ignore(syscall.SIGPIPE) // A log reader that goes away must not take the tap with it.
-	t := &tap{}
-	logs := linequeue.New(c.log, maxLogBytes, func(error) {
-		if sink := t.sink.Load(); sink != nil {
-			sink.LimitHit(telemetry.LimitLogQueue)
+// Validate refuses values that parse but make no sense.
+func (cmd *serveCommand) Validate() error {
+	for _, limit := range []struct {
+		flag  string
+		value int64
+	}{
+		{"max-streams", int64(cmd.MaxStreams)}, {"max-label-sets", int64(cmd.MaxLabelSets)},
+		{"label-ttl", int64(cmd.LabelTTL)}, {"shutdown-timeout", int64(cmd.ShutdownTimeout)},
+	} {
+		if limit.value <= 0 {
+			return fmt.Errorf("--%s must be more than 0", limit.flag)
 		}
-	})
-	defer func() { _ = within(logFlush, logs.Close) }()
-	t.log = slog.New(slog.NewTextHandler(logs, nil))
-
-	listeners, err := cmd.listen()
-	defer listeners.close()
-	if err != nil {
-		return err
 	}
-	records, closeRecords, err := cmd.openRecords(c)
-	if err != nil {
-		return err
+	switch {
+	case cmd.MaxLabelValues < 0:
+		return errors.New("--max-label-values must not be negative")
+	case cmd.StallAfter < 0:
+		return errors.New("--stall-after must not be negative")
+	case cmd.CloseDelay < 0:
+		return errors.New("--close-delay must not be negative")
+	case (cmd.TLSCert == "") != (cmd.TLSKey == ""):
+		return errors.New("--tls-cert and --tls-key go together")
+	case cmd.TLSClientCA != "" && cmd.TLSCert == "":
+		return errors.New("--tls-client-ca needs --tls-cert and --tls-key")
 	}
-	defer closeRecords()
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	if err := cmd.assemble(ctx, t, records); err != nil {
-		return err
-	}
-	return cmd.serve(ctx, t, listeners)
-}
-
-func (cmd *serveCommand) assemble(ctx context.Context, t *tap, records io.Writer) error {
-	labels, err := label.Parse(cmd.Label)
-	if err != nil {
-		return err
-	}
-	tlsConfig, err := cmd.tlsConfig(t.log)
-	if err != nil {
-		return err
-	}
-	t.governor = gotune.Start(ctx, func() int {
-		if server := t.server.Load(); server != nil {
-			return server.Requests()
+	for i, header := range cmd.SkipHeader {
+		cmd.SkipHeader[i] = strings.ToLower(strings.TrimSpace(header))
+		if strings.ContainsAny(cmd.SkipHeader[i], ":= ") {
+			return fmt.Errorf("--skip-header %q: give a header's name, with no value", header)
 		}
-		return 0
-	})
-	sink, err := metrics.New(ctx, metrics.Config{
-		Log: t.log, Version: version(), Labels: label.Names(labels), MaxLabelSets: cmd.MaxLabelSets, LabelTTL: cmd.LabelTTL,
-		GenAIProvider: cmd.GenaiProvider, Records: records, Busy: t.governor.Busy,
-	})
-	if err != nil {
-		return err
 	}
-	t.sink.Store(sink)
-	config := extproc.Config{
-		Sink: sink, Log: t.log, TLS: tlsConfig, Labels: labels, SkipHeaders: cmd.SkipHeader, StallAfter: cmd.StallAfter, CloseDelay: cmd.CloseDelay,
-		MaxStreams: cmd.MaxStreams, MaxFrameBytes: int(cmd.MaxFrameBytes), MaxHeldBytes: int64(cmd.MaxHeldBytes),
-		MaxBodyRate: int64(cmd.MaxBodyRate), MaxMemory: gotune.MaxLive(),
-	}
-	if cmd.DebugListen != "" {
-		t.debug = t.debugHandler(&config)
-	}
-	t.server.Store(extproc.NewServer(config))
 	return nil
 }
 
-// serve runs until a signal, and then releases the open streams and flushes the telemetry.
-func (cmd *serveCommand) serve(ctx context.Context, t *tap, l listeners) (err error) {
-	server := t.server.Load()
-	failed := make(chan error, 3)
-	go func() { failed <- server.Serve(l.grpc) }()
-	serveHTTP := func(l net.Listener, handler http.Handler) io.Closer {
-		s := &http.Server{
-			Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 5 * time.Minute,
-			WriteTimeout:   time.Minute, // pprof extends this for a long profile.
-			MaxHeaderBytes: 64 << 10, ErrorLog: slog.NewLogLogger(t.log.Handler(), slog.LevelWarn),
-		}
-		go func() { failed <- s.Serve(l) }()
-		return s
-	}
-	web := []io.Closer{serveHTTP(l.metrics, t.metricsHandler())}
-	addresses := []any{"grpc", addressOf(l.grpc), "metrics", addressOf(l.metrics)}
-	if l.debug != nil {
-		web = append(web, serveHTTP(l.debug, t.debug))
-		addresses = append(addresses, "debug", addressOf(l.debug))
-	}
-	t.log.Info("listening", append(addresses, "version", version())...)
-
-	select {
-	case err = <-failed:
-	case <-ctx.Done():
-	}
-	t.log.Info("stopping", "open_requests", server.Requests())
-	deadline := time.Now().Add(cmd.ShutdownTimeout)
-	_ = within(cmd.ShutdownTimeout/2, func(ctx context.Context) error {
-		server.Shutdown(ctx)
-		return nil
-	})
-	if err := within(time.Until(deadline), t.sink.Load().Close); err != nil {
-		t.log.Warn("some telemetry was not flushed", "error", err)
-	}
-	for _, s := range web {
-		_ = s.Close()
-	}
-	return err
-}
-
-func within(limit time.Duration, work func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(context.Background(), limit)
-	defer cancel()
-	return work(ctx)
-}
-
-type listeners struct{ grpc, metrics, debug net.Listener }
-
-func (cmd *serveCommand) listen() (l listeners, err error) {
-	if l.grpc, err = listen("listen", cmd.Listen); err != nil {
-		return l, err
-	}
-	if l.metrics, err = listen("metrics-listen", cmd.MetricsListen); err != nil || cmd.DebugListen == "" {
-		return l, err
-	}
-	l.debug, err = listen("debug-listen", cmd.DebugListen)
-	return l, err
-}
-
-func (l listeners) close() {
-	for _, one := range []net.Listener{l.grpc, l.metrics, l.debug} {
-		if one != nil {
-			_ = one.Close() // Its server may have closed it already.
-		}
-	}
-}
-
-func (cmd *serveCommand) openRecords(c console) (records io.Writer, done func(), err error) {
-	switch cmd.Records {
-	case "":
-		return nil, func() {}, nil
-	case "-":
-		return c.out, func() {}, nil
-	}
-	mode := os.O_WRONLY | os.O_CREATE | os.O_APPEND
-	if info, err := os.Stat(cmd.Records); err == nil && info.Mode().Type() == fs.ModeNamedPipe {
-		mode = os.O_RDWR // To open a FIFO only for writing waits for its reader.
-	}
-	file, err := os.OpenFile(cmd.Records, mode, 0o644)
+func (cmd *serveCommand) Run(ctx context.Context, c console) error {
+	observing, err := cmd.extprocConfig()
 	if err != nil {
-		return nil, nil, fmt.Errorf("--records: %w", err)
+		return err
 	}
-	return file, func() { _ = file.Close() }, nil
+	return server.Run(ctx, server.Config{
+		Listen:          cmd.Listen,
+		MetricsListen:   cmd.MetricsListen,
+		DebugListen:     cmd.DebugListen,
+		Records:         cmd.Records,
+		TLS:             server.TLSFiles{Cert: cmd.TLSCert, Key: cmd.TLSKey, ClientCA: cmd.TLSClientCA},
+		ShutdownTimeout: cmd.ShutdownTimeout,
+		Stdout:          c.out,
+		Stderr:          c.log,
+		Extproc:         observing,
+		Metrics: metrics.Config{
+			Version:        cli.Version(),
+			MaxLabelSets:   cmd.MaxLabelSets,
+			MaxLabelValues: cmd.MaxLabelValues,
+			LabelTTL:       cmd.LabelTTL,
+			GenAIProvider:  cmd.GenaiProvider,
+		},
+	})
+}
+
+func (cmd *serveCommand) extprocConfig() (extproc.Config, error) {
+	labels, labelsErr := label.Parse(cmd.Label)
+	fields, fieldsErr := label.ParseFields(cmd.Field)
+	objectives, objectivesErr := slo.Parse(cmd.SLO)
+	return extproc.Config{
+		Labels:        labels,
+		Fields:        fields,
+		Objectives:    objectives,
+		SkipHeaders:   cmd.SkipHeader,
+		StallAfter:    cmd.StallAfter,
+		CloseDelay:    max(cmd.CloseDelay, time.Nanosecond), // To extproc, 0 means its default.
+		MaxStreams:    cmd.MaxStreams,
+		MaxFrameBytes: int(cmd.MaxFrameBytes),
+		MaxHeldBytes:  int64(cmd.MaxHeldBytes),
+		MaxBodyRate:   int64(cmd.MaxBodyRate),
+	}, cmp.Or(labelsErr, fieldsErr, objectivesErr)
 }

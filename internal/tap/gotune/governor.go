@@ -1,108 +1,91 @@
 // Package gotune tunes the Go runtime for a process that wakes often and does little each time.
-// GOMAXPROCS, GOGC and GOMEMLIMIT each turn their part of it off.
+// The variables GOMAXPROCS, GOGC and GOMEMLIMIT each turn their part of it off.
 package gotune
 
 import (
 	"context"
 	"os"
 	"runtime"
-	"runtime/debug"
-	"runtime/metrics"
 	"sync"
 	"syscall"
 	"time"
 )
 
 const (
-	// memoryLimit keeps the whole process under 600 MiB.
-	memoryLimit = 480 << 20
-	// The heap may grow by headroom between collections, but by no less than minGrowth and no more than
-	// maxGrowth percent. A small heap is then collected seldom, and a large one does not double.
-	headroom             = 16 << 20
-	minGrowth, maxGrowth = 20, 400
-	// idleAfter is how long a fall in load must last before memory goes back to the system.
-	idleAfter = 3
-
 	interval = time.Second
 	// Past crowded, as a share of the processors in use, another is added. Below roomy one is taken away.
 	crowded, roomy = 0.7, 0.45
 )
 
-// Governor keeps the process on as few processors as its load needs. With a second one idle, each
-// wake-up costs a quarter more, because it wakes that one too.
+// Governor keeps the process on as few processors as its load needs. With a second one idle, each wake-up costs a
+// quarter more, because it wakes that one too.
 type Governor struct {
-	mu      sync.Mutex
-	ceiling int // 0 if the operator has chosen.
-	needed  int
-	tasks   int
+	ceiling int // The processors that the process may use, or 0 if the operator has chosen their number.
+
+	mu     sync.Mutex
+	needed int // By the streams.
+	tasks  int // That have borrowed one.
 }
 
-// Start tunes the runtime until ctx ends. Open tells how many requests are open.
-func Start(ctx context.Context, open func() int) *Governor {
+// NewGovernor returns a Governor that does nothing until it is run or a task borrows from it.
+func NewGovernor() *Governor {
 	g := &Governor{needed: 1}
 	if os.Getenv("GOMAXPROCS") == "" {
 		g.ceiling = runtime.GOMAXPROCS(0)
 	}
-	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(memoryLimit)
-	}
-	g.change(func() {})
-	go g.run(ctx, open)
 	return g
 }
 
-// MaxLive returns the live memory past which the collector would run without pause.
-func MaxLive() int64 { return debug.SetMemoryLimit(-1) / 100 * 85 }
-
-// Busy lends a processor to a long task, such as a scrape. Frames would wait behind it otherwise, and
-// be stamped late.
-func (g *Governor) Busy() (done func()) {
-	g.change(func() { g.tasks++ })
-	return func() { g.change(func() { g.tasks-- }) }
-}
-
-func (g *Governor) change(apply func()) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if apply(); g.ceiling > 0 {
-		// One more than the ceiling if need be, since the kernel shares a core far more finely than Go does.
-		runtime.GOMAXPROCS(g.needed + g.tasks)
-	}
-}
-
-func (g *Governor) run(ctx context.Context, open func() int) {
+// Run tunes the runtime until ctx ends. The function open tells how many requests are open.
+func (g *Governor) Run(ctx context.Context, open func() int) {
 	ticker := time.NewTicker(interval)
 	defer ticker.Stop()
-	tuneHeap := os.Getenv("GOGC") == ""
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}}
-	var load ebb
-	growth := 0
-	for at, used := time.Now(), cpuTime(); ; {
-		metrics.Read(live)
-		if next := growthFor(live[0].Value.Uint64() + live[1].Value.Uint64()); tuneHeap && next != growth {
-			growth = next
-			debug.SetGCPercent(growth)
+	var heap heapTuner
+	var spell busySpell
+	for cores := 0.0; ; {
+		g.follow(cores)
+		heap.tune()
+		if spell.hasEnded(open(), cores) {
+			done := g.Busy()
+			returnMemory()
+			done()
 		}
+		since, before := time.Now(), cpuTime()
 		select {
 		case <-ctx.Done():
 			return
 		case <-ticker.C:
 		}
-		now, total := time.Now(), cpuTime()
-		cores := (total - used).Seconds() / now.Sub(at).Seconds()
-		g.change(func() { g.needed = processorsFor(cores, g.needed, g.ceiling) })
-		if load.fell(open(), cores) {
-			done := g.Busy()
-			runtime.GC() // Pools give up their buffers only at the second collection.
-			debug.FreeOSMemory()
-			done()
-		}
-		at, used = time.Now(), cpuTime()
+		cores = (cpuTime() - before).Seconds() / time.Since(since).Seconds()
 	}
 }
 
-func growthFor(live uint64) int {
-	return int(min(max(100*headroom/max(1, live), minGrowth), maxGrowth))
+// Busy lends a processor to a long task, such as a scrape. Frames would wait behind it otherwise, and be timed late.
+func (g *Governor) Busy() (done func()) {
+	g.addTasks(1)
+	return func() { g.addTasks(-1) }
+}
+
+func (g *Governor) addTasks(change int) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.tasks += change
+	g.apply()
+}
+
+// follow takes the load of the last interval, in cores.
+func (g *Governor) follow(cores float64) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.needed = processorsFor(cores, g.needed, g.ceiling)
+	g.apply()
+}
+
+// apply allows one processor more than the ceiling, since the kernel shares a core far more finely than Go does.
+func (g *Governor) apply() {
+	if g.ceiling > 0 {
+		runtime.GOMAXPROCS(min(g.needed+g.tasks, g.ceiling+1))
+	}
 }
 
 func processorsFor(cores float64, now, ceiling int) int {
@@ -113,26 +96,6 @@ func processorsFor(cores float64, now, ceiling int) int {
 		return now - 1
 	}
 	return now
-}
-
-// ebb notices the end of a busy spell. An idle Go program would keep that spell's memory for minutes.
-type ebb struct {
-	peak  int
-	busy  bool
-	quiet int
-}
-
-func (e *ebb) fell(open int, cores float64) bool {
-	e.peak = max(e.peak, open)
-	e.busy = e.busy || e.peak >= 500 || cores > 0.2
-	if e.quiet++; !e.busy || open > e.peak/10 || cores > 0.05 {
-		e.quiet = 0
-	}
-	if e.quiet < idleAfter {
-		return false
-	}
-	*e = ebb{}
-	return true
 }
 
 func cpuTime() time.Duration {

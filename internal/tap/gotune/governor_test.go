@@ -4,6 +4,8 @@ import (
 	"runtime"
 	"slices"
 	"testing"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
 )
 
 func TestProcessorsFollowTheLoad(t *testing.T) {
@@ -31,14 +33,42 @@ func TestALongTaskBorrowsAProcessor(t *testing.T) {
 }
 
 func TestMemoryIsReturnedOnceAfterABusySpell(t *testing.T) {
-	var e ebb
+	var spell busySpell
 	var fell []int
 	for second, open := range []int{0, 0, 0, 0, 5000, 5000, 5000, 5000, 100, 0, 0, 0, 0, 0, 0} {
-		if e.fell(open, 0.01) {
+		if spell.hasEnded(open, 0.01) {
 			fell = append(fell, second)
 		}
 	}
 	if !slices.Equal(fell, []int{10}) {
 		t.Errorf("at the seconds %v", fell)
+	}
+}
+
+func TestManyTasksBorrowNoMoreThanOnePastTheCeiling(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	g := &Governor{ceiling: 2, needed: 1}
+	for range 10 {
+		defer g.Busy()()
+	}
+	if got := runtime.GOMAXPROCS(0); got != 3 {
+		t.Errorf("%d processors", got)
+	}
+}
+
+func TestTheMemoryLimitFollowsTheCgroup(t *testing.T) {
+	for _, c := range []struct {
+		cgroup uint64
+		err    error
+		want   int64
+	}{
+		{200 << 20, nil, 160 << 20},
+		{5 << 30, nil, 4 << 30},
+		{0, memlimit.ErrNoLimit, 480 << 20},
+		{0, memlimit.ErrNoCgroup, 480 << 20},
+	} {
+		if got := limitFor(func() (uint64, error) { return c.cgroup, c.err }); got != c.want {
+			t.Errorf("a cgroup of %d bytes (%v) gives %d, want %d", c.cgroup, c.err, got, c.want)
+		}
 	}
 }

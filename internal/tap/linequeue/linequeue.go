@@ -85,7 +85,8 @@ func (q *Queue) next(written int) []byte {
 	defer q.mu.Unlock()
 	q.bytes -= written
 	for len(q.lines) == 0 {
-		if q.lines = nil; q.closed {
+		q.lines = nil // Its array may be large.
+		if q.closed {
 			return nil
 		}
 		q.more.Wait()

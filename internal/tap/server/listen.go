@@ -1,4 +1,4 @@
-package main
+package server
 
 import (
 	"errors"
@@ -9,6 +9,31 @@ import (
 	"strings"
 	"syscall"
 )
+
+// listeners are the tap's. One that is not wanted is nil.
+type listeners struct{ grpc, metrics, debug net.Listener }
+
+// listenAll returns what it has opened even with an error.
+func listenAll(config *Config) (l listeners, err error) {
+	l.grpc, err = listen("listen", config.Listen)
+	if err != nil {
+		return l, err
+	}
+	l.metrics, err = listen("metrics-listen", config.MetricsListen)
+	if err != nil || config.DebugListen == "" {
+		return l, err
+	}
+	l.debug, err = listen("debug-listen", config.DebugListen)
+	return l, err
+}
+
+func (l listeners) close() {
+	for _, one := range []net.Listener{l.grpc, l.metrics, l.debug} {
+		if one != nil {
+			_ = one.Close() // Its server may have closed it already.
+		}
+	}
+}
 
 // listen opens HOST:PORT or unix:PATH for the named flag.
 func listen(flag, address string) (net.Listener, error) {

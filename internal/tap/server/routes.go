@@ -1,4 +1,4 @@
-package main
+package server
 
 import (
 	"fmt"
@@ -15,7 +15,7 @@ func (t *tap) metricsHandler() http.Handler {
 	mux.Handle("GET /metrics", t.sink.Load().Handler())
 	mux.HandleFunc("GET /-/healthy", text("ssetap is running."))
 	mux.HandleFunc("GET /-/ready", func(w http.ResponseWriter, r *http.Request) {
-		if t.server.Load().Ready() {
+		if t.extproc.Ready() {
 			text("ssetap is ready.")(w, r)
 		} else {
 			http.Error(w, "ssetap is stopping.", http.StatusServiceUnavailable)
@@ -34,7 +34,7 @@ func (t *tap) debugHandler(config *extproc.Config) http.Handler {
 	page := livepage.New(config.Sink)
 	config.Sink, config.Timelines = page, true
 	mux := http.NewServeMux()
-	mux.Handle("/", t.busy(page.Handler(func() []telemetry.Open { return t.server.Load().Open() })))
+	mux.Handle("/", t.busy(page.Handler(func() []telemetry.Open { return t.extproc.Open() })))
 	mux.Handle("/debug/pprof/", t.busy(http.HandlerFunc(pprof.Index)))
 	// These mostly wait, and must see the process as it usually runs.
 	mux.HandleFunc("/debug/pprof/profile", pprof.Profile)
