@@ -3,6 +3,7 @@ package compat
 import (
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -51,14 +52,45 @@ func (f facts) addFlag(command, entry string) {
 	}
 }
 
+// soak is the command of a very short run, to which flags can be added.
+const soak = "ssesoak run --requests=4 --concurrency=2 --rounds=1 --warmup=0s --quiet-gap=0s " +
+	"--first-frame=1ms --interval=1ms --frames=3 --out=OUT "
+
+// executeLine runs a command line in which OUT stands for a fresh folder.
+func executeLine(t *testing.T, input, command string) (output string, status int) {
+	t.Helper()
+	harness.Command(t, "ssetap") // ssesoak looks for it beside itself.
+	words := strings.Fields(command)
+	out := slices.Index(words, "--out=OUT")
+	if out >= 0 {
+		words[out] = "--out=" + t.TempDir()
+	}
+	return execute(t, input, words[0], words[1:]...)
+}
+
+// Help does not list every value that a flag takes. A run that starts has taken its flags, whatever its verdict.
+func TestFlagValues(t *testing.T) {
+	const gates = `--rounds=2 --max=stalls=0 --max=scrape_errors=0 --min=success_rate=99.9%
+		--max=rss_growth=10% --max=rss_growth=20MiB --max=goroutine_growth=5 --max=first_frame_mean=800ms
+		--max=first_output_p50=1s --max=inter_frame_p90=1s --max=inter_output_p99=1s --max=duration_p99=1s
+		--max=time_per_output_token_p99=1s --max=first_audio_p99=1s --max=audio_duration_p99=1s
+		--max=audio_underrun_p99=1s --max=audio_rtf_p99=1`
+	for _, flags := range []string{
+		gates, "--api=completions --fault=mixed=0", "--api=responses --no-reuse", "--api=messages", "--api=gemini",
+		"--api=audio", "--api=speech", "--api=chat --response-mode=buffered", "--tap-flag=--max-held-bytes=100MB",
+	} {
+		output, status := executeLine(t, "", soak+flags)
+		if status != 0 && status != 1 {
+			t.Errorf("with %s the status is %d:\n%s", flags, status, output)
+		}
+	}
+}
+
 func TestExitStatuses(t *testing.T) {
 	const (
 		text = `data: {"object":"chat.completion.chunk","choices":[{"index":0,"delta":{"content":"Hi"}}]}` + "\n\n"
 		stop = `data: {"choices":[{"index":0,"delta":{},"finish_reason":"stop"}]}` + "\n\ndata: [DONE]\n\n"
-		soak = "ssesoak run --requests=4 --concurrency=2 --rounds=1 --warmup=0s --quiet-gap=0s " +
-			"--first-frame=1ms --interval=1ms --frames=3 --overwrite --out=OUT "
 	)
-	harness.Command(t, "ssetap") // ssesoak looks for it beside itself.
 	cutting := strings.Replace(frozen(t, "envoy.yaml"), ", timeout: 0s", "", 1)
 	for _, c := range []struct {
 		name, command, input string
@@ -86,8 +118,7 @@ func TestExitStatuses(t *testing.T) {
 		{"gate missed", soak + "--max=malformed=0 --fault=invalid_json=1 --envoy-config=inline", "", 1},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			words := strings.Fields(strings.Replace(c.command, "OUT", t.TempDir(), 1))
-			output, status := execute(t, c.input, words[0], words[1:]...)
+			output, status := executeLine(t, c.input, c.command)
 			if status != c.want {
 				t.Errorf("%s exits with %d, want %d:\n%s", c.command, status, c.want, output)
 			}
