@@ -5,6 +5,7 @@
 package compat
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -20,6 +21,13 @@ import (
 )
 
 var freeze = flag.Bool("freeze", false, "add today's facts to the frozen ones, as a release does; none is removed")
+
+// superseded maps each frozen fact that was changed on purpose to the one that must hold in its place. Each has a note
+// in docs/upgrading.md.
+var superseded = map[string]string{
+	// A higher limit takes no series away.
+	"ssetap serve --max-label-sets defaults to 200": "ssetap serve --max-label-sets defaults to 5000",
+}
 
 // facts is a set of statements about the product.
 type facts map[string]bool
@@ -37,6 +45,7 @@ func (f facts) holdFrozen(name string) error {
 	var lost []string
 	for line := range strings.Lines(string(text)) {
 		fact := strings.TrimSpace(line)
+		fact = cmp.Or(superseded[fact], fact)
 		if !f[fact] {
 			lost = append(lost, fact)
 		}
