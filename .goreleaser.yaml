@@ -34,6 +34,7 @@ nfpms:
       OpenTelemetry. Includes ssesoak, its soak-test rig.
     license: Apache-2.0
     section: net
+    recommends: [ca-certificates, procps] # For OTLP over TLS, and for the unit's kill command.
     contents:
       - {src: packaging/ssetap.service, dst: /usr/lib/systemd/system/ssetap.service}
       - {src: packaging/ssetap.env, dst: /etc/default/ssetap, type: config|noreplace, file_info: {mode: 0600}}
