@@ -2,6 +2,8 @@
 package check
 
 import (
+	"encoding/json"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -9,10 +11,10 @@ import (
 	"testing"
 
 	"github.com/ssetap/ssetap/e2e/harness"
+	"github.com/ssetap/ssetap/envoy"
 	"github.com/ssetap/ssetap/internal/soak/gateway"
+	"github.com/ssetap/ssetap/internal/tap/envoycheck"
 )
-
-const clean = "0 traps, 0 notes.\n"
 
 func write(t *testing.T, config string) (path string) {
 	t.Helper()
@@ -21,19 +23,61 @@ func write(t *testing.T, config string) (path string) {
 	return path
 }
 
-// check runs `ssetap check`, and returns all that it prints and its exit status.
-func check(t *testing.T, config string) (report string, status int) {
+// run runs `ssetap check` on a configuration, and returns its output, its standard error and its exit status.
+func run(t *testing.T, config string, flags ...string) (out, log string, status int) {
 	t.Helper()
-	cmd := exec.Command(harness.Command(t, "ssetap"), "check", write(t, config))
-	out, err := cmd.CombinedOutput()
+	cmd := exec.Command(harness.Command(t, "ssetap"), append([]string{"check", write(t, config)}, flags...)...)
+	var stderr strings.Builder
+	cmd.Stderr = &stderr
+	stdout, err := cmd.Output()
 	if cmd.ProcessState == nil {
 		t.Fatal(err)
 	}
-	return string(out), cmd.ProcessState.ExitCode()
+	return string(stdout), stderr.String(), cmd.ProcessState.ExitCode()
+}
+
+// ids returns the ids of the findings, but for the notes on what cannot be fixed, which every tap gets.
+func ids(t *testing.T, config string) string {
+	t.Helper()
+	out, _, _ := run(t, config, "--json", "--ignore=slow-reader,starved-envoy")
+	var report envoycheck.Report
+	harness.Must(t, json.Unmarshal([]byte(out), &report))
+	var found []string
+	for _, f := range report.Findings {
+		if !f.Ignored {
+			found = append(found, f.ID)
+		}
+	}
+	return strings.Join(found, " ")
+}
+
+// fix returns the output of --fix, which must leave no trap.
+func fix(t *testing.T, config string, flags ...string) string {
+	t.Helper()
+	fixed, log, status := run(t, config, append(flags, "--fix")...)
+	if status != 0 {
+		t.Fatalf("status %d:\n%s", status, log)
+	}
+	return fixed
+}
+
+func validate(t *testing.T, config string) {
+	t.Helper()
+	cmd := exec.Command(harness.EnvoyBinary(t), "--mode", "validate", "--config-path", write(t, config))
+	if out, err := cmd.CombinedOutput(); err != nil {
+		t.Errorf("Envoy refuses the result: %v\n%s\n%s", err, out, config)
+	}
+}
+
+func read(t *testing.T, path string) string {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	harness.Must(t, err)
+	return string(text)
 }
 
 func TestAFileThatCannotBeCheckedGetsOneLine(t *testing.T) {
-	report, status := check(t, "apiVersion: v1\nkind: ConfigMap")
+	_, report, status := run(t, "apiVersion: v1\nkind: ConfigMap")
 	if status != 2 || strings.Count(report, "\n") != 1 || !strings.Contains(report, "ConfigMap") {
 		t.Errorf("status %d:\n%s", status, report)
 	}
@@ -42,9 +86,7 @@ func TestAFileThatCannotBeCheckedGetsOneLine(t *testing.T) {
 func TestFollowingTheAdviceOnceIsEnough(t *testing.T) {
 	for _, name := range []string{"bare.yaml", "careless.yaml"} {
 		t.Run(name, func(t *testing.T) {
-			config, err := os.ReadFile(filepath.Join("testdata", name))
-			harness.Must(t, err)
-			repairAndValidate(t, string(config))
+			repairAndValidate(t, read(t, filepath.Join("testdata", name)))
 		})
 	}
 }
@@ -66,20 +108,32 @@ func TestAdviceOnWhatSemanticRouterWrites(t *testing.T) {
 	repairAndValidate(t, strings.ReplaceAll(string(config), "/var/log", dir))
 }
 
+// repairAndValidate mends a configuration twice over: by hand as the report says, notes included, and with --fix.
 func repairAndValidate(t *testing.T, config string) {
 	t.Helper()
-	report, status := check(t, config)
+	report, _, status := run(t, config)
 	if status != 1 {
 		t.Fatalf("no trap found:\n%s", report)
 	}
-	t.Log(report)
 	repaired := follow(t, config, report)
-	if again, status := check(t, repaired); again != clean || status != 0 {
-		t.Errorf("after following the advice:\n%s", again)
+	if left := ids(t, repaired); left != "" {
+		t.Errorf("after following this advice, %s is left:\n%s", left, report)
 	}
-	if out, err := exec.Command(harness.EnvoyBinary(t), "--mode", "validate", "--config-path", write(t, repaired)).CombinedOutput(); err != nil {
-		t.Errorf("Envoy refuses the result: %v\n%s", err, out)
+	validate(t, repaired)
+	validate(t, fix(t, config))
+}
+
+func TestOneCommandAddsAWorkingTap(t *testing.T) {
+	t.Parallel()
+	config := read(t, filepath.Join(harness.Root(), "internal/tap/envoycheck/testdata/gateway.yaml"))
+	validate(t, fix(t, config, "--tap-address=unix:/run/ssetap.sock"))
+	validate(t, fix(t, config, "--tap-address=localhost:9702"))
+
+	e, tap := start(t, fix(t, config), answer(func(*http.Request) {}))
+	if body := chat(t, e, nil); body != firstEvent+lastEvent {
+		t.Errorf("the client got %q", body)
 	}
+	tap.Records(1)[0].Expect(t, harness.Record{"outcome": "complete", "route": "chat"})
 }
 
 func TestDumpsOfARunningEnvoy(t *testing.T) {
@@ -91,11 +145,12 @@ func TestDumpsOfARunningEnvoy(t *testing.T) {
 		harness.Must(t, err)
 		return text
 	}
-	if report, _ := check(t, dump(harness.Observing)); report != clean {
-		t.Errorf("the shipped bootstrap:\n%s", report)
-	}
-	report, _ := check(t, dump(harness.Observing.With(t, "failure_mode_allow: true", "failure_mode_allow: false")))
-	if !strings.Contains(report, "\n1 trap, 0 notes.") || !strings.Contains(report, ".failure_mode_allow") {
-		t.Errorf("failing closed:\n%s", report)
+	for want, form := range map[string]harness.Form{
+		"":            {Config: envoy.Stamped},
+		"fail-closed": harness.Observing.With(t, "failure_mode_allow: true", "failure_mode_allow: false"),
+	} {
+		if got := ids(t, dump(form)); got != want {
+			t.Errorf("found %q, want %q", got, want)
+		}
 	}
 }

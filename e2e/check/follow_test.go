@@ -2,6 +2,7 @@ package check
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -22,7 +23,7 @@ func follow(t *testing.T, config, report string) string {
 	tree := parse(t, config)
 	for finding := range strings.SplitSeq(report, "\n\n") {
 		places, fix, found := strings.Cut(finding, "\n  fix: ")
-		if !found {
+		if !found || strings.HasPrefix(fix, "none") {
 			continue
 		}
 		for _, place := range placeLine.FindAllStringSubmatch(places, -1) {
@@ -46,6 +47,9 @@ func editFor(t *testing.T, fix string) func(old any) any {
 		}
 		if item, ok := strings.CutPrefix(fix, "add this as the last item:"); ok {
 			return append(list, parse(t, item).([]any)...)
+		}
+		if item, ok := strings.CutPrefix(fix, "add this just before the last item:"); ok {
+			return slices.Insert(list, len(list)-1, parse(t, item).([]any)...)
 		}
 		if fix != "remove it" {
 			t.Fatalf("cannot follow %q", fix)

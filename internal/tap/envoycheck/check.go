@@ -1,71 +1,211 @@
-// Package envoycheck finds the settings in an Envoy configuration that let ssetap harm traffic or
-// measure wrongly. It reads the file as a plain tree, so that the tap need not link Envoy's whole API.
+// Package envoycheck finds the settings in an Envoy configuration that harm streams, let ssetap harm them, or make
+// it measure wrongly. It reads the input as a plain tree, so that the tap need not link Envoy's whole API.
 package envoycheck
 
 import (
-	"io"
+	"cmp"
+	"maps"
+	"path/filepath"
 	"slices"
 )
 
+// Options adjusts a check. Only Shipped is required.
+type Options struct {
+	Shipped         Shipped
+	TapAddress      string   // HOST:PORT or unix:PATH for a cluster that is added, in place of the shipped address.
+	Ignore          []string // Each is ID or ID=NAME.
+	StreamingRoutes []string // Names or request paths. With none, the streaming routes are guessed.
+	FollowLinks     bool     // Whether to read the LDS, CDS and RDS files that a lone file names.
+}
+
+// Check judges the Envoy configuration in the files. An error is one line, and means that they could not be checked.
+func Check(files []File, o Options) (*Report, error) {
+	in := &input{}
+	for _, file := range files {
+		if err := in.readFile(file); err != nil {
+			return nil, err
+		}
+	}
+	if o.FollowLinks && len(files) == 1 {
+		if err := in.readLinkedFiles(filepath.Dir(files[0].Name)); err != nil {
+			return nil, err
+		}
+	}
+	return check(in, o)
+}
+
+// checker checks one configuration of the input.
 type checker struct {
 	*config
-	*report
+	*findings
 	model model
+	named routeNames
 }
 
-// Check writes its findings on input to out and counts the traps. Fixes are quoted from the shipped bootstrap.
-func Check(input []byte, shipped string, out io.Writer) (traps int, err error) {
-	c := checker{report: newReport()}
-	if c.model, err = parseModel(shipped); err != nil {
-		return 0, err
+func check(in *input, o Options) (*Report, error) {
+	ignores, err := parseIgnores(o.Ignore)
+	if err != nil {
+		return nil, err
 	}
-	if c.config, err = load(input); err != nil {
-		return 0, err
+	c := checker{findings: &findings{}, named: routeNames{o.StreamingRoutes, map[string]bool{}}}
+	c.model, err = parseModel(o.Shipped, o.TapAddress)
+	if err != nil {
+		return nil, err
 	}
-	if slices.ContainsFunc(c.managers, c.hasTap) {
-		for _, m := range c.managers {
-			c.checkManager(m)
-		}
-	} else {
-		c.adviseInstall()
+	if !c.checkListeners(in) && !c.checkFragments(in) {
+		return nil, File{Name: joinParts(", ", slices.Clone(in.files)...)}.wrap(in.whyNothing())
 	}
-	text, traps := c.print()
-	if c.isDump && traps > 0 {
-		text += "This is a config dump, so make the changes in its source. docs/gateways.md covers Envoy Gateway and Istio.\n"
+	for _, text := range in.unreadable {
+		c.trap("unreadable", text.at, "This looks like Envoy's configuration, but "+text.cause.Error()+".").
+			advise("correct it, or check the rendered file")
 	}
-	_, err = io.WriteString(out, text)
-	return traps, err
+	if err := c.named.verify(); err != nil {
+		return nil, err
+	}
+	return newReport(in, c.settle(ignores)), nil
 }
 
-func (c checker) checkManager(m manager) {
-	processors := c.processors(m)
-	for i, p := range processors {
-		if !p.isTap {
+// checkListeners checks each configuration that has HTTP listeners of its own, and reports whether there was one.
+func (c checker) checkListeners(in *input) bool {
+	var idle []chain
+	checked := false
+	for _, c.config = range in.configs {
+		chains := c.chains()
+		switch {
+		case slices.ContainsFunc(chains, chain.hasTap):
+			c.checkInstalled(chains)
+		case c.isWhole && c.lds.present():
+			continue // Beside listeners from xDS, the static ones serve only health checks and statistics.
+		case slices.ContainsFunc(chains, chain.mayStream):
+			c.adviseInstall(chains)
+		default:
+			idle = append(idle, chains...)
 			continue
 		}
-		p.settings = p.settings.like(modelAt(c.model.filter, "typed_config"))
-		c.checkFilter(p.settings)
-		c.checkNeighbours(p, processors[:i], processors[i+1:])
-		c.checkAccessLog(m)
-		c.checkRoutes(m, p)
+		checked = true
+	}
+	if !checked && len(idle) > 0 {
+		c.trap("no-tap", idle[0].manager.at("http_filters"), "No filter calls ssetap, and no route seems to stream.").
+			advise("name the routes that do with --streaming-route")
+	}
+	return checked || len(idle) > 0
+}
+
+func (c checker) chains() []chain {
+	var chains []chain
+	for _, manager := range c.managers {
+		ch := c.newChain(manager)
+		c.named.apply(ch.routes)
+		chains = append(chains, ch)
+	}
+	markStreaming(chains)
+	return chains
+}
+
+func (c checker) checkInstalled(chains []chain) {
+	for _, ch := range chains {
+		if ch.hasTap() {
+			c.checkTaps(ch)
+			c.checkAccessLog(ch)
+			c.checkStreams(ch)
+		} else if ch.mayStream() {
+			c.note("listener-without-tap", ch.manager.at("http_filters"),
+				"This listener may serve streams, and does not call ssetap.").prepend(c.model.filter)
+		}
 	}
 }
 
-// adviseInstall says what to add to a file with no tap, and what else will matter once it is there.
-func (c checker) adviseInstall() {
-	// Beside listeners from a control plane, the static ones serve only health checks and statistics.
-	anyDynamic := slices.ContainsFunc(c.managers, func(m manager) bool { return m.dynamic })
-	managers := slices.DeleteFunc(slices.Clone(c.managers), func(m manager) bool { return anyDynamic && !m.dynamic })
-	for _, m := range managers {
-		c.insert(trap, m.at("http_filters"), "No filter calls ssetap. Each listener that serves streams needs one.", "first", c.model.filter)
+// adviseInstall says what to add to a configuration with no tap, and what else will matter once it is there.
+func (c checker) adviseInstall(chains []chain) {
+	chains = slices.DeleteFunc(chains, func(ch chain) bool { return !ch.mayStream() })
+	for _, ch := range chains {
+		c.trap("no-tap", ch.manager.at("http_filters"),
+			"No filter calls ssetap. Each listener that serves streams needs one.").prepend(c.model.filter)
 	}
-	if cluster, found := c.clusters[modelAt(c.model.tapCluster, "name").Value]; found {
+	c.adviseCluster(chains[0].manager)
+	for _, ch := range chains {
+		c.checkAccessLog(ch)
+		c.checkStreams(ch)
+		c.offerBothSides(ch)
+	}
+}
+
+// adviseCluster checks the cluster that the shipped filter calls, or says where to add it.
+func (c checker) adviseCluster(near node) {
+	const why = "No cluster leads to ssetap. Change the address if the tap runs elsewhere."
+	name := modelAt(c.model.tapCluster, "name").Value
+	cluster := c.find(kindCluster, name)
+	list, known := c.allClusters()
+	switch {
+	case cluster.present():
 		c.checkTapCluster(cluster)
-	} else {
-		c.insert(trap, c.clusterList, "No cluster leads to ssetap. Change the address if the tap runs elsewhere.", "last", c.model.tapCluster)
+	case known:
+		c.trap("no-tap-cluster", list, why).append(c.model.tapClusterFor(list, name))
+	case c.isWhole:
+		c.trap("no-tap-cluster", c.clusterList, why).append(c.model.tapCluster)
+	default:
+		c.note("not-checked", near, "The input has no clusters, so they were not checked. The tap needs one.").
+			advise("add this to Envoy's clusters:\n" + listItem(c.model.tapCluster))
 	}
-	for _, m := range managers {
-		c.checkAccessLog(m)
-		c.checkRoutes(m, processor{})
+}
+
+// checkStreams looks at what Envoy does to the streams of a listener, on the routes where the tap runs or will.
+func (c checker) checkStreams(ch chain) {
+	if !ch.table.present() || ch.hasUnreadRoutes() {
+		c.note("not-checked", ch.manager, "Not all of this listener's routes could be read, so some were not checked.").
+			advise("see that each route which streams has timeout: 0s; for routes from RDS, " + useDump)
+	}
+	if !ch.table.present() {
+		ch.routes = []route{{streams: true}} // The manager's timers and filters apply to whichever routes stream.
+	}
+	for _, r := range ch.routes {
+		if ch.hasTap() && ch.table.present() && !ch.observes(r) {
+			continue
+		}
+		if r.streams || r.likelihood == possible {
+			c.checkTimers(r, ch.manager)
+		}
+		if r.streams {
+			c.checkBuffering(ch, r)
+			c.checkBackendClusters(r)
+		}
+	}
+}
+
+// checkFragments checks routes and clusters that came without their listeners, and reports whether there were any.
+func (c checker) checkFragments(in *input) bool {
+	checked := false
+	for _, c.config = range in.configs {
+		hasClusters := c.clusterList.source != nil
+		if c.isWhole || c.hasListeners || !hasClusters && len(c.routeTables) == 0 {
+			continue
+		}
+		checked = true
+		c.note("not-checked", c.root, "The input has no listener, so the filters were not checked.").
+			advise("name the file that has the listeners too, or " + useDump)
+		for _, table := range c.routeTables {
+			ch := chain{table: table, routes: c.readRoutes(table, "")}
+			c.named.apply(ch.routes)
+			markStreaming([]chain{ch})
+			c.checkStreams(ch)
+		}
+		if hasClusters {
+			c.checkLoneClusters()
+		}
+	}
+	return checked
+}
+
+func (c checker) checkLoneClusters() {
+	byName := func(a, b Resource) int { return cmp.Compare(a.Name, b.Name) }
+	found := false
+	for _, key := range slices.SortedFunc(maps.Keys(c.resources), byName) {
+		if key.Kind == kindCluster && leadsToTap(c.resources[key]) {
+			found = true
+			c.checkTapCluster(c.resources[key])
+		}
+	}
+	if !found {
+		c.adviseCluster(c.root)
 	}
 }

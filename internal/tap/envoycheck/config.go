@@ -1,152 +1,200 @@
 package envoycheck
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 )
 
-// config is what a bootstrap or a config dump holds, in one shape.
+// The kinds of resource that others refer to by name.
+const (
+	kindCluster    = "cluster"
+	kindRouteTable = "route configuration"
+	kindFilter     = "filter"
+)
+
+// config is what a bootstrap, a config dump or a file of xDS resources holds, in one shape.
 type config struct {
-	managers    []manager
-	clusters    map[string]node
-	clusterList node            // Where a new cluster goes.
-	routes      map[string]node // Route configurations from RDS.
-	discovered  map[string]node // HTTP filters from ECDS.
-	version     []int           // Envoy's major, minor and patch numbers. Only a dump has them.
-	isDump      bool
-	usesCDS     bool // A bootstrap whose clusters are not all in the file.
+	input        *input
+	root         node
+	managers     []node            // The HTTP connection managers.
+	resources    map[Resource]node // Clusters, route configurations from RDS, and filters from ECDS.
+	routeTables  []node            // The route configurations from RDS, in order.
+	clusterList  node              // Where a new cluster goes. Its source is nil if there is no such place.
+	lds          node              // A bootstrap's source of listeners.
+	adminPort    string
+	version      []int // Envoy's major, minor and patch numbers. Only a dump has them.
+	hasListeners bool
+	isWhole      bool // A bootstrap.
+	isDump       bool
+	usesCDS      bool // A bootstrap whose clusters are not all in the file.
+	shared       bool // Part of a configuration that goes on in other documents.
 }
 
-// manager is an HTTP connection manager.
-type manager struct {
-	node
-	dynamic bool
-}
-
-func load(input []byte) (*config, error) {
-	root, err := decode(input)
-	if err != nil {
-		return nil, err
+func (c *config) readBootstrap(bootstrap node) {
+	c.isWhole = true
+	c.adminPort = adminPort(bootstrap)
+	for _, listener := range bootstrap.at("static_resources", "listeners").items() {
+		c.addListener(listener)
 	}
-	c := &config{clusters: map[string]node{}, routes: map[string]node{}, discovered: map[string]node{}}
-	switch dynamic := root.at("dynamic_resources"); {
-	case root.at("configs").present():
-		c.readDump(root.at("configs"))
-	case root.at("static_resources").present() || dynamic.present() || root.at("admin").present():
-		c.readBootstrap(root.at("static_resources"))
-		c.usesCDS = dynamic.at("cds_config").present()
-		if dynamic.at("lds_config").present() && !slices.ContainsFunc(c.managers, c.hasTap) {
-			return nil, errors.New("this bootstrap gets its listeners from xDS: check the output of Envoy's /config_dump instead")
-		}
-	case root.at("apiVersion").present() && root.at("kind").present():
-		return nil, fmt.Errorf("this is a Kubernetes %.40q: check an Envoy bootstrap or the output of /config_dump", root.at("kind").text())
-	default:
-		return nil, errors.New("neither an Envoy bootstrap (no static_resources) nor a config dump (no configs)")
-	}
-	if len(c.managers) == 0 {
-		return nil, errors.New("no listener has an HTTP connection manager, so ssetap has nowhere to go")
-	}
-	return c, nil
-}
-
-func (c *config) readBootstrap(resources node) {
-	for _, listener := range resources.at("listeners").items() {
-		c.addListener(listener, false)
-	}
-	c.clusterList = resources.at("clusters")
+	c.clusterList = bootstrap.at("static_resources", "clusters")
 	for _, cluster := range c.clusterList.items() {
-		c.clusters[cluster.name()] = cluster.as("cluster")
+		c.keep(kindCluster, cluster)
 	}
+	cds := bootstrap.at("dynamic_resources", "cds_config")
+	c.usesCDS = cds.present()
+	c.lds = bootstrap.at("dynamic_resources", "lds_config")
+	c.link(c.lds)
+	c.link(cds)
+}
+
+func adminPort(bootstrap node) string {
+	return bootstrap.at("admin", "address", "socket_address", "port_value").text()
+}
+
+func (c *config) link(configSource node) {
+	if file := linkedPath(configSource); file != "" && configSource.source.depth == 0 && !c.isDump {
+		c.input.links = append(c.input.links, file)
+	}
+}
+
+func isDumpSection(n node) bool {
+	return strings.Contains(n.at("@type").text(), "envoy.admin.") ||
+		n.hasAny("static_listeners", "dynamic_listeners", "dynamic_active_clusters", "dynamic_route_configs")
 }
 
 // readDump takes what is serving now, and leaves out what is warming or draining.
-func (c *config) readDump(sections node) {
-	c.isDump, c.clusterList = true, sections
-	for _, section := range sections.items() {
-		index := func(into map[string]node, list, key, kind string) {
+func (c *config) readDump(sections ...node) {
+	c.isDump = true
+	for _, section := range sections {
+		c.readDumpEntry(section) // With ?resource=, Envoy lists entries in place of sections.
+		for _, list := range []string{
+			"static_listeners", "dynamic_listeners", "static_clusters", "dynamic_active_clusters",
+			"dynamic_route_configs", "ecds_filters",
+		} {
 			for _, entry := range section.at(list).items() {
-				into[entry.at(key).name()] = entry.at(key).as(kind)
+				c.readDumpEntry(entry)
 			}
 		}
-		index(c.clusters, "static_clusters", "cluster", "cluster")
-		index(c.clusters, "dynamic_active_clusters", "cluster", "cluster")
-		index(c.routes, "dynamic_route_configs", "route_config", "route configuration")
-		index(c.discovered, "ecds_filters", "ecds_filter", "filter")
-		for _, entry := range section.at("static_listeners").items() {
-			c.addListener(entry.at("listener"), false)
-		}
-		for _, entry := range section.at("dynamic_listeners").items() {
-			c.addListener(entry.at("active_state", "listener"), true)
-		}
-		if strings.HasSuffix(section.at("@type").text(), ".ClustersConfigDump") {
+		isClusters := strings.HasSuffix(section.at("@type").text(), ".ClustersConfigDump")
+		if isClusters || section.hasAny("dynamic_active_clusters") {
 			c.clusterList = section.at("dynamic_active_clusters")
 		}
-		if v := section.at("bootstrap", "node", "user_agent_build_version", "version"); v.present() {
-			c.version = []int{int(v.at("major_number").number(0)), int(v.at("minor_number").number(0)), int(v.at("patch").number(0))}
+		if bootstrap := section.at("bootstrap"); bootstrap.present() {
+			c.lds = bootstrap.at("dynamic_resources", "lds_config")
+			c.adminPort = adminPort(bootstrap)
+			c.version = version(bootstrap.at("node", "user_agent_build_version", "version"))
 		}
 	}
 }
 
-func (c *config) addListener(listener node, dynamic bool) {
+func (c *config) readDumpEntry(entry node) {
+	c.addListener(entry.at("listener"))
+	c.addListener(entry.at("active_state", "listener"))
+	c.keep(kindCluster, entry.at("cluster"))
+	c.keep(kindRouteTable, entry.at("route_config"))
+	c.keep(kindFilter, entry.at("ecds_filter"))
+}
+
+func version(semantic node) []int {
+	if !semantic.present() {
+		return nil
+	}
+	part := func(name string) int { return int(semantic.at(name).number(0)) }
+	return []int{part("major_number"), part("minor_number"), part("patch")}
+}
+
+// readResource takes a listener, cluster or route configuration that stands alone, and reports whether n is one.
+func (c *config) readResource(n, list node) bool {
+	isCluster := strings.HasSuffix(n.at("@type").text(), ".v3.Cluster") ||
+		n.name() != "" && n.hasAny("load_assignment", "eds_cluster_config", "lb_policy")
+	switch {
+	case n.hasAny("filter_chains", "default_filter_chain"):
+		c.addListener(n)
+	case n.hasAny("virtual_hosts"):
+		c.keep(kindRouteTable, n)
+	case isCluster:
+		c.keep(kindCluster, n)
+		c.clusterList = list
+	default:
+		return false
+	}
+	return true
+}
+
+func (c *config) keep(kind string, resource node) {
+	if !resource.present() {
+		return
+	}
+	resource = resource.as(kind)
+	c.resources[Resource{kind, resource.name()}] = resource
+	if kind == kindRouteTable {
+		c.routeTables = append(c.routeTables, resource)
+	}
+}
+
+func (c *config) addListener(listener node) {
+	c.hasListeners = c.hasListeners || listener.present()
 	listener = listener.as("listener")
 	for _, chain := range append(listener.at("filter_chains").items(), listener.at("default_filter_chain")) {
 		for _, filter := range chain.at("filters").items() {
-			if message, typeName := filter.at("typed_config").unwrap(); strings.HasSuffix(typeName, ".HttpConnectionManager") {
-				c.managers = append(c.managers, manager{message, dynamic})
+			manager, typeName := filter.at("typed_config").unwrap()
+			if strings.HasSuffix(typeName, ".HttpConnectionManager") {
+				c.managers = append(c.managers, manager)
+				c.link(manager.at("rds", "config_source"))
 			}
 		}
 	}
 }
 
-// processor is an ext_proc filter.
-type processor struct {
-	entry    node // Its item in http_filters.
-	settings node
-	isTap    bool
-}
-
-// processors returns a manager's ext_proc filters in order.
-func (c *config) processors(m manager) []processor {
-	var found []processor
-	for _, entry := range m.at("http_filters").items() {
-		filter := entry
-		if entry.at("config_discovery").present() {
-			filter = c.discovered[entry.name()]
-		}
-		if settings, typeName := filter.at("typed_config").unwrap(); strings.HasSuffix(typeName, ".ExternalProcessor") {
-			isTap := namesTap(entry.at("name"), settings.at("stat_prefix")) || c.callsTap(settings.at("grpc_service"))
-			found = append(found, processor{entry, settings, isTap})
+// scope returns the configurations in which this one's names are looked up: itself, those in the same ConfigMap,
+// and then the other shared ones.
+func (c *config) scope() []*config {
+	near, far := []*config{c}, []*config{}
+	for _, other := range c.input.configs {
+		switch {
+		case other == c || !other.shared:
+		case other.root.source.holder == c.root.source.holder:
+			near = append(near, other)
+		default:
+			far = append(far, other)
 		}
 	}
-	return found
+	return append(near, far...)
 }
 
-func (c *config) hasTap(m manager) bool {
-	return slices.ContainsFunc(c.processors(m), func(p processor) bool { return p.isTap })
-}
-
-// callsTap recognises the tap by its name or its default port.
-func (c *config) callsTap(service node) bool {
-	cluster := service.at("envoy_grpc", "cluster_name")
-	if namesTap(cluster, service.at("envoy_grpc", "authority"), service.at("google_grpc", "target_uri")) {
-		return true
+// find returns the named resource, or an absent node.
+func (c *config) find(kind, name string) node {
+	if own, found := c.resources[Resource{kind, name}]; found {
+		return own
 	}
-	for _, locality := range c.clusters[cluster.text()].at("load_assignment", "endpoints").items() {
+	for _, other := range c.scope() {
+		if resource, found := other.resources[Resource{kind, name}]; found {
+			return resource
+		}
+	}
+	return node{}
+}
+
+// allClusters returns the list that a missing cluster would be in. It fails if the input lacks that list.
+func (c *config) allClusters() (list node, ok bool) {
+	for _, other := range c.scope() {
+		if other.clusterList.source != nil && !other.usesCDS {
+			return other.clusterList, true
+		}
+	}
+	return node{}, false
+}
+
+// endpoints returns the addresses of a cluster's members.
+func endpoints(cluster node) []node {
+	var addresses []node
+	for _, locality := range cluster.at("load_assignment", "endpoints").items() {
 		for _, member := range locality.at("lb_endpoints").items() {
-			address := member.at("endpoint", "address")
-			if address.at("socket_address", "port_value").is("9702") || namesTap(address.at("socket_address", "address"), address.at("pipe", "path")) {
-				return true
-			}
+			addresses = append(addresses, member.at("endpoint", "address"))
 		}
 	}
-	return false
+	return addresses
 }
 
-func namesTap(names ...node) bool {
-	return slices.ContainsFunc(names, func(n node) bool { return strings.Contains(strings.ToLower(n.text()), "ssetap") })
-}
-
-// atLeast is false when the version is unknown.
+// atLeast reports whether Envoy is known to be of this version or a later one.
 func (c *config) atLeast(version ...int) bool { return slices.Compare(c.version, version) >= 0 }

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
+	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -12,32 +14,83 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// decode reads JSON or YAML, in UTF-8 or in the UTF-16 that PowerShell's > writes.
-func decode(input []byte) (node, error) {
-	input, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), input)
+// toUTF8 drops a byte order mark, and converts the UTF-16 that PowerShell's > writes.
+func toUTF8(input []byte) ([]byte, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), input)
+	return text, err
+}
+
+var (
+	// A {{ }} or ${ } inside a line stands for a value. One that begins its line may stand for any structure.
+	inlinePlaceholder = regexp.MustCompile(`(\S[ \t]*?)(?:\{\{[^{}\n]*\}\}|\$\{[^{}\n]*\})+`)
+	templateLine      = regexp.MustCompile(`(?m)^[ \t]*\{[{%]`)
+)
+
+// decode returns the documents in a JSON or YAML text.
+func decode(input []byte) ([]any, error) {
+	input, err := toUTF8(input)
 	if err != nil {
-		return node{}, err
+		return nil, err
 	}
-	if len(bytes.TrimSpace(input)) == 0 {
-		return node{}, errors.New("the input is empty")
+	trimmed := bytes.TrimSpace(input)
+	if len(trimmed) == 0 {
+		return nil, errors.New("the input is empty")
 	}
-	// JSON first: it is much faster on a large dump, and the YAML parser refuses some of its escapes.
-	var root node
-	jsonErr := json.Unmarshal(input, &root.value)
+	// JSON comes first: it is much faster on a large dump, and the YAML parser refuses some of its escapes.
+	documents, jsonErr := decodeAll(json.NewDecoder(bytes.NewReader(input)))
 	if jsonErr == nil {
-		return root, nil
+		return documents, nil
 	}
-	err = yaml.Unmarshal(input, &root.value)
-	if err == nil {
-		return root, nil
+	documents, err = decodeYAML(input)
+	switch {
+	case err == nil:
+		return documents, nil
+	case templateLine.Match(input):
+		return nil, errors.New("this is a template: check what it renders to, as from `helm template`")
 	}
-	if syntax, ok := errors.AsType[*json.SyntaxError](jsonErr); ok && bytes.TrimSpace(input)[0] == '{' {
-		line := 1 + bytes.Count(input[:min(int(syntax.Offset), len(input))], []byte("\n"))
-		return node{}, fmt.Errorf("not valid JSON: line %d: %w", line, jsonErr)
+	documents, retryErr := decodeYAML(inlinePlaceholder.ReplaceAll(input, []byte("${1}$$VALUE")))
+	switch {
+	case retryErr == nil:
+		return documents, nil
+	case trimmed[0] == '{':
+		return nil, jsonError(input, jsonErr)
 	}
+	return nil, yamlError(err)
+}
+
+func decodeYAML(input []byte) ([]any, error) {
+	return decodeAll(yaml.NewDecoder(bytes.NewReader(input)))
+}
+
+// decodeAll leaves out empty documents, as after a final "---".
+func decodeAll(decoder interface{ Decode(any) error }) ([]any, error) {
+	var documents []any
+	for {
+		var document any
+		err := decoder.Decode(&document)
+		if errors.Is(err, io.EOF) {
+			return documents, nil
+		}
+		if err != nil {
+			return nil, err
+		}
+		if document != nil {
+			documents = append(documents, document)
+		}
+	}
+}
+
+func jsonError(input []byte, err error) error {
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		input = input[:min(int(syntax.Offset), len(input))]
+	}
+	return fmt.Errorf("not valid JSON: line %d: %w", 1+bytes.Count(input, []byte("\n")), err)
+}
+
+func yamlError(err error) error {
 	if several, ok := errors.AsType[*yaml.TypeError](err); ok {
 		err = errors.New(several.Errors[0])
 	}
 	cause := strings.Join(strings.Fields(strings.TrimPrefix(err.Error(), "yaml: ")), " ")
-	return node{}, fmt.Errorf("not valid YAML: %.200s", cause)
+	return fmt.Errorf("not valid YAML: %.200s", cause)
 }

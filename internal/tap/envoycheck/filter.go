@@ -6,15 +6,43 @@ import (
 	"time"
 )
 
-// closeDelay is the default of both Envoy's deferred_close_timeout and the tap's --close-delay.
-const closeDelay = 5 * time.Second
+const (
+	// closeDelay is the default of both Envoy's deferred_close_timeout and the tap's --close-delay.
+	closeDelay            = 5 * time.Second
+	defaultMessageTimeout = 200 * time.Millisecond
+
+	useDump = "check the output of Envoy's /config_dump"
+)
 
 // Enums may be written as numbers.
 func streamed(mode node) bool   { return mode.is("STREAMED", "1") }
 func fullDuplex(mode node) bool { return mode.is("FULL_DUPLEX_STREAMED", "4") }
 func skipped(mode node) bool    { return mode.is("SKIP", "2") }
 
-func (c checker) checkFilter(settings node) {
+// checkTaps checks each filter of a listener that calls the tap.
+func (c checker) checkTaps(ch chain) {
+	for _, tap := range ch.filters {
+		if !tap.isTap {
+			continue
+		}
+		shipped := c.model.filter
+		if tap.isBackendSide() {
+			shipped = c.model.backendFilter
+		}
+		tap.settings = tap.settings.like(modelAt(shipped, "typed_config"))
+		c.checkFilter(tap)
+		c.checkOverrides(ch, tap)
+		c.checkInlineBesideOthers(ch, tap)
+		c.checkBypass(ch, tap)
+		c.noteLimits(tap)
+	}
+	c.checkSides(ch)
+	c.checkStamp(ch)
+	c.checkRedirects(ch)
+}
+
+func (c checker) checkFilter(tap filter) {
+	settings := tap.settings
 	c.checkFailureMode(settings.at("failure_mode_allow"))
 	c.checkProcessingMode(settings.at("processing_mode"))
 	c.checkService(settings.at("grpc_service"))
@@ -22,114 +50,143 @@ func (c checker) checkFilter(settings node) {
 	c.checkAttributes(settings.at("request_attributes"))
 	c.checkAttributes(settings.at("response_attributes"))
 	if prefix := settings.at("stat_prefix"); prefix.text() != prefix.model.Value {
-		c.set(note, prefix, "Only Envoy can count traffic that went unobserved, and the dashboard and alerts look for its counter under this name.")
+		c.note("stat-prefix", prefix, "Only Envoy can count traffic that went unobserved, "+
+			"and the dashboard and alerts look for its counter under this name.").setAsShipped()
 	}
+	if tap.isObserving() {
+		c.checkCloseTimeout(settings.at("deferred_close_timeout"))
+	} else {
+		c.checkInline(settings)
+	}
+}
 
-	if settings.at("observability_mode").isTrue() {
-		timeout := settings.at("deferred_close_timeout")
-		switch delay := timeout.duration(closeDelay); {
-		case delay < closeDelay:
-			c.remove(trap, timeout, "Envoy discards what the tap has not read by then, so fast responses lose their end.")
-		case delay > closeDelay:
-			c.add(note, timeout, "The tap subtracts this delay from the times of aborted streams, and assumes 5 s.",
-				fmt.Sprintf("run the tap with --close-delay %v", delay))
+func (c checker) checkCloseTimeout(timeout node) {
+	delay := timeout.duration(closeDelay)
+	switch {
+	case delay < closeDelay:
+		c.trap("close-timeout", timeout,
+			"Envoy discards what the tap has not read by then, so fast responses lose their end.").remove()
+	case delay > closeDelay:
+		c.note("close-timeout", timeout,
+			"The tap subtracts this delay from the times of aborted streams, and assumes 5 s.").
+			advise(fmt.Sprintf("run the tap with --close-delay %v", delay))
+	}
+}
+
+func (c checker) checkInline(settings node) {
+	mayHaveField := c.version == nil || c.atLeast(1, 37, 1)
+	if allow := settings.at("allow_content_length_header"); !allow.isTrue() && mayHaveField {
+		c.note("content-length", allow, "Inline, every response loses its content-length. "+
+			"Envoy 1.37.0 and older reject the field that keeps it.").set("true")
+	}
+	if timeout := settings.at("message_timeout"); timeout.duration(defaultMessageTimeout) < time.Second {
+		c.note("message-timeout", timeout, "A busy Envoy can overrun so short a timeout itself. "+
+			"It then drops the tap, which takes that for an abort.").set("1s")
+	}
+}
+
+// checkOverrides checks the settings that routes give the tap in place of the filter's.
+func (c checker) checkOverrides(ch chain, tap filter) {
+	for _, r := range ch.routes {
+		perRoute, runs := tap.on(r)
+		overrides := perRoute.at("overrides").like(tap.settings.model)
+		ifSet := func(key string, check func(node)) {
+			if override := overrides.at(key); runs && override.present() {
+				check(override)
+			}
 		}
-	} else if allow := settings.at("allow_content_length_header"); !allow.isTrue() && (c.version == nil || c.atLeast(1, 37, 1)) {
-		c.add(note, allow, "Inline, every response loses its content-length. Envoy 1.37.0 and older reject the field that keeps it.", "set it to true")
+		ifSet("failure_mode_allow", c.checkFailureMode)
+		ifSet("processing_mode", c.checkProcessingMode)
+		ifSet("grpc_service", c.checkService)
 	}
 }
 
 func (c checker) checkFailureMode(allow node) {
 	if !allow.isTrue() {
-		c.set(trap, allow, "An absent tap gives 500s and a crash cuts every open stream, even when observing.")
+		c.trap("fail-closed", allow,
+			"An absent tap gives 500s and a crash cuts every open stream, even when observing.").setAsShipped()
 	}
 }
 
 func (c checker) checkProcessingMode(mode node) {
 	switch body := mode.at("response_body_mode"); {
 	case fullDuplex(body):
-		c.set(trap, body, "In FULL_DUPLEX_STREAMED Envoy cannot fail open: a tap that stops cuts every open response.")
+		c.trap("response-body-mode", body,
+			"In FULL_DUPLEX_STREAMED Envoy cannot fail open: a tap that stops cuts every open response.").setAsShipped()
 	case !streamed(body):
-		c.set(trap, body, "Envoy buffers or withholds the response body, so no frame can be timed.")
+		c.trap("response-body-mode", body,
+			"Envoy buffers or withholds the response body, so no frame can be timed.").setAsShipped()
 	}
 	if trailers := mode.at("response_trailer_mode"); !trailers.is("SEND", "1") {
-		c.set(trap, trailers, "A response that ends in trailers looks aborted.")
+		c.trap("response-trailers", trailers, "A response that ends in trailers looks aborted.").setAsShipped()
 	}
 	if headers := mode.at("response_header_mode"); skipped(headers) {
-		c.remove(trap, headers, "Without the response headers the tap cannot tell a stream from any other response.")
+		c.trap("response-headers", headers,
+			"Without the response headers the tap cannot tell a stream from any other response.").remove()
 	}
 	if headers := mode.at("request_header_mode"); skipped(headers) {
-		c.remove(note, headers, "Without the request headers the tap sees no waiting requests, and starts its timers by Envoy's clock.")
+		c.note("request-headers", headers, "Without the request headers the tap sees no waiting requests, "+
+			"and starts its timers by Envoy's clock.").remove()
 	}
 	if body := mode.at("request_body_mode"); body.present() && !body.is("NONE", "0") {
-		c.remove(trap, body, "Prompts are sent to the tap, which has no use for them.")
+		c.trap("request-body", body, "Prompts are sent to the tap, which has no use for them.").remove()
 	}
 	if trailers := mode.at("request_trailer_mode"); trailers.is("SEND", "1") {
-		c.remove(note, trailers, "Request trailers are sent to the tap, which ignores them.")
+		c.note("request-trailers", trailers, "Request trailers are sent to the tap, which ignores them.").remove()
 	}
 }
 
 func (c checker) checkService(service node) {
 	for _, retry := range []node{service.at("retry_policy"), service.at("envoy_grpc", "retry_policy")} {
 		if retry.present() {
-			c.remove(trap, retry, "Retries replay messages, so frames count twice.")
+			c.trap("grpc-retry", retry, "Retries replay messages, so frames count twice.").remove()
 		}
 	}
 	name := service.at("envoy_grpc", "cluster_name")
-	switch cluster, found := c.clusters[name.text()]; {
+	cluster := c.find(kindCluster, name.text())
+	list, known := c.allClusters()
+	switch {
 	case !name.present():
-		c.set(trap, service, "Only envoy_grpc uses a cluster, whose health check and keepalive protect clients from a frozen tap.")
-	case found:
+		c.trap("google-grpc", service, "Only envoy_grpc uses a cluster, "+
+			"whose health check and keepalive protect clients from a frozen tap.").
+			advise("replace google_grpc with envoy_grpc: {cluster_name: ssetap}, and check again for the cluster")
+	case cluster.present():
 		c.checkTapCluster(cluster)
-	case c.usesCDS:
-		c.add(note, name, "The tap's cluster is not in this file, so it was not checked.", useDump)
+	case known:
+		why := fmt.Sprintf("The filter calls the cluster %q, which does not exist.", name.text())
+		c.trap("no-tap-cluster", list, why).append(c.model.tapClusterFor(list, name.text()))
 	default:
-		c.insert(trap, c.clusterList, fmt.Sprintf("The filter calls the cluster %q, which does not exist. The names must match.", name.text()),
-			"last", c.model.tapCluster)
+		c.note("not-checked", name, "The tap's cluster is not in the input, so it was not checked.").
+			advise("name the file that has it too, or " + useDump)
 	}
 }
 
-const useDump = "check the output of Envoy's /config_dump"
-
 func (c checker) checkAttributes(list node) {
+	const why = "Without these attributes the tap cannot tell the route, the replica, the entry delay, " +
+		"whose error a reply is, or why a stream was aborted."
+	if !list.present() {
+		c.note("attributes", list, why).setAsShipped()
+		return
+	}
 	for _, wanted := range list.model.Content {
-		if !slices.ContainsFunc(list.items(), func(n node) bool { return n.is(wanted.Value) }) {
-			c.set(note, list, "Without these attributes, the route, the upstream, the entry delay or the cause of an abort is unknown.")
+		if !list.contains(wanted.Value) {
+			c.note("attributes", list, "The tap reads "+wanted.Value+", which is not sent.").append(wanted)
 		}
 	}
 }
 
-// checkNeighbours looks at the other ext_proc filters on the tap's listener.
-func (c checker) checkNeighbours(tap processor, before, after []processor) {
-	if len(before) > 0 {
-		c.add(note, tap.entry, "Another processor comes first, so the tap's times leave it out and the tap misses its headers and replies.", "move it to the top of http_filters")
+func (c checker) checkInlineBesideOthers(ch chain, tap filter) {
+	streamsInline := func(other filter) bool {
+		body := other.settings.at("processing_mode", "response_body_mode")
+		return other.isProcessor() && other.index != tap.index && !other.isObserving() &&
+			(streamed(body) || fullDuplex(body) || other.settings.at("allow_mode_override").isTrue())
 	}
-	observing := tap.settings.at("observability_mode")
-	if observing.isTrue() || c.atLeast(1, 38, 0) || !slices.ContainsFunc(slices.Concat(before, after), mayStream) {
+	if tap.isObserving() || c.atLeast(1, 38, 0) || !slices.ContainsFunc(ch.filters, streamsInline) {
 		return
 	}
-	why := "Inline beside another streaming ext_proc filter, Envoy before 1.38 gives some clients a 200 with an empty body."
+	why := "Inline beside another streaming ext_proc filter, Envoy before 1.38 gives some clients an empty 200."
 	if c.version == nil {
 		why += " A bootstrap does not tell the version; a config dump does."
 	}
-	c.set(trap, observing, why)
-}
-
-func mayStream(p processor) bool {
-	body := p.settings.at("processing_mode", "response_body_mode")
-	return !p.settings.at("observability_mode").isTrue() &&
-		(streamed(body) || fullDuplex(body) || p.settings.at("allow_mode_override").isTrue())
-}
-
-func (c checker) checkAccessLog(m manager) {
-	for _, log := range m.at("access_log").items() {
-		settings, _ := log.like(c.model.accessLog).at("typed_config").unwrap()
-		if common := settings.at("common_config"); c.callsTap(common.at("grpc_service")) {
-			if flush := common.at("buffer_flush_interval"); flush.duration(time.Second) > time.Second/2 {
-				c.set(trap, flush, "The tap waits one second for the cause of an abort, and this interval uses that up.")
-			}
-			return
-		}
-	}
-	c.insert(note, m.at("access_log"), "No access log goes to the tap, so the cause of every abort is unknown.", "last", c.model.accessLog)
+	c.trap("inline-beside-processor", tap.settings.at("observability_mode"), why).setAsShipped()
 }

@@ -4,31 +4,44 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/ssetap/ssetap/internal/tap/envoycheck/yamledit"
 )
 
+var secretHeaders = []string{
+	"authorization", "proxy-authorization", "cookie", "set-cookie", "api-key", "x-api-key", "x-goog-api-key",
+	"x-user-openai-key", "x-user-anthropic-key", "x-vsr-internal-auth", // These three are semantic-router's.
+}
+
 func (c checker) checkForwardRules(rules node) {
-	secrets := []string{
-		"authorization", "proxy-authorization", "cookie", "set-cookie", "api-key", "x-api-key", "x-goog-api-key",
-		"x-user-openai-key", "x-user-anthropic-key", "x-vsr-internal-auth", // semantic-router's.
-	}
-	if leaked := slices.DeleteFunc(secrets, func(h string) bool { return !forwards(rules, h) }); len(leaked) > 0 {
-		c.set(trap, rules, "Credentials reach the tap: "+strings.Join(leaked[:min(3, len(leaked))], ", ")+
-			". Allow only what it reads, and the headers that --label and --skip-header name.")
+	allowed, denied := rules.at("allowed_headers"), rules.at("disallowed_headers")
+	leaked := slices.DeleteFunc(slices.Clone(secretHeaders), func(h string) bool { return !forwards(rules, h) })
+	if !allowed.present() && len(leaked) > 0 {
+		some := strings.Join(leaked[:min(3, len(leaked))], ", ")
+		c.trap("credentials-forwarded", allowed, "Credentials reach the tap: "+some+
+			". Allow only what it reads, and the headers that --label, --field and --skip-header name.").setAsShipped()
 		return
 	}
-	for _, pattern := range modelAt(rules.model, "allowed_headers", "patterns").Content {
+	for _, header := range leaked {
+		pattern := []*yaml.Node{yamledit.Scalar("exact"), yamledit.Scalar(header)}
+		c.trap("credentials-forwarded", denied.at("patterns"), "allowed_headers lets "+header+" reach the tap.").
+			append(&yaml.Node{Kind: yaml.MappingNode, Content: pattern})
+	}
+	for _, pattern := range modelAt(allowed.model, "patterns").Content {
 		header := modelAt(pattern, "exact").Value
 		if forwards(rules, header) {
 			continue
 		}
-		severity, why := note, "The tap reads "+header+", but Envoy holds it back."
+		level, why := note, "The tap reads "+header+", but Envoy holds it back."
 		if header == ":status" || strings.HasPrefix(header, "content-") {
-			severity, why = trap, "The tap cannot read a stream without "+header+", and Envoy holds it back."
+			level, why = trap, "The tap cannot read a stream without "+header+", and Envoy holds it back."
 		}
-		if denied := rules.at("disallowed_headers"); matchesAny(denied, header) {
-			c.add(severity, denied, why, "narrow the pattern that matches "+header)
+		if matchesAny(denied, header) {
+			c.add(level, "header-not-forwarded", denied, why).advise("narrow the pattern that matches " + header)
 		} else {
-			c.insert(severity, rules.at("allowed_headers", "patterns"), why, "last", pattern)
+			c.add(level, "header-not-forwarded", allowed.at("patterns"), why).append(pattern)
 		}
 	}
 }

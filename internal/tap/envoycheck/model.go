@@ -1,38 +1,118 @@
 package envoycheck
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
+	"net"
+	"slices"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/ssetap/ssetap/internal/tap/envoycheck/yamledit"
 )
 
-// model holds the parts of the shipped bootstrap, from which every fix is quoted.
-type model struct {
-	filter, accessLog, route, tapCluster, backendCluster *yaml.Node
+// Shipped is the configuration that users copy, from which every fix is quoted.
+type Shipped struct {
+	Observing     string // The plain bootstrap.
+	Stamped       string // The same, with the Lua filter that stamps chunks as its second filter.
+	BackendFilter string // A list of one HTTP filter.
 }
 
-func parseModel(bootstrap string) (model, error) {
-	var document yaml.Node
-	if err := yaml.Unmarshal([]byte(bootstrap), &document); err != nil {
-		return model{}, fmt.Errorf("the built-in bootstrap: %w", err)
+// model holds the parts of the shipped configuration.
+type model struct {
+	filter, accessLog, tapCluster, backendCluster *yaml.Node
+	stampedFilter, stamp, backendFilter           *yaml.Node
+}
+
+func parseModel(shipped Shipped, tapAddress string) (model, error) {
+	var plain, stamped, backend yaml.Node
+	err := errors.Join(
+		yaml.Unmarshal([]byte(shipped.Observing), &plain),
+		yaml.Unmarshal([]byte(shipped.Stamped), &stamped),
+		yaml.Unmarshal([]byte(shipped.BackendFilter), &backend),
+	)
+	if err != nil {
+		return model{}, fmt.Errorf("the built-in configuration: %w", err)
 	}
-	first := func(n *yaml.Node, lists ...string) *yaml.Node {
-		for _, list := range lists {
-			n = firstItem(modelAt(n, list))
-		}
-		return n
-	}
-	resources := modelAt(firstItem(&document), "static_resources")
-	manager := modelAt(first(resources, "listeners", "filter_chains", "filters"), "typed_config")
-	clusters := modelAt(resources, "clusters").Content
-	return model{
-		filter:         first(manager, "http_filters"),
-		accessLog:      first(manager, "access_log"),
-		route:          first(modelAt(manager, "route_config"), "virtual_hosts", "routes"),
+	clusters := modelAt(firstItem(&plain), "static_resources", "clusters").Content
+	stampedFilters := modelAt(modelManager(&stamped), "http_filters").Content
+	m := model{
+		filter:         firstIn(modelManager(&plain), "http_filters"),
+		accessLog:      firstIn(modelManager(&plain), "access_log"),
 		backendCluster: clusters[0],
 		tapCluster:     clusters[len(clusters)-1],
-	}, nil
+		stampedFilter:  stampedFilters[0],
+		stamp:          stampedFilters[1],
+		backendFilter:  firstItem(firstItem(&backend)),
+	}
+	if tapAddress != "" {
+		err = pointAt(m.tapCluster, tapAddress)
+	}
+	return m, err
+}
+
+func modelManager(bootstrap *yaml.Node) *yaml.Node {
+	resources := modelAt(firstItem(bootstrap), "static_resources")
+	return modelAt(firstIn(resources, "listeners", "filter_chains", "filters"), "typed_config")
+}
+
+// firstIn descends through the first item of each named list.
+func firstIn(n *yaml.Node, lists ...string) *yaml.Node {
+	for _, list := range lists {
+		n = firstItem(modelAt(n, list))
+	}
+	return n
+}
+
+// pointAt gives the shipped tap cluster another address.
+func pointAt(cluster *yaml.Node, address string) error {
+	member := firstIn(modelAt(cluster, "load_assignment"), "endpoints", "lb_endpoints")
+	target := modelAt(member, "endpoint", "address")
+	if socket, isUnix := strings.CutPrefix(address, "unix:"); isUnix && socket != "" {
+		return target.Encode(map[string]any{"pipe": map[string]string{"path": socket}})
+	}
+	host, port, err := net.SplitHostPort(address)
+	number, portErr := strconv.ParseUint(port, 10, 16)
+	if err != nil || portErr != nil || host == "" || number == 0 {
+		return fmt.Errorf("--tap-address: %q is neither HOST:PORT nor unix:PATH", address)
+	}
+	modelAt(target, "socket_address", "address").SetString(host)
+	modelAt(target, "socket_address", "port_value").Value = strconv.FormatUint(number, 10)
+	if net.ParseIP(host) == nil {
+		// Each address of the name becomes a member, and one that has left the name gets no new requests.
+		cluster.Content = slices.Insert(cluster.Content, 2,
+			yamledit.Scalar("type"), yamledit.Scalar("STRICT_DNS"),
+			yamledit.Scalar("dns_lookup_family"), yamledit.Scalar("V4_PREFERRED"),
+			yamledit.Scalar("ignore_health_on_host_removal"), yamledit.Scalar("true"))
+	}
+	return nil
+}
+
+// tapClusterFor returns the tap's cluster as an item of this list, under the name that a filter calls.
+func (m model) tapClusterFor(list node, name string) *yaml.Node {
+	cluster := yamledit.Copy(m.tapCluster)
+	modelAt(cluster, "name").SetString(name)
+	modelAt(cluster, "load_assignment", "cluster_name").SetString(name)
+	if list.path != nil && list.path.step == "resources" { // A CDS file gives the type of each resource.
+		key := &yaml.Node{Kind: yaml.ScalarNode, Value: "@type", Style: yaml.DoubleQuotedStyle}
+		typeURL := yamledit.Scalar("type.googleapis.com/envoy.config.cluster.v3.Cluster")
+		cluster.Content = slices.Insert(cluster.Content, 0, key, typeURL)
+	}
+	return cluster
+}
+
+// calling returns a shipped filter or access log that calls the tap through the given cluster.
+func calling(item *yaml.Node, cluster string) *yaml.Node {
+	item = yamledit.Copy(item)
+	settings := modelAt(item, "typed_config")
+	service := cmp.Or(modelAt(settings, "grpc_service"), modelAt(settings, "common_config", "grpc_service"))
+	if cluster != "" {
+		modelAt(service, "envoy_grpc", "cluster_name").SetString(cluster)
+	}
+	return item
 }
 
 func modelAt(n *yaml.Node, keys ...string) *yaml.Node {
@@ -78,10 +158,5 @@ func oneLine(n *yaml.Node) string {
 
 // listItem writes a value as an item to paste into a list, with its comments.
 func listItem(n *yaml.Node) string {
-	var text strings.Builder
-	encoder := yaml.NewEncoder(&text)
-	encoder.SetIndent(2)
-	encoder.CompactSeqIndent()
-	_ = encoder.Encode([]*yaml.Node{n}) // It came from the parser, and the writer cannot fail.
-	return text.String()
+	return strings.TrimSpace(yamledit.Render(&yaml.Node{Kind: yaml.SequenceNode, Content: []*yaml.Node{n}}))
 }

@@ -2,6 +2,8 @@ package envoycheck
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -9,13 +11,14 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// node is a place in the checked file, whether or not anything is there. Its accessors take every
+// node is a place in the input, whether or not anything is there. Its accessors take every
 // spelling that Envoy does, and treat a value of the wrong type as absent.
 type node struct {
-	value any
-	path  string     // As jq and yq write it.
-	owner string     // The nearest named resource, such as `cluster "ssetap"`.
-	model *yaml.Node // The same place in the shipped bootstrap, if any. Fixes are quoted from it.
+	value  any
+	path   *path
+	source *source
+	owner  Resource   // The nearest named resource.
+	model  *yaml.Node // The same place in the shipped bootstrap, if any. Fixes are quoted from it.
 }
 
 // at descends by field names, which are given in snake_case.
@@ -23,19 +26,40 @@ func (n node) at(keys ...string) node {
 	for _, key := range keys {
 		n.model = modelAt(n.model, key)
 		value := field(n.value, key)
-		if value == nil {
-			if value = field(n.value, camelCase(key)); value != nil {
-				key = camelCase(key)
-			}
+		if value == nil && n.present() && field(n.value, camelCase(key)) != nil {
+			key = camelCase(key)
+			value = field(n.value, key)
 		}
 		n.value = value
-		if strings.ContainsFunc(key, notInIdentifier) {
-			n.path += fmt.Sprintf("[%q]", key)
-		} else {
-			n.path += "." + key
-		}
+		n.path = &path{n.path, key}
 	}
 	return n
+}
+
+// hasAny reports whether the node is a mapping with one of these fields.
+func (n node) hasAny(keys ...string) bool {
+	return slices.ContainsFunc(keys, func(key string) bool { return n.at(key).present() })
+}
+
+// children returns a list's items, or a mapping's values in the order of their keys.
+func (n node) children() []node {
+	var keys []string
+	switch value := n.value.(type) {
+	case []any:
+		return n.items()
+	case map[string]any:
+		keys = slices.Collect(maps.Keys(value))
+	case map[any]any:
+		for key := range value {
+			keys = append(keys, fmt.Sprint(key))
+		}
+	}
+	slices.Sort(keys)
+	children := make([]node, len(keys))
+	for i, key := range keys {
+		children[i] = n.at(key)
+	}
+	return children
 }
 
 func field(mapping any, key string) any {
@@ -58,10 +82,6 @@ func camelCase(key string) string {
 	return strings.Join(words, "")
 }
 
-func notInIdentifier(r rune) bool {
-	return r != '_' && (r < '0' || r > '9') && (r < 'a' || r > 'z') && (r < 'A' || r > 'Z')
-}
-
 // items returns a list's items. Envoy takes a lone value for a list of one.
 func (n node) items() []node {
 	n.model = firstItem(n.model)
@@ -71,7 +91,7 @@ func (n node) items() []node {
 	}
 	items := make([]node, len(list))
 	for i, value := range list {
-		items[i] = node{value, fmt.Sprintf("%s[%d]", n.path, i), n.owner, n.model}
+		items[i] = node{value, &path{n.path, i}, n.source, n.owner, n.model}
 	}
 	return items
 }
@@ -83,9 +103,11 @@ func (n node) like(model *yaml.Node) node {
 }
 
 // as makes the node the owner of what lies under it, if it has a name.
-func (n node) as(kind string) node {
-	if name := n.name(); name != "" {
-		n.owner = fmt.Sprintf("%s %q", kind, name)
+func (n node) as(kind string) node { return n.named(kind, n.name()) }
+
+func (n node) named(kind, name string) node {
+	if name != "" {
+		n.owner = Resource{kind, name}
 	}
 	return n
 }
@@ -125,6 +147,11 @@ func (n node) is(spellings ...string) bool {
 	return false
 }
 
+// isPlaceholder reports whether the value is still to be filled in, as by envsubst or Helm.
+func (n node) isPlaceholder() bool {
+	return strings.Contains(n.text(), "$") || strings.Contains(n.text(), "{{")
+}
+
 func (n node) isTrue() bool { return n.is("true", "yes", "on", "y") }
 
 func (n node) number(fallback float64) float64 {
@@ -138,10 +165,15 @@ func (n node) number(fallback float64) float64 {
 func (n node) duration(fallback time.Duration) time.Duration {
 	const century = 100 * 365 * 24 * 3600 // Envoy takes more than a time.Duration holds.
 	seconds, err := strconv.ParseFloat(strings.TrimSuffix(n.text(), "s"), 64)
-	if whole, nanos := n.at("seconds"), n.at("nanos"); whole.present() || nanos.present() {
-		seconds = whole.number(0) + nanos.number(0)/1e9
+	if n.hasAny("seconds", "nanos") {
+		seconds = n.at("seconds").number(0) + n.at("nanos").number(0)/1e9
 	} else if err != nil {
 		return fallback
 	}
 	return time.Duration(min(seconds, century) * float64(time.Second))
+}
+
+// contains reports whether a list has this item.
+func (n node) contains(item string) bool {
+	return slices.ContainsFunc(n.items(), func(other node) bool { return other.is(item) })
 }

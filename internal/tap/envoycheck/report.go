@@ -1,81 +1,104 @@
 package envoycheck
 
 import (
+	"encoding/json"
 	"fmt"
-	"slices"
+	"io"
 	"strings"
-
-	"go.yaml.in/yaml/v3"
 )
 
-type level string
+// Report is the result of a check. Its counts of traps and notes leave out the ignored ones.
+type Report struct {
+	Traps    int        `json:"traps"`
+	Notes    int        `json:"notes"`
+	Ignored  int        `json:"ignored"`
+	Files    []string   `json:"files"` // With those that a bootstrap led to.
+	Findings []*Finding `json:"findings"`
 
-const (
-	trap level = "trap" // Harms traffic or measurements.
-	note level = "note" // Worth knowing, but it may be meant.
-)
-
-type advice struct {
-	level    level
-	why, fix string
+	isDump bool
 }
 
-// report groups the places that get the same advice.
-type report struct {
-	order  []advice
-	places map[advice][]string
-	seen   map[[2]string]bool
-}
-
-func newReport() *report {
-	return &report{places: map[advice][]string{}, seen: map[[2]string]bool{}}
-}
-
-// add records a finding once, however many listeners lead to it.
-func (r *report) add(l level, at node, why, fix string) {
-	if r.seen[[2]string{at.path, why}] {
-		return
+func newReport(in *input, found []*Finding) *Report {
+	r := &Report{Files: in.files, Findings: found}
+	for _, f := range found {
+		switch {
+		case f.Ignored:
+			r.Ignored++
+		case f.Level == trap:
+			r.Traps++
+		default:
+			r.Notes++
+		}
 	}
-	r.seen[[2]string{at.path, why}] = true
-	a, place := advice{l, why, fix}, at.path
-	if at.owner != "" {
-		place += "  (" + at.owner + ")"
+	for _, c := range in.configs {
+		r.isDump = r.isDump || c.isDump
 	}
-	if r.places[a] == nil {
-		r.order = append(r.order, a)
+	return r
+}
+
+// WriteJSON writes the report as one JSON object.
+func (r *Report) WriteJSON(out io.Writer) error {
+	encoder := json.NewEncoder(out)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(r)
+}
+
+// WriteText writes the findings and their count. Places in one document that get the same advice share a paragraph.
+func (r *Report) WriteText(out io.Writer) error {
+	type paragraph struct{ head, tail string }
+	var order []paragraph
+	places := map[paragraph][]string{}
+	for _, f := range r.Findings {
+		if f.Ignored {
+			continue
+		}
+		p := paragraph{fmt.Sprintf("%s: %s [%s]\n", f.Level, f.Message, f.ID), r.documentAndFix(f)}
+		if places[p] == nil {
+			order = append(order, p)
+		}
+		places[p] = append(places[p], "  at:  "+describe(f.Path, f.Resource)+"\n")
 	}
-	r.places[a] = append(r.places[a], place)
-}
-
-// set advises the value that the shipped bootstrap has at the same place.
-func (r *report) set(l level, at node, why string) {
-	r.add(l, at, why, "set it to "+oneLine(at.model))
-}
-
-func (r *report) remove(l level, at node, why string) { r.add(l, at, why, "remove it") }
-
-// insert advises a new item for a list. The position is "first" or "last".
-func (r *report) insert(l level, list node, why, position string, item *yaml.Node) {
-	snippet := strings.ReplaceAll("\n"+strings.TrimSpace(listItem(item)), "\n", "\n      ")
-	r.add(l, list, why, "add this as the "+position+" item:"+snippet)
-}
-
-// print returns the traps, the notes and a closing count.
-func (r *report) print() (text string, traps int) {
-	var b strings.Builder
-	counts := map[level]int{}
-	slices.SortStableFunc(r.order, func(a, b advice) int { return strings.Compare(string(b.level), string(a.level)) })
-	for _, a := range r.order {
-		counts[a.level] += len(r.places[a])
-		fmt.Fprintf(&b, "%s: %s\n  at:  %s\n  fix: %s\n\n", a.level, a.why, strings.Join(r.places[a], "\n  at:  "), a.fix)
+	var text strings.Builder
+	for _, p := range order {
+		text.WriteString(p.head + strings.Join(places[p], "") + p.tail + "\n")
 	}
-	fmt.Fprintf(&b, "%s, %s.\n", count(counts[trap], trap), count(counts[note], note))
-	return b.String(), counts[trap]
+	text.WriteString(r.summary())
+	_, err := io.WriteString(out, text.String())
+	return err
 }
 
-func count(n int, l level) string {
+func (r *Report) documentAndFix(f *Finding) string {
+	document := f.Within
+	if len(r.Files) > 1 {
+		document = joinParts(", ", f.File, f.Within)
+	}
+	fix := "  fix: " + strings.ReplaceAll(f.Fix, "\n", "\n      ") + "\n"
+	if document == "" {
+		return fix
+	}
+	return "  in:  " + document + "\n" + fix
+}
+
+func (r *Report) summary() string {
+	text := count(r.Traps, trap) + ", " + count(r.Notes, note)
+	if r.Ignored > 0 {
+		text += fmt.Sprintf(", %d ignored", r.Ignored)
+	}
+	text += ".\n"
+	if len(r.Files) > 1 {
+		text = "Read " + strings.Join(r.Files, ", ") + ".\n" + text
+	}
+	if r.isDump && r.Traps > 0 {
+		text += "This is a config dump, so make the changes in its source. " +
+			"docs/gateways.md covers Envoy Gateway, Envoy AI Gateway and Istio.\n"
+	}
+	return text
+}
+
+func count(n int, level Level) string {
 	if n == 1 {
-		return "1 " + string(l)
+		return "1 " + string(level)
 	}
-	return fmt.Sprintf("%d %ss", n, l)
+	return fmt.Sprintf("%d %ss", n, level)
 }

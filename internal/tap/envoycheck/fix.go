@@ -1,0 +1,95 @@
+package envoycheck
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/ssetap/ssetap/internal/tap/envoycheck/yamledit"
+)
+
+// maxFixRounds bounds Fix. One fix can bring another to light, as when a filter is turned on for more routes.
+const maxFixRounds = 8
+
+// Fixed is a bootstrap after Fix.
+type Fixed struct {
+	Text    string
+	Changes []*Finding // What was mended.
+	Report  *Report    // On Text.
+}
+
+// Fix adds the tap to a plain YAML bootstrap, and mends each trap whose fix takes no judgement.
+// It leaves the notes, which may be meant, but for those that only add to what the tap is told.
+func Fix(file File, o Options) (Fixed, error) {
+	text, err := toUTF8(file.Data)
+	if err != nil {
+		return Fixed{}, file.wrap(err)
+	}
+	fixed := Fixed{Text: string(text)}
+	for round := 0; ; round++ {
+		in := &input{}
+		if err := in.readFile(File{file.Name, []byte(fixed.Text)}); err != nil {
+			return Fixed{}, err
+		}
+		if !isPlainBootstrap(in, fixed.Text) {
+			return Fixed{}, file.wrap(errors.New("--fix takes a bootstrap in plain YAML, alone in its file; " +
+				"for anything else, make the changes that the check prints without --fix"))
+		}
+		fixed.Report, err = check(in, o)
+		if err != nil {
+			return Fixed{}, err
+		}
+		var edits []yamledit.Edit
+		for _, f := range fixed.Report.Findings {
+			if round < maxFixRounds && f.isForFix() {
+				edits = append(edits, *f.edit)
+				fixed.Changes = append(fixed.Changes, f)
+			}
+		}
+		if len(edits) == 0 {
+			return fixed, nil
+		}
+		fixed.Text, err = yamledit.Apply(fixed.Text, edits)
+		if err != nil {
+			return Fixed{}, file.wrap(fmt.Errorf("--fix cannot change this file: %w", err))
+		}
+	}
+}
+
+func (f *Finding) isForFix() bool {
+	onlyAdds := f.ID == "no-access-log" || f.ID == "access-log-headers" || f.ID == "attributes"
+	return f.edit != nil && !f.Ignored && (f.Level == trap || onlyAdds)
+}
+
+func isPlainBootstrap(in *input, text string) bool {
+	var document yaml.Node
+	var data any
+	if yaml.Unmarshal([]byte(text), &document) != nil || document.Decode(&data) != nil || len(document.Content) == 0 {
+		return false // It has placeholders that are not YAML.
+	}
+	if document.Content[0].Style == yaml.FlowStyle {
+		return false // It is JSON.
+	}
+	for _, c := range in.configs {
+		if c.isWhole && c.root.path == nil && c.root.source.within == "" {
+			return true
+		}
+	}
+	return false
+}
+
+// WriteSummary lists the changes, one to a line, and then the findings that are left.
+func (f Fixed) WriteSummary(out io.Writer) error {
+	var text strings.Builder
+	for _, change := range f.Changes {
+		fmt.Fprintf(&text, "fixed [%s]: %s\n", change.ID, describe(change.Path, change.Resource))
+	}
+	if len(f.Changes) > 0 {
+		text.WriteString("\n")
+	}
+	_, err := io.WriteString(out, text.String())
+	return errors.Join(err, f.Report.WriteText(out))
+}

@@ -1,0 +1,90 @@
+package envoycheck
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/ssetap/ssetap/internal/units"
+)
+
+const (
+	defaultRouteTimeout = 15 * time.Second
+	defaultIdleTimeout  = 5 * time.Minute
+)
+
+// timer is a kind of Envoy timer that ends a stream. A value of 0 turns each off.
+type timer struct {
+	id        string
+	effect    string        // It takes the streams that are meant, and then the timer's value.
+	trapBelow time.Duration // From here on, the value is taken to be chosen with streams in mind.
+	noteBelow time.Duration // From here on, there is nothing to say.
+	fix       string
+}
+
+// A long answer streams for minutes, and a model may think or queue for more than one with nothing to send.
+func lengthTimer(id string) timer {
+	return timer{id, "Envoy cuts %s after %s.", 5 * time.Minute, time.Hour, "0s"}
+}
+
+func silenceTimer(id string) timer {
+	return timer{id, "Envoy cuts %s once it is silent for %s.", time.Minute + 1, defaultIdleTimeout, "300s"}
+}
+
+// checkTimers looks at every timer that can end a stream on the route. Either is absent if the input lacks it.
+func (c checker) checkTimers(r route, manager node) {
+	action := r.at("route")
+	if action.present() {
+		c.checkTimer(r, lengthTimer("route-timeout"), action.at("timeout"), defaultRouteTimeout)
+	}
+
+	// A route's own value replaces the manager's, even when it is 0.
+	idle := firstPresent(action.at("idle_timeout"), manager.at("stream_idle_timeout"))
+	c.checkTimer(r, silenceTimer("idle-timeout"), idle, 0)
+	durations := []node{firstPresent(
+		action.at("max_stream_duration", "max_stream_duration"),
+		manager.at("common_http_protocol_options", "max_stream_duration"),
+	)}
+	for _, name := range r.clusters() {
+		cluster := c.find(kindCluster, name)
+		options, _ := cluster.at("typed_extension_protocol_options", protocolOptions).unwrap()
+		common := firstPresent(options.at("common_http_protocol_options"), cluster.at("common_http_protocol_options"))
+		durations = append(durations, common.at("max_stream_duration"))
+	}
+	for _, duration := range durations {
+		c.checkTimer(r, lengthTimer("max-stream-duration"), duration, 0)
+	}
+
+	// A route's retry policy replaces its virtual host's as a whole.
+	retry := firstPresent(action.at("retry_policy"), r.host.at("retry_policy"))
+	c.checkTimer(r, silenceTimer("per-try-idle-timeout"), retry.at("per_try_idle_timeout"), 0)
+}
+
+func (c checker) checkTimer(r route, t timer, setting node, unset time.Duration) {
+	limit := setting.duration(unset)
+	if setting.isPlaceholder() {
+		limit = 1 // Any value that gives a finding will do, since set turns that into a note on the placeholder.
+	}
+	if limit <= 0 || limit >= t.noteBelow {
+		return
+	}
+	length := units.Seconds(limit.Seconds())
+	switch {
+	case r.streams && limit < t.trapBelow:
+		c.trap(t.id, setting, fmt.Sprintf(t.effect, "a stream", length)).set(t.fix)
+	case r.streams:
+		c.note(t.id, setting, fmt.Sprintf(t.effect, "a stream", length)).set(t.fix)
+	case limit < t.trapBelow && setting.owner == r.owner:
+		c.note(t.id, setting, fmt.Sprintf(t.effect, "a stream, if this route has any,", length)).
+			advise("set it to " + t.fix + " if so; --streaming-route says which routes do")
+	}
+}
+
+// firstPresent returns the first node that has a value, or else the last.
+func firstPresent(nodes ...node) node {
+	for _, n := range nodes {
+		if n.present() {
+			return n
+		}
+	}
+	return nodes[len(nodes)-1]
+}
