@@ -25,7 +25,7 @@ spec:
         # No CPU limit: a throttled tap reports wrong times.
         resources:
           requests: {cpu: 500m, memory: 256Mi}
-          limits: {memory: 768Mi}
+          limits: {memory: 600Mi}
         securityContext:
           runAsNonRoot: true
           allowPrivilegeEscalation: false

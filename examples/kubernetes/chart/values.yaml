@@ -26,10 +26,14 @@ volumeMounts: []
 # The chart refuses a CPU limit: a throttled tap reports wrong times.
 resources:
   requests: {cpu: 500m, memory: 256Mi}
-  # Raise this together with --max-held-bytes and --max-streams.
-  limits: {memory: 768Mi}
+  # The tap's default bounds fit this, and it takes Go's memory limit from it.
+  # Raise it together with --max-held-bytes and --max-streams.
+  limits: {memory: 600Mi}
 
-# A replica that is being replaced gets no new requests, and watches its open streams for this long.
+# A replica that is being replaced goes on getting requests until Envoy learns that it has left the Service.
+# Cluster DNS caches for 30 s by default and Envoy resolves every 5 s. Where Envoy gets endpoints from EDS, 5 is enough.
+discoverySeconds: 35
+# After that, it watches its open streams for this long. With 0 it stops at once.
 drainSeconds: 30
 
 podAnnotations: {}

@@ -2,6 +2,7 @@
 {{- fail "remove resources.limits.cpu: a throttled tap reports wrong times" }}
 {{- end }}
 {{- $noImage := "set image.repository and image.tag: no image is published, so build the Dockerfile and push it" }}
+{{- $preStop := ternary 0 (add .Values.discoverySeconds .Values.drainSeconds) (empty .Values.drainSeconds) }}
 apiVersion: apps/v1
 kind: Deployment
 {{ include "ssetap.metadata" (list .) }}
@@ -26,7 +27,7 @@ spec:
       automountServiceAccountToken: false
       # A Service whose name starts with ssetap could otherwise set SSETAP_* variables.
       enableServiceLinks: false
-      terminationGracePeriodSeconds: {{ add .Values.drainSeconds 15 }}
+      terminationGracePeriodSeconds: {{ add $preStop 15 }}
       securityContext:
         runAsNonRoot: true
         seccompProfile: {type: RuntimeDefault}
@@ -59,10 +60,10 @@ spec:
         livenessProbe:
           httpGet: {path: /-/healthy, port: metrics}
           timeoutSeconds: 5
-        {{- if .Values.drainSeconds }}
+        {{- if $preStop }}
         lifecycle:
           preStop:
-            sleep: {seconds: {{ .Values.drainSeconds }}}
+            sleep: {seconds: {{ $preStop }}}
         {{- end }}
         securityContext:
           allowPrivilegeEscalation: false
