@@ -57,8 +57,10 @@ func TestAnAPIServerAccepts(t *testing.T) {
 		expect(t, "2", deployment, "spec", "replicas")
 		pod := at(deployment, "spec", "template")
 		expect(t, "registry.example.com/ssetap:1234567", pod, "spec", "containers", 0, "image")
-		expect(t, "map[memory:768Mi]", pod, "spec", "containers", 0, "resources", "limits")
-		expect(t, "30", pod, "spec", "containers", 0, "lifecycle", "preStop", "sleep", "seconds")
+		expect(t, "map[memory:600Mi]", pod, "spec", "containers", 0, "resources", "limits")
+		// The drain of 30 s begins only when no cached DNS answer can bring more requests.
+		expect(t, "65", pod, "spec", "containers", 0, "lifecycle", "preStop", "sleep", "seconds")
+		expect(t, "80", pod, "spec", "terminationGracePeriodSeconds")
 		expect(t, "None", get(t, "service/ssetap"), "spec", "clusterIP")
 
 		run(t, "helm", "upgrade", "ssetap", chart, image, "--values", write(t, "values.yaml", everything))
@@ -88,16 +90,17 @@ func TestAnAPIServerAccepts(t *testing.T) {
 		pod := at(get(t, "deployment/envoy"), "spec", "template", "spec")
 		expect(t, "envoy", pod, "containers", 0, "name")
 		expect(t, "Always", pod, "initContainers", 0, "restartPolicy")
-		expect(t, "map[memory:768Mi]", pod, "initContainers", 0, "resources", "limits")
+		expect(t, "map[memory:600Mi]", pod, "initContainers", 0, "resources", "limits")
 		port := at(get(t, "podmonitor/ssetap-sidecar"), "spec", "podMetricsEndpoints", 0, "port").(string)
 		expect(t, port, pod, "initContainers", 0, "ports", 0, "name")
 	})
 
 	// Each is also spoiled, to show that the server does judge it.
 	for file, spoil := range map[string][2]string{
-		"envoy-gateway/policy.yaml": {"body: Streamed", "body: Buffered"},
-		"envoy-gateway/patch.yaml":  {"jsonPath:", "jasonPath:"},
-		"istio/envoy-filter.yaml":   {"INSERT_FIRST", "INSERT_LAST"},
+		"envoy-gateway/policy.yaml":   {"body: Streamed", "body: Buffered"},
+		"envoy-gateway/patch.yaml":    {"jsonPath:", "jasonPath:"},
+		"envoy-ai-gateway/patch.yaml": {"jsonPath:", "jasonPath:"},
+		"istio/envoy-filter.yaml":     {"INSERT_FIRST", "INSERT_LAST"},
 	} {
 		t.Run(file, func(t *testing.T) {
 			run(t, "kubectl", strictly("create", "--dry-run=server", "-f", example(file))...)
@@ -125,6 +128,12 @@ func TestTheChartNamesABadValue(t *testing.T) {
 			t.Errorf("%s: got %v, want an error with %q", value, err, want)
 		}
 	}
+}
+
+func TestWithNoDrainAReplicaStopsAtOnce(t *testing.T) {
+	need(t, "helm")
+	out := run(t, "helm", "template", chart, image, "--set=drainSeconds=0", "--show-only=templates/deployment.yaml")
+	expect(t, "<nil>", documents(t, out), 0, "spec", "template", "spec", "containers", 0, "lifecycle")
 }
 
 func TestAnAutoscalerAloneSetsTheReplicas(t *testing.T) {

@@ -3,6 +3,8 @@ package deploy
 import (
 	"io"
 	"net/http"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -15,14 +17,27 @@ import (
 
 const short = 200 * time.Millisecond
 
-func expectNoFindings(t *testing.T, config string) {
+var findingID = regexp.MustCompile(`(?m)^(?:trap|note): .* \[(.+)\]$`)
+
+// expectFindings expects exactly these ids from the checker, beside its notes on what cannot be fixed.
+func expectFindings(t *testing.T, config string, want ...string) {
 	t.Helper()
 	var report strings.Builder
 	_, err := envoy.Check([]byte(config), &report)
 	harness.Must(t, err)
-	if report.String() != "0 traps, 0 notes.\n" {
-		t.Errorf("ssetap check says:\n%s", &report)
+	var got []string
+	for _, match := range findingID.FindAllStringSubmatch(report.String(), -1) {
+		got = append(got, match[1])
 	}
+	want = append(want, "slow-reader", "starved-envoy")
+	if !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want))) {
+		t.Errorf("want %q, but ssetap check says:\n%s", want, &report)
+	}
+}
+
+func expectNoFindings(t *testing.T, config string) {
+	t.Helper()
+	expectFindings(t, config)
 }
 
 // expectObserved runs a bootstrap that has the shipped ports between a real tap and the mock.
@@ -50,7 +65,11 @@ func expectObserved(t *testing.T, config string, streamLength time.Duration) {
 	if !chat("none", streamLength) || chat("reset", short) {
 		t.Fatal("the client did not get what the mock sent")
 	}
-	records := tap.Records(2)
+	sides := 1 + strings.Count(config, "x-ssetap-side")
+	records := slices.DeleteFunc(tap.Records(2*sides), func(r harness.Record) bool { return r["side"] == "backend" })
+	if len(records) != 2 {
+		t.Fatalf("the client's side has %d records, want 2: %v", len(records), records)
+	}
 	records[0].Expect(t, harness.Record{"outcome": "complete", "output_frames": 5, "upstream": backend})
 	records[1].Expect(t, harness.Record{"outcome": "aborted", "abort_cause": "upstream_reset"})
 

@@ -1,5 +1,6 @@
 # What policy.yaml cannot say. Needs extensionApis.enableEnvoyPatchPolicy in Envoy Gateway's configuration.
 # The anchored names hold the namespace (default), the Gateway (llm) and its listener (http).
+# With the runtime flag XDSNameSchemeV2, the listener is named by its port instead, as in tcp-80.
 apiVersion: gateway.envoyproxy.io/v1alpha1
 kind: EnvoyPatchPolicy
 metadata:
@@ -27,6 +28,15 @@ spec:
           - exact: x-request-id
           - exact: traceparent
           - exact: tracestate
+  # Envoy Gateway turns the filter on route by route, which leaves out routes with a policy of their own and
+  # routes that match only on a header that a filter sets. This turns it on for all of them.
+  - type: *Listener
+    name: *listener
+    operation:
+      op: replace
+      jsonPath: $..http_filters[?(@.name=="envoy.filters.http.ext_proc/envoyextensionpolicy/default/ssetap/extproc/0")]
+      path: disabled
+      value: false
   # Names the counter of unobserved traffic that the dashboard and the alerts read.
   - type: *Listener
     name: *listener
@@ -59,6 +69,7 @@ spec:
               expression: "response.flags != 0 || response.code_details != 'via_upstream'"
         typed_config:
           "@type": type.googleapis.com/envoy.extensions.access_loggers.grpc.v3.HttpGrpcAccessLogConfig
+          additional_response_headers_to_log: [content-type]
           common_config:
             log_name: ssetap
             grpc_service: {envoy_grpc: {cluster_name: *cluster, authority: ssetap}}

@@ -18,7 +18,7 @@ spec:
         attributes: [request.time, source.address, xds.route_name]
       response:
         body: Streamed
-        attributes: [request.time, source.address, xds.route_name, upstream.address]
+        attributes: [request.time, source.address, xds.route_name, upstream.address, response.code_details]
     # envoy/envoy.yaml gives the reason for each.
     backendSettings:
       connection: {bufferLimit: 32Mi}

@@ -30,7 +30,8 @@ spec:
             response_body_mode: STREAMED
             response_trailer_mode: SEND
           request_attributes: [request.time, source.address, xds.route_name]
-          response_attributes: [request.time, source.address, xds.route_name, xds.cluster_name, upstream.address]
+          response_attributes:
+            [request.time, source.address, xds.route_name, xds.cluster_name, upstream.address, response.code_details]
           forward_rules:
             allowed_headers:
               patterns:
@@ -93,6 +94,7 @@ spec:
                   expression: "response.flags != 0 || response.code_details != 'via_upstream'"
             typed_config:
               "@type": type.googleapis.com/envoy.extensions.access_loggers.grpc.v3.HttpGrpcAccessLogConfig
+              additional_response_headers_to_log: [content-type]
               common_config:
                 log_name: ssetap
                 grpc_service: {envoy_grpc: {cluster_name: ssetap}}

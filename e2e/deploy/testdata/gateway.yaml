@@ -1,4 +1,4 @@
-# What the Envoy Gateway example assumes. The addresses are placeholders that the test replaces.
+# What the Envoy Gateway examples assume. The addresses are placeholders that the test replaces.
 apiVersion: gateway.networking.k8s.io/v1
 kind: GatewayClass
 metadata: {name: eg}
@@ -10,13 +10,6 @@ metadata: {name: llm, namespace: default}
 spec:
   gatewayClassName: eg
   listeners: [{name: http, protocol: HTTP, port: 9700}]
----
-apiVersion: gateway.networking.k8s.io/v1
-kind: HTTPRoute
-metadata: {name: models, namespace: default}
-spec:
-  parentRefs: [{name: llm}]
-  rules: [{backendRefs: [{name: models, port: 8000}]}]
 ---
 apiVersion: v1
 kind: Service
