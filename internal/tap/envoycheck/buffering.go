@@ -59,7 +59,7 @@ func (c checker) checkLua(script node) {
 	}
 	const fix = "read it with bodyChunks(), or turn the filter off on the routes that stream"
 	if luaTestsKind.MatchString(code[:call[0]]) {
-		c.note("lua-buffers", script, "This script calls body() on some responses, which holds them back to their end.").
+		c.note("lua-buffers", script, "This script calls body() on some responses, which holds those back.").
 			advise("see that its condition leaves streams out, or " + fix)
 		return
 	}
