@@ -28,6 +28,7 @@ type Histogram struct {
 	counts map[bucket]int
 	count  int
 	sum    float64
+	top    float64 // The largest single value, or the upper bound of the highest scraped bucket.
 }
 
 // Add records one value.
@@ -36,14 +37,20 @@ func (h *Histogram) Add(value float64) {
 	if value >= smallest {
 		b = exponential(fineSchema, int(math.Ceil(math.Ldexp(math.Log2(min(value, largest)), fineSchema))))
 	}
-	h.put(b, 1)
+	h.add(b, 1)
 	h.sum += value
+	h.top = max(h.top, value)
 }
 
+// put records values of which only the bucket is known.
 func (h *Histogram) put(b bucket, n int) {
-	if n <= 0 {
-		return
+	if n > 0 {
+		h.add(b, n)
+		h.top = max(h.top, b.high)
 	}
+}
+
+func (h *Histogram) add(b bucket, n int) {
 	if h.counts == nil {
 		h.counts = map[bucket]int{}
 	}
@@ -54,9 +61,10 @@ func (h *Histogram) put(b bucket, n int) {
 // Merge adds everything in other, whose buckets need not line up with these.
 func (h *Histogram) Merge(other *Histogram) {
 	for b, n := range other.counts {
-		h.put(b, n)
+		h.add(b, n)
 	}
 	h.sum += other.sum
+	h.top = max(h.top, other.top)
 }
 
 // Count returns the number of values. A nil Histogram has none.
@@ -69,6 +77,9 @@ func (h *Histogram) Count() int {
 
 // Mean is exact. It needs a value or more.
 func (h *Histogram) Mean() float64 { return h.sum / float64(h.count) }
+
+// Max is exact for single values. Of scraped ones, it is the upper bound of the highest bucket that holds any.
+func (h *Histogram) Max() float64 { return h.top }
 
 // Quantiles returns the value at each share from 0 to 1, taking a bucket's values to be spread evenly over it.
 // It needs a value or more.
@@ -104,7 +115,7 @@ func (h *Histogram) Quantiles(shares ...float64) []float64 {
 				high = middle
 			}
 		}
-		values[i] = high
+		values[i] = min(high, h.top)
 	}
 	return values
 }

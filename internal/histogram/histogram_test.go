@@ -94,3 +94,13 @@ func TestSince(t *testing.T) {
 		}
 	})
 }
+
+func TestTheMaximumIsExactAndNoPercentilePassesIt(t *testing.T) {
+	var small, all Histogram
+	small.Add(0.3)
+	all.Add(0.1)
+	all.Merge(&small)
+	if got := all.Quantiles(1)[0]; all.Max() != 0.3 || got != 0.3 {
+		t.Errorf("the maximum is %v, and the 100th percentile %v", all.Max(), got)
+	}
+}
