@@ -21,10 +21,16 @@ import (
 // maxKeptBody bounds what is kept of a response that is not a stream. The rest is read and dropped.
 const maxKeptBody = 16 << 20
 
+// envoyDisconnect is in the body of Envoy's 503 when the backend closed the connection before its headers.
+const envoyDisconnect = "reset reason: connection termination"
+
 var errTimeout = errors.New("the request's time limit passed")
 
 // Client speaks HTTP/1.1, or HTTP/2 where TLS offers it. It never retries and follows no redirect.
 type Client struct {
+	// IgnoredDefects are left out of every account, and so fail no request.
+	IgnoredDefects []string
+
 	transport *http.Transport
 	timeout   time.Duration
 }
@@ -34,7 +40,7 @@ func NewClient(timeout time.Duration, reuse bool) *Client {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConns, transport.MaxIdleConnsPerHost = MaxInFlight, MaxInFlight
 	transport.DisableCompression, transport.DisableKeepAlives = true, !reuse
-	return &Client{transport, timeout}
+	return &Client{transport: transport, timeout: timeout}
 }
 
 // Close closes the idle connections.
@@ -78,7 +84,8 @@ func (c *Client) exchange(ctx context.Context, r Request, id string, began time.
 	result.Status = response.StatusCode
 	streamed := strings.HasPrefix(strings.ToLower(response.Header.Get("Content-Type")), "text/event-stream")
 	if streamed && result.Status < http.StatusMultipleChoices {
-		result.readStream(response, began)
+		result.readStream(response, r, began)
+		result.judgeStream(c.IgnoredDefects)
 	} else {
 		result.readWhole(response)
 	}
@@ -113,9 +120,10 @@ func (r *Result) readWhole(response *http.Response) {
 	if r.Status >= http.StatusBadRequest {
 		r.Outcome = refclient.HTTPError
 	}
-	isJSON := strings.Contains(response.Header.Get("Content-Type"), "json") && response.Header.Get("Content-Encoding") == ""
+	encoded := response.Header.Get("Content-Encoding") != ""
+	isJSON := strings.Contains(response.Header.Get("Content-Type"), "json") && !encoded
 	switch {
-	case r.Status == http.StatusServiceUnavailable && bytes.Contains(body, []byte("reset reason: connection termination")):
+	case r.Status == http.StatusServiceUnavailable && bytes.Contains(body, []byte(envoyDisconnect)):
 		r.Cause = causeUpstreamDisconnect
 	case r.Status >= http.StatusMultipleChoices:
 		r.Cause = fmt.Sprint("http_", r.Status)

@@ -66,7 +66,8 @@ func TestEachFaultHasItsCause(t *testing.T) {
 		"malformed_frame": {mock.InvalidUTF8, mock.DoublePrefix, mock.MissingSeparator, mock.InvalidJSON, mock.StrayLine},
 		"truncated":       {mock.Unterminated, mock.BadEncoding, mock.Truncate},
 		"aborted":         {mock.Reset},
-		"stream_error":    {mock.InBandError},
+		"stream_error":    {mock.InBandError, mock.FailedFinish},
+		"defect":          {mock.ToolArguments, mock.ToolCallIdentity, mock.IDChanged, mock.ForeignFrame, mock.EmptyAnswer},
 		"http_503":        {mock.HTTPError},
 	} {
 		for _, fault := range faults {

@@ -18,6 +18,8 @@ const ramp = time.Second
 type Shape struct {
 	Concurrency int           // Workers that each send again as soon as they have an answer.
 	Rate        float64       // If positive, requests a second instead, whatever becomes of the earlier ones.
+	Poisson     bool          // With Rate, the gaps between requests are exponential instead of even.
+	Seed        uint64        // Of those gaps.
 	Requests    int           // If positive, how many to send.
 	Duration    time.Duration // Otherwise, for how long to start new ones.
 }
@@ -66,8 +68,15 @@ func (s Shape) openLoop(ctx context.Context, send, dropped func()) {
 	var open sync.WaitGroup
 	defer open.Wait()
 	room := make(chan struct{}, MaxInFlight)
+	random := rand.New(rand.NewPCG(s.Seed, 0))
+	var meanGaps float64 // The time until the next request is due, in units of 1/Rate.
 	for n, began := int64(0), time.Now(); ; n++ {
-		due := time.Duration(float64(n) / s.Rate * float64(time.Second))
+		due := time.Duration(meanGaps / s.Rate * float64(time.Second))
+		if s.Poisson {
+			meanGaps += random.ExpFloat64()
+		} else {
+			meanGaps++
+		}
 		if !s.includes(n, due) || !Sleep(ctx, due-time.Since(began)) {
 			return
 		}

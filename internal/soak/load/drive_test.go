@@ -2,6 +2,7 @@ package load
 
 import (
 	"context"
+	"math"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -53,4 +54,26 @@ func TestShapes(t *testing.T) {
 			t.Errorf("%s: got %+v, want %+v", name, got, c.want)
 		}
 	}
+}
+
+func TestPoissonArrivalsHaveExponentialGaps(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var mu sync.Mutex
+		var count, short float64
+		began := time.Now()
+		previous := began
+		Shape{Rate: 10, Poisson: true, Seed: 1, Requests: 5000}.Drive(t.Context(), func() {
+			mu.Lock()
+			defer mu.Unlock()
+			count++
+			if time.Since(previous) < 100*time.Millisecond {
+				short++
+			}
+			previous = time.Now()
+		}, nil)
+		rate := count / time.Since(began).Seconds()
+		if math.Abs(rate-10) > 0.5 || math.Abs(short/count-(1-1/math.E)) > 0.02 {
+			t.Errorf("%.2f a second, with %.3f of the gaps below the mean", rate, short/count)
+		}
+	})
 }

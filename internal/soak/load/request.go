@@ -6,23 +6,45 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 )
 
+// The roles in a conversation.
+const (
+	System    = "system"
+	User      = "user"
+	Assistant = "assistant"
+)
+
+// Message is one turn of a conversation.
+type Message struct {
+	Role string `json:"role"`
+	Text string `json:"content"`
+}
+
 // Ask says what to ask of a gateway.
 type Ask struct {
-	API       string // chat, completions, responses, messages, gemini, audio or speech.
+	API       string // One of APIs.
 	Model     string
 	Prompt    string
+	Messages  []Message // If set, a conversation that takes the place of Prompt.
 	MaxTokens int
+	IgnoreEOS bool // Asks vLLM, SGLang or llama.cpp to go on until MaxTokens.
+	Tool      bool // Offers a tool and asks the model to call it, if the API has tools.
 	Stream    bool
 	Header    http.Header
 }
 
 // Request is an Ask made ready to send many times.
 type Request struct {
-	URL    string
-	Body   []byte
+	URL  string
+	Body []byte
+	// HangUpAfter, if above 0, is the number of output frames after which the client closes its connection.
+	HangUpAfter int
+	// OnFrame, if set, is told of each frame as it comes: the seconds to the first, and then each gap.
+	OnFrame func(first bool, seconds float64)
+
 	header http.Header
 	stream bool
 }
@@ -49,12 +71,23 @@ func (a Ask) To(gateway string) (Request, error) {
 	if err != nil {
 		return Request{}, err
 	}
-	version, path, body := a.shape()
-	if body == nil {
+	chosen, known := findAPI(a.API)
+	if !known {
 		return Request{}, fmt.Errorf("unknown API %q", a.API)
 	}
-	if u.Path = strings.TrimSuffix(u.Path, "/"); !strings.HasSuffix(u.Path, path) {
-		u.Path = strings.TrimSuffix(u.Path, version) + version + path
+	if a.Messages == nil {
+		a.Messages = []Message{{User, a.Prompt}}
+	}
+	path, body := chosen.request(a)
+	if a.Tool {
+		maps.Copy(body, chosen.tools)
+	}
+	if a.IgnoreEOS {
+		body["ignore_eos"] = true
+	}
+	u.Path = strings.TrimSuffix(u.Path, "/")
+	if !strings.HasSuffix(u.Path, path) {
+		u.Path = strings.TrimSuffix(u.Path, chosen.version) + chosen.version + path
 	}
 	if query := u.Query(); a.API == "gemini" && a.Stream {
 		query.Set("alt", "sse")
@@ -63,47 +96,14 @@ func (a Ask) To(gateway string) (Request, error) {
 	header := http.Header{"Content-Type": {"application/json"}}
 	maps.Copy(header, a.Header)
 	encoded, err := json.Marshal(body)
-	return Request{u.String(), encoded, header, a.Stream}, err
+	return Request{URL: u.String(), Body: encoded, header: header, stream: a.Stream}, err
 }
 
-type object = map[string]any
-
-func (a Ask) shape() (version, path string, body object) {
-	messages := []object{{"role": "user", "content": a.Prompt}}
-	body = object{"model": a.Model, "stream": a.Stream, "max_tokens": a.MaxTokens}
-	switch a.API {
-	case "audio":
-		body["modalities"] = []string{"text", "audio"}
-		fallthrough
-	case "chat":
-		path, body["messages"] = "/chat/completions", messages
-	case "completions":
-		path, body["prompt"] = "/completions", a.Prompt
-	case "messages":
-		body["messages"] = messages
-		return "/v1", "/messages", body
-	case "responses":
-		return "/v1", "/responses", object{"model": a.Model, "stream": a.Stream, "max_output_tokens": a.MaxTokens, "input": a.Prompt}
-	case "speech":
-		body = object{"model": a.Model, "input": a.Prompt, "voice": "alloy"}
-		if a.Stream {
-			body["stream_format"] = "sse"
-		}
-		return "/v1", "/audio/speech", body
-	case "gemini":
-		method := ":generateContent"
-		if a.Stream {
-			method = ":streamGenerateContent"
-		}
-		return "/v1beta", "/models/" + a.Model + method, object{
-			"contents":         []object{{"role": "user", "parts": []object{{"text": a.Prompt}}}},
-			"generationConfig": object{"maxOutputTokens": a.MaxTokens},
-		}
-	default:
-		return "", "", nil
-	}
-	if a.Stream {
-		body["stream_options"] = object{"include_usage": true}
-	}
-	return "/v1", path, body
+// NamesOneAPI reports whether a gateway's URL ends in the path of an API, and so can serve no other.
+func NamesOneAPI(gateway string) bool {
+	u, err := url.Parse(gateway)
+	return err == nil && slices.ContainsFunc(apis, func(a api) bool {
+		path, _ := a.request(Ask{})
+		return strings.HasSuffix(strings.TrimSuffix(u.Path, "/"), path)
+	})
 }

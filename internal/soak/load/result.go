@@ -15,11 +15,14 @@ const (
 	CauseTimeout            = "timeout"
 	causeStreamError        = "stream_error"
 	causeMalformed          = "malformed_frame" // The stream was otherwise complete.
+	causeDefect             = "defect"          // The stream was complete, and its frames well formed.
 	causeWrongMode          = "wrong_response_mode"
 	causeInvalidBody        = "invalid_body"
 
 	// Cancelled is the cause of a request whose context ended, which says nothing about the gateway.
 	Cancelled = "cancelled"
+	// HungUp is the cause of a request that the client left on purpose. It is neither a success nor a failure.
+	HungUp = "hung_up"
 )
 
 // maxGaps bounds the gaps kept for one stream.
@@ -32,11 +35,35 @@ type Result struct {
 	Detail  string  `json:"-"`               // The error behind the cause, if any.
 	Status  int     `json:"status,omitempty"`
 	Reused  bool    `json:"reused_connection"`
-	Latency float64 `json:"latency_s"` // To the end of the body.
+	Latency float64 `json:"latency_s"`       // To the end of the body.
+	Burst   bool    `json:"burst,omitempty"` // Nearly all the output came at once.
 
 	FrameTimes  Arrivals `json:"frame_times,omitzero"`
 	OutputTimes Arrivals `json:"output_times,omitzero"`
+	AnswerTimes Arrivals `json:"-"` // Of the output that is not reasoning.
 	AudioTimes  Arrivals `json:"audio_times,omitzero"`
+}
+
+// Duration ends at a stream's last frame, or at the end of any other body.
+func (r *Result) Duration() float64 {
+	if r.FrameTimes.Count > 0 {
+		return r.FrameTimes.Last
+	}
+	return r.Latency
+}
+
+// TimePerOutputToken is the time from the first output to the last, over the tokens less one. Where usage counts
+// reasoning tokens apart, it covers only the answer, because such reasoning is often hidden or summarised.
+// A stream has none unless it is complete, says how many tokens it had, and came as text over time.
+func (r *Result) TimePerOutputToken() (seconds float64, measured bool) {
+	tokens, frames := r.OutputTokens, r.OutputTimes
+	if r.ReasoningTokens > 0 {
+		tokens, frames = tokens-r.ReasoningTokens, r.AnswerTimes
+	}
+	if r.Outcome != refclient.Complete || tokens < 2 || frames.Count < 2 || r.AudioTimes.Count > 0 || r.Burst {
+		return 0, false
+	}
+	return (frames.Last - frames.First) / float64(tokens-1), true
 }
 
 // Arrivals describes when the frames of one kind came.
@@ -45,21 +72,27 @@ type Arrivals struct {
 	First  float64   `json:"first_s"`
 	Last   float64   `json:"last_s"`
 	MaxGap float64   `json:"max_gap_s"`
-	Gaps   []float64 `json:"-"` // The first maxGaps.
+	Gaps   []float64 `json:"-"` // The first maxGaps, of which the last gives way to a longer one.
 }
 
-func (a *Arrivals) add(since time.Duration) {
+// add returns the seconds since the frame before, or for the first since the start.
+func (a *Arrivals) add(since time.Duration) float64 {
 	at := since.Seconds()
-	if a.Count == 0 {
+	gap := at - a.Last
+	switch {
+	case a.Count == 0:
 		a.First = at
-	} else {
-		a.MaxGap = max(a.MaxGap, at-a.Last)
-		if len(a.Gaps) < maxGaps {
-			a.Gaps = append(a.Gaps, at-a.Last)
-		}
+	case len(a.Gaps) < maxGaps:
+		a.Gaps = append(a.Gaps, gap)
+	case gap > a.MaxGap:
+		a.Gaps[maxGaps-1] = gap
+	}
+	if a.Count > 0 {
+		a.MaxGap = max(a.MaxGap, gap)
 	}
 	a.Last = at
 	a.Count++
+	return gap
 }
 
 // MeanGap needs a Count of two or more.
