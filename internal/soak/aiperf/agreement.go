@@ -45,7 +45,8 @@ func fromRecord(r record.Record) measures {
 			m.Values[name] = float64(*count)
 		}
 	}
-	for name, seconds := range map[string]*float64{firstOutput: r.FirstOutput, meanGap: r.InterOutputMean, perToken: r.TimePerOutputToken} {
+	times := map[string]*float64{firstOutput: r.FirstOutput, meanGap: r.InterOutputMean, perToken: r.TimePerOutputToken}
+	for name, seconds := range times {
 		if seconds != nil {
 			m.Values[name] = *seconds
 		}
@@ -100,12 +101,17 @@ func both(pairs []pair, name string) (values [][2]float64) {
 }
 
 func countTable(pairs []pair) results.Table {
-	t := results.Table{Title: "Counts, request by request", Head: []string{"Count", "Requests", "Equal", "AIPerf total", "ssetap total"}}
+	t := results.Table{
+		Title: "Counts, request by request",
+		Head:  []string{"Count", "Requests", "Equal", "AIPerf total", "ssetap total"},
+	}
 	for _, name := range []string{inputTokens, outputTokens, outputFrames} {
 		var equal, aiperf, tap int
 		values := both(pairs, name)
 		for _, v := range values {
-			if aiperf, tap = aiperf+int(v[0]), tap+int(v[1]); v[0] == v[1] {
+			aiperf += int(v[0])
+			tap += int(v[1])
+			if v[0] == v[1] {
 				equal++
 			}
 		}
@@ -149,7 +155,8 @@ func differenceTable(pairs []pair) (t results.Table, differing int) {
 		if p.Difference == "" {
 			continue
 		}
-		if differing++; differing <= maxListed {
+		differing++
+		if differing <= maxListed {
 			t.Add(true, p.RequestID, p.Difference)
 		}
 	}

@@ -22,7 +22,8 @@ const maxExportLine = 16 << 20
 // so it gets one of a single word, which spares a download and suits any model.
 func writeInputs(dir string, maxTokens int) error {
 	var prompts strings.Builder
-	for i, topic := range []string{"rivers", "bread", "the moon", "old clocks", "bees", "chess", "volcanoes", "night trains"} {
+	topics := []string{"rivers", "bread", "the moon", "old clocks", "bees", "chess", "volcanoes", "night trains"}
+	for i, topic := range topics {
 		text := "Write about " + topic + "." + strings.Repeat(" Give more detail.", i)
 		fmt.Fprintf(&prompts, "{\"text\":%q,\"output_length\":%d}\n", text, max(1, maxTokens-i*maxTokens/16))
 	}
@@ -69,12 +70,14 @@ func profile(ctx context.Context, o Options, gatewayURL, dir string) (map[string
 	var measured map[string]measures
 	if file, err := os.Open(export); err == nil {
 		defer func() { _ = file.Close() }()
-		if measured, err = readExport(file); err != nil {
+		measured, err = readExport(file)
+		if err != nil {
 			return nil, fmt.Errorf("reading %s: %w", export, err)
 		}
 	}
 	if len(measured) == 0 {
-		return nil, fmt.Errorf("AIPerf exited with status %d and measured nothing; %s has what it printed", aiperf.ExitCode(), log)
+		return nil, fmt.Errorf("AIPerf exited with status %d and measured nothing; %s has what it printed",
+			aiperf.ExitCode(), log)
 	}
 	return measured, nil
 }

@@ -42,9 +42,11 @@ func Run(ctx context.Context, o Options, out, log io.Writer) (agree bool, err er
 		return false, err
 	}
 	if o.Requests < 1 || o.Requests > maxRequests || min(o.Concurrency, o.MaxTokens) < 1 {
-		return false, fmt.Errorf("--requests must be between 1 and %d, and --concurrency and --max-tokens above 0", maxRequests)
+		return false, fmt.Errorf("--requests must be between 1 and %d, and --concurrency and --max-tokens above 0",
+			maxRequests)
 	}
-	if o.AIPerf, err = exec.LookPath(o.AIPerf); err != nil {
+	o.AIPerf, err = exec.LookPath(o.AIPerf)
+	if err != nil {
 		return false, fmt.Errorf("%w; `make compare` installs AIPerf, or name yours with --aiperf", err)
 	}
 	dir, err := filepath.Abs(filepath.Join(o.OutDir, "aiperf"))
@@ -65,7 +67,8 @@ func Run(ctx context.Context, o Options, out, log io.Writer) (agree bool, err er
 	if err != nil {
 		return false, err
 	}
-	_, _ = fmt.Fprintf(log, "AIPerf is sending %d requests, %d at a time, through Envoy and ssetap...\n", o.Requests, o.Concurrency)
+	_, _ = fmt.Fprintf(log, "AIPerf is sending %d requests, %d at a time, through Envoy and ssetap...\n",
+		o.Requests, o.Concurrency)
 	aiperf, err := profile(ctx, o, running.Envoy.URL, dir)
 	running.Stop()
 	if err != nil {
@@ -84,7 +87,8 @@ func inFrontOf(server string) (gateway.StackOptions, error) {
 		return gateway.StackOptions{}, fmt.Errorf("--url: %w", err)
 	}
 	if u.User != nil || u.RawQuery != "" {
-		return gateway.StackOptions{}, errors.New("--url takes no password or query; give AIPerf a key with `-- --api-key KEY`")
+		return gateway.StackOptions{},
+			errors.New("--url takes no password or query; give AIPerf a key with `-- --api-key KEY`")
 	}
 	u.Path = strings.TrimSuffix(strings.TrimSuffix(strings.TrimSuffix(u.Path, "/"), "/chat/completions"), "/v1")
 	if u.Scheme == "http" && u.Hostname() == "127.0.0.1" && u.Port() != "" && u.Path == "" {
@@ -109,6 +113,7 @@ func conclude(pairs []pair, path string, out io.Writer) (agree bool, err error) 
 	if err := os.WriteFile(path, lines.Bytes(), 0o644); err != nil {
 		return false, err
 	}
-	_, _ = fmt.Fprintf(out, "\n%d of %d requests succeeded with equal counts. Each is in %s\n", len(pairs)-differing, len(pairs), path)
+	_, _ = fmt.Fprintf(out, "\n%d of %d requests succeeded with equal counts. Each is in %s\n",
+		len(pairs)-differing, len(pairs), path)
 	return differing == 0, nil
 }

@@ -55,11 +55,12 @@ func (m Metrics) Series(name string, labels ...string) []*dto.Metric {
 	return series
 }
 
-// Sum adds up the matching counters or gauges, or the sample counts of the matching histograms.
+// Sum adds up the matching counters, gauges or untyped series, or the sample counts of the matching histograms.
 func (m Metrics) Sum(name string, labels ...string) float64 {
 	var sum float64
 	for _, s := range m.Series(name, labels...) {
-		sum += s.GetCounter().GetValue() + s.GetGauge().GetValue() + float64(s.GetHistogram().GetSampleCount())
+		sum += s.GetCounter().GetValue() + s.GetGauge().GetValue() + s.GetUntyped().GetValue()
+		sum += float64(s.GetHistogram().GetSampleCount())
 	}
 	return sum
 }

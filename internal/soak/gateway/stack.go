@@ -77,7 +77,9 @@ func StartStack(ctx context.Context, o StackOptions) (_ *Stack, err error) {
 	if err != nil {
 		return nil, err
 	}
-	s.Envoy, err = StartEnvoy(ctx, EnvoyOptions{Binary: envoyBinary, Config: config, Backend: o.Backend, Tap: tapAddress})
+	s.Envoy, err = StartEnvoy(ctx, EnvoyOptions{
+		Binary: envoyBinary, Config: config, Backend: o.Backend, Tap: tapAddress,
+	})
 	if err != nil {
 		return nil, err
 	}
