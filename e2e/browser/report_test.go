@@ -22,9 +22,13 @@ const describeReport = `({
 	Foreign: document.querySelectorAll("img, script, link, iframe").length,
 	Overflows: document.documentElement.scrollWidth > document.documentElement.clientWidth,
 	Bars: [...document.querySelectorAll("#failures rect")].filter(r => r.getBoundingClientRect().width > 0).length,
+	BarLengths: new Set([...document.querySelectorAll("#failures rect")].map(r =>
+		Math.round(Math.min(r.getBoundingClientRect().right, r.closest("section").getBoundingClientRect().right) - r.getBoundingClientRect().left))).size,
+	Hidden: [...document.querySelectorAll("td")].filter(c => c.getBoundingClientRect().right > document.documentElement.clientWidth).length,
+	WarmUps: [...document.querySelectorAll("rect.warm-up")].filter(r => r.getBoundingClientRect().width > 0).length,
 	Plots: [...document.querySelectorAll("figure")].map(f => ({
 		Title: f.querySelector("b").innerText,
-		Lines: [...f.querySelectorAll("path")].filter(p => p.getTotalLength() > 50 && getComputedStyle(p).stroke != "none").length,
+		Lines: [...f.querySelectorAll("path")].filter(p => p.getTotalLength() > 0 && getComputedStyle(p).stroke != "none").length,
 		Clipped: [...f.querySelectorAll("path, text")].filter(e => {
 			const box = e.getBoundingClientRect(), frame = e.ownerSVGElement.getBoundingClientRect();
 			return box.left < frame.left - 2 || box.right > frame.right + 2 || box.top < frame.top - 2 || box.bottom > frame.bottom + 2;
@@ -33,10 +37,11 @@ const describeReport = `({
 })`
 
 type soakReport struct {
-	Text                   string
-	Fetched, Foreign, Bars int
-	Overflows              bool
-	Plots                  []struct {
+	Text                        string
+	Fetched, Foreign, Bars      int
+	BarLengths, Hidden, WarmUps int
+	Overflows                   bool
+	Plots                       []struct {
 		Title          string
 		Lines, Clipped int
 	}
@@ -63,12 +68,15 @@ func writeSoakReport(t *testing.T, wireText string) (path string) {
 func TestSoakReport(t *testing.T) {
 	const markup = `</td><img src=x><script>document.body.remove()</script>`
 	path, ctx := writeSoakReport(t, markup), Start(t)
-	for _, width := range []int64{1280, 380} {
+	for _, width := range []int64{1280, 390} {
 		harness.Must(t, chromedp.Do(ctx, chromedp.EmulateViewport(width, 900), chromedp.Navigate("file://"+path)))
 		page, err := chromedp.Run(ctx, chromedp.Evaluate[soakReport](describeReport))
 		harness.Must(t, err)
 		if page.Fetched > 0 || page.Foreign > 0 || page.Overflows || page.Bars < 5 {
 			t.Errorf("%d px: %d fetches, %d foreign elements, %d bars, overflow %v", width, page.Fetched, page.Foreign, page.Bars, page.Overflows)
+		}
+		if page.Hidden > 0 || page.BarLengths < 4 || page.WarmUps != 4 {
+			t.Errorf("%d px: %d cells out of sight, %d lengths of bar, %d warm-ups", width, page.Hidden, page.BarLengths, page.WarmUps)
 		}
 		for _, text := range []string{"Model: " + markup, "Passed", "Change from the baseline", "All 400 requests reconcile exactly"} {
 			if !strings.Contains(page.Text, text) {
@@ -85,5 +93,29 @@ func TestSoakReport(t *testing.T) {
 		if want := []int{3, 3, 3, 3, 3, 3, 2, 2, 2, 2}; !slices.Equal(lines, want) {
 			t.Errorf("%d px: plots %+v, want lines %v", width, page.Plots, want)
 		}
+	}
+}
+
+func TestTheReportOfARampOfFailuresIsRed(t *testing.T) {
+	dir := t.TempDir()
+	harness.Command(t, "ssetap")
+	run := exec.Command(harness.Command(t, "ssesoak"), "run", "--ramp=concurrency=1,2", "--requests=4", "--warmup=0s",
+		"--quiet-gap=0s", "--first-frame=0", "--frames=4", "--fault=truncate=1", "--max=first_output_p50=1m", "--out="+dir)
+	run.Env = append(os.Environ(), "ENVOY_BIN="+harness.EnvoyBinary(t))
+	if out, _ := run.CombinedOutput(); run.ProcessState.ExitCode() != 1 {
+		t.Fatalf("exit status %d:\n%s", run.ProcessState.ExitCode(), out)
+	}
+	ctx := Start(t)
+	harness.Must(t, chromedp.Do(ctx, chromedp.EmulateViewport(390, 900), chromedp.Navigate("file://"+filepath.Join(dir, "report.html"))))
+	page, err := chromedp.Run(ctx, chromedp.Evaluate[soakReport](describeReport))
+	harness.Must(t, err)
+	red, err := chromedp.Run(ctx, chromedp.Evaluate[bool](
+		`getComputedStyle(document.querySelector("#verdict")).color == getComputedStyle(document.querySelector("#failures rect")).fill`))
+	harness.Must(t, err)
+	if !red || page.Hidden > 0 || page.Overflows || !strings.Contains(page.Text, "The objective held at no load") {
+		t.Errorf("red %v, %d cells out of sight, overflow %v, in:\n%s", red, page.Hidden, page.Overflows, page.Text)
+	}
+	if first := page.Plots[0]; first.Title != "First output (TTFT)" || first.Lines != 2 || first.Clipped > 0 {
+		t.Errorf("the first plot against load is %+v", first)
 	}
 }

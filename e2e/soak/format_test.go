@@ -36,7 +36,8 @@ func expectShapes(t *testing.T, c *command, mode, responseMode string, rounds in
 	has(summary["rounds"].([]any)[0], `name phase concurrency started_at finished_at total_requests successful failed throughput_qps
 		p99_latency_ms peak_rss_bytes steady_rss_bytes gc_live_bytes goroutines_steady samples`)
 	harness.Must(t, json.NewDecoder(strings.NewReader(c.await("timeseries.json", "\n"))).Decode(&sample))
-	has(sample, "ts phase round rss_bytes goroutines sys_bytes released_bytes heap_alloc_bytes heap_inuse_bytes")
+	has(sample, `ts phase round rss_bytes goroutines sys_bytes released_bytes heap_alloc_bytes heap_inuse_bytes
+		go_total_bytes native_approx_bytes`)
 	for key := range strings.FieldsSeq("git_sha delay_ms stream_interval_ms stream_content_frames envoy_version envoy_config platform") {
 		c.await("run-env.txt", key+"=")
 	}

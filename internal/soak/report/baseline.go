@@ -3,108 +3,53 @@ package report
 import (
 	"fmt"
 	"math"
-	"slices"
-	"strings"
 
+	"github.com/ssetap/ssetap/internal/soak/baseline"
 	"github.com/ssetap/ssetap/internal/soak/results"
-	"github.com/ssetap/ssetap/internal/units"
 )
 
-// noise is the change below which a time or a size is called neither better nor worse.
-const noise = 0.05
+// slight is the change, beyond the noise, below which a measure is called neither better nor worse.
+const slight = 0.05
 
-// change is one measure in the baseline and in this run.
+// change is one row of the comparison with the baseline.
 type change struct {
-	Name, Before, After, Change string
-	Verdict                     string  // better, worse or empty.
-	From, Width                 float64 // Of its bar, on an axis from 0 to 100 with no change at 50.
+	Name, Before, Rounds, After, Change string
+	Verdict                             string  // better, worse or empty.
+	From, Width                         float64 // Of its bar, on an axis from 0 to 100 with no change at 50.
 }
 
-// measure is one number of a run.
-type measure struct {
-	name         string
-	value        float64
-	format       func(float64) string
-	exact        bool // It has no noise.
-	moreIsBetter bool
-}
-
-func measures(r *results.Results) (all []measure) {
-	whole := func(n float64) string { return fmt.Sprintf("%.0f", n) }
-	if total := float64(r.MeasuredRequests.Total); total > 0 {
-		all = append(all, measure{"Success rate", r.MeasuredRequests.SuccessRate, units.Percent, true, true})
-		if r.Version > 0 {
-			tenths := func(n float64) string { return fmt.Sprintf("%.1f", n) }
-			all = append(all,
-				measure{"Malformed frames per 1,000 requests", 1000 * float64(results.Sum(r.Overall.Malformed)) / total, tenths, true, false},
-				measure{"Requests a second", r.Overall.Throughput, tenths, false, true})
+func changes(run, earlier *results.Results) (rows []change) {
+	// Nothing is better in a run that fails more, since failing a request is quicker and cheaper than serving it.
+	failsMore := run.MeasuredRequests.SuccessRate < earlier.MeasuredRequests.SuccessRate-results.Negligible
+	for _, c := range baseline.Compare(&run.Summary, &earlier.Summary) {
+		row := change{
+			Name: c.Name, Before: c.Format(c.Before), Rounds: results.Absent, After: c.Format(c.After), From: 50,
 		}
-	}
-	for _, kind := range results.Kinds() {
-		if f, measured := r.Overall.Figures[kind.Name]; measured && kind.Name != "audio_duration" {
-			all = append(all,
-				measure{name: kind.Title + " p50", value: f.P50, format: kind.Format},
-				measure{name: kind.Title + " p99", value: f.P99, format: kind.Format})
+		if c.Low < c.High {
+			row.Rounds = c.Format(c.Low) + " to " + c.Format(c.High)
 		}
-	}
-	if len(r.Rounds) > 0 && r.Rounds[len(r.Rounds)-1].Samples > 0 {
-		last := r.Rounds[len(r.Rounds)-1]
-		all = append(all,
-			measure{name: "Steady RSS, last round", value: last.SteadyRSS, format: units.Bytes},
-			measure{name: "Goroutines, last round", value: last.GoroutinesSteady, format: whole})
-	}
-	return all
-}
-
-func changes(run, baseline *results.Results) (all []change) {
-	earlier := measures(baseline)
-	for _, now := range measures(run) {
-		i := slices.IndexFunc(earlier, func(m measure) bool { return m.name == now.name })
-		if i < 0 {
-			continue
-		}
-		was := earlier[i].value
-		c, share := change{Name: now.name, Before: now.format(was), After: now.format(now.value), Change: "none"}, 0.0
+		var share float64
 		switch {
-		case now.value == was:
-		case was == 0:
-			share, c.Change = 1, "from 0"
+		case c.Missing:
+			row.After, row.Change = results.Absent, "not measured"
+		case c.After == c.Before:
+			row.Change = "none"
+		case c.Before == 0:
+			share, row.Change = 1, "from 0"
 		default:
-			share = now.value/was - 1
-			c.Change = fmt.Sprintf("%+.1f%%", 100*share)
+			share = c.After/c.Before - 1
+			row.Change = fmt.Sprintf("%+.1f%%", 100*share)
 		}
-		if math.Abs(share) >= noise || now.exact && share != 0 {
-			c.Verdict = "worse"
-			if share > 0 == now.moreIsBetter {
-				c.Verdict = "better"
-			}
+		if c.Worsening >= slight {
+			row.Verdict = "worse"
+		} else if c.Worsening <= -slight && !failsMore {
+			row.Verdict = "better"
 		}
-		c.Width = math.Round(500*min(math.Abs(share), 1)) / 10
-		if c.From = 50; share < 0 {
-			c.From -= c.Width
+		row.Width = math.Round(500*min(math.Abs(share), 1)) / 10
+		if share < 0 {
+			row.From -= row.Width
 		}
-		all = append(all, c)
+		rows = append(rows, row)
 	}
-	return all
-}
-
-// unlike lists the settings that differ, which may explain a change.
-func unlike(run, baseline *results.Results) string {
-	var differences []string
-	add := func(name, was, now string) {
-		if was != now {
-			differences = append(differences, fmt.Sprintf("%s (%q, now %q)", name, was, now))
-		}
-	}
-	add("load", baseline.Describe(), run.Describe())
-	add("API", baseline.Plan.API, run.Plan.API)
-	for _, key := range []string{"delay_ms", "stream_interval_ms", "stream_content_frames", "jitter_ms", "faults", "slots", "envoy_config", "envoy_version", "cpus"} {
-		add(key, baseline.Env[key], run.Env[key])
-	}
-	for _, kind := range results.Kinds() {
-		if was, now := baseline.Overall.Figures[kind.Name].Source, run.Overall.Figures[kind.Name].Source; was != "" && now != "" {
-			add("source of "+kind.Name, was, now)
-		}
-	}
-	return strings.Join(differences, "; ")
+	return rows
 }

@@ -22,7 +22,8 @@ type point struct {
 type series struct {
 	Name, Class string
 	points      []point
-	Path        string
+	dotted      bool // Every point is marked, and not only those that no line reaches.
+	Path, Dots  string
 }
 
 type tick struct {
@@ -31,16 +32,26 @@ type tick struct {
 }
 
 type band struct {
-	From, Width float64
-	Label       string
+	From, Width  float64
+	Label, Class string
 }
+
+// mark is a vertical line.
+type mark struct {
+	At           float64
+	Label, Class string
+}
+
+// LabelOnLeft reports whether the label has more room on that side.
+func (m mark) LabelOnLeft() bool { return m.At > (left+right)/2 }
 
 // chart is a line chart, in the units of its SVG.
 type chart struct {
 	Title, XLabel, YUnit string
 	XTicks, YTicks       []tick
 	Bands                []band
-	Marks                []tick
+	WarmUp               bool // One of the bands is the warm-up.
+	Marks                []mark
 	Series               []series
 }
 
@@ -58,7 +69,8 @@ func fixed(name string, scale float64) unit {
 	return func(float64) (string, float64) { return name, scale }
 }
 
-// plot takes everything along x as a share of the axis, and starts y at 0. It reports whether there is anything to draw.
+// plot takes everything along x as a share of the axis, and starts y at 0.
+// It reports whether there is anything to draw.
 func (c *chart) plot(u unit, all ...series) bool {
 	var largest float64
 	for _, s := range all {
@@ -77,20 +89,13 @@ func (c *chart) plot(u unit, all ...series) bool {
 		c.YTicks = append(c.YTicks, tick{toY(i / steps), strconv.FormatFloat(i*step, 'g', 6, 64)})
 	}
 	for i, s := range c.Series {
-		var path strings.Builder
-		for j, p := range s.points {
-			format := "L%.1f %.1f"
-			if j == 0 || p.starts {
-				format = "M%.1f %.1fh0" // With round caps, a lone point shows as a dot.
-			}
-			fmt.Fprintf(&path, format, toX(p.x), toY(p.y*scale/(steps*step)))
-		}
-		c.Series[i].Path = path.String()
+		c.Series[i].Path, c.Series[i].Dots = s.trace(steps * step / scale)
 	}
-	for _, ticks := range [][]tick{c.XTicks, c.Marks} {
-		for i := range ticks {
-			ticks[i].At = toX(ticks[i].At)
-		}
+	for i, t := range c.XTicks {
+		c.XTicks[i].At = toX(t.At)
+	}
+	for i, m := range c.Marks {
+		c.Marks[i].At = toX(m.At)
 	}
 	for i, b := range c.Bands {
 		c.Bands[i].From, c.Bands[i].Width = toX(b.From), toX(b.Width)-left
@@ -101,6 +106,33 @@ func (c *chart) plot(u unit, all ...series) bool {
 func toX(share float64) float64 { return math.Round(10*(left+share*(right-left))) / 10 }
 
 func toY(share float64) float64 { return math.Round(10*(bottom-share*(bottom-top))) / 10 }
+
+// evenTicks returns round values along an axis from 0 to this length.
+func evenTicks(length float64) (ticks []tick) {
+	step := roundStep(length / 8)
+	for i := 0.0; i*step <= length; i++ {
+		ticks = append(ticks, tick{i * step / length, strconv.FormatFloat(i*step, 'g', 6, 64)})
+	}
+	return ticks
+}
+
+// trace returns the SVG paths of a series' lines and of its dots, given the value at the top of the axis.
+func (s series) trace(ceiling float64) (path, dots string) {
+	var lines, marks strings.Builder
+	starts := func(i int) bool { return i == 0 || i == len(s.points) || s.points[i].starts }
+	for i, p := range s.points {
+		at := fmt.Sprintf("%.1f %.1f", toX(p.x), toY(p.y/ceiling))
+		if starts(i) {
+			lines.WriteString("M" + at)
+		} else {
+			lines.WriteString("L" + at)
+		}
+		if s.dotted || starts(i) && starts(i+1) {
+			marks.WriteString("M" + at + "h0") // With round caps, a line of no length shows as a dot.
+		}
+	}
+	return lines.String(), marks.String()
+}
 
 // roundStep returns the least of 1, 2 or 5 times a power of ten that is at least this.
 func roundStep(least float64) float64 {

@@ -21,22 +21,29 @@ func curve(name, class string, f results.Figure) series {
 }
 
 func distributions(run, baseline *results.Results) (charts []chart) {
+	tapName := "ssetap"
+	if run.Overall.TapCoverage.Others > 0 {
+		tapName = "ssetap, with others' requests"
+	}
 	for _, kind := range results.Kinds() {
-		f, measured := run.Overall.Figures[kind.Name]
+		_, measured := run.Overall.Figure(kind.Name)
 		if !measured {
 			continue
 		}
 		var all []series
 		if baseline != nil {
-			all = append(all, curve("baseline", "baseline", baseline.Overall.Figures[kind.Name]))
+			earlier, _ := baseline.Overall.Figure(kind.Name)
+			all = append(all, curve("baseline", "baseline", earlier))
 		}
-		if f.Source != results.FromClient {
-			all = append(all, curve("ssetap", "main", f))
+		if byTap := run.Overall.Figures[kind.Name]; byTap.Source != results.FromClient {
+			all = append(all, curve(tapName, "main", byTap))
 		}
 		if client := run.Overall.Client; client != nil {
 			all = append(all, curve("client", "second", client.Figures[kind.Name]))
 		}
-		c := chart{Title: kind.Title, XLabel: "percentile", XTicks: []tick{{0, "0"}, {tail(50), "50"}, {tail(90), "90"}, {tail(99), "99"}, {1, "99.9"}}}
+		c := chart{Title: kind.Title, XLabel: "percentile", XTicks: []tick{
+			{0, "0"}, {tail(50), "50"}, {tail(90), "90"}, {tail(99), "99"}, {1, "99.9"},
+		}}
 		u := unit(seconds)
 		if kind.Ratio {
 			u = fixed("ratio", 1)

@@ -3,7 +3,6 @@ package report
 import (
 	"os"
 	"path/filepath"
-	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -11,22 +10,50 @@ import (
 	"github.com/ssetap/ssetap/internal/soak/results"
 )
 
+// rounds returns results with one round of 100 requests for each of these times to the first frame.
+func rounds(successful int, perSecond float64, firstFrames ...float64) *results.Results {
+	r := &results.Results{}
+	r.MeasuredRequests = results.Requests{Total: 100 * len(firstFrames), SuccessRate: float64(successful) / 100}
+	for _, seconds := range firstFrames {
+		m := results.Measures{TotalRequests: 100, Successful: successful, Failed: 100 - successful, Throughput: perSecond}
+		m.Figures = map[string]results.Figure{"first_frame": {Count: min(successful, 50), P50: seconds}}
+		r.Rounds = append(r.Rounds, results.Round{Measures: m})
+	}
+	return r
+}
+
 func TestChangesFromTheBaseline(t *testing.T) {
-	run := func(success, throughput, p50, p99 float64, malformed int) *results.Results {
-		r := &results.Results{Summary: results.Summary{Version: 1, MeasuredRequests: results.Requests{Total: 1000, SuccessRate: success}}}
-		r.Overall.Throughput, r.Overall.Malformed = throughput, map[string]int{"invalid_json": malformed}
-		r.Overall.Figures = map[string]results.Figure{"first_frame": {P50: p50, P99: p99}}
-		return r
+	earlier := rounds(100, 10, 0.9, 1, 1.1)
+	for want, run := range map[string]*results.Results{
+		"none, +50.0% better, -50.0% better":        rounds(100, 15, 0.5),
+		"none, +2.0%, +25.0%":                       rounds(100, 10.2, 1.25),
+		"none, -20.0% worse, +50.0% worse":          rounds(100, 8, 1.5),
+		"from 0 worse, -100.0% worse, not measured": rounds(0, 320, 0),
+		"from 0 worse, +100.0%, -90.0%":             rounds(50, 40, 0.1),
+	} {
+		var got []string
+		for _, c := range changes(run, earlier) {
+			got = append(got, strings.TrimSpace(c.Change+" "+c.Verdict))
+		}
+		if strings.Join(got, ", ") != want {
+			t.Errorf("got %q, want %s", got, want)
+		}
 	}
-	got := map[string]string{}
-	for _, c := range changes(run(0.999, 150, 0.51, 0.5, 1), run(1, 100, 0.5, 1, 0)) {
-		got[c.Name] = strings.TrimSpace(c.Change + " " + c.Verdict)
+}
+
+func TestAStallIsADotAndNoClimb(t *testing.T) {
+	line := timeline{start: time.Unix(0, 0), length: 20 * time.Second, interval: time.Second}
+	gaps := map[int64]float64{0: 0.05, 1: 0.05, 10: 9, 15: 0.05, 16: 0.05}
+	for second := range int64(20) {
+		s := results.Sample{Time: time.Unix(second, 0)}
+		if gap, measured := gaps[second]; measured {
+			s.InterFrameP99 = &gap
+		}
+		line.samples = append(line.samples, s)
 	}
-	if want := (map[string]string{
-		"Success rate": "-0.1% worse", "Malformed frames per 1,000 requests": "from 0 worse", "Requests a second": "+50.0% better",
-		"First frame p50": "+2.0%", "First frame p99": "-50.0% better",
-	}); !reflect.DeepEqual(got, want) {
-		t.Errorf("got %v, want %v", got, want)
+	path, dots := line.line("", "", func(s results.Sample) *float64 { return s.InterFrameP99 }).trace(10)
+	if strings.Count(path, "M") != 3 || strings.Count(path, "L") != 2 || dots != "M279.0 41.0h0" {
+		t.Errorf("the line is %s, and the dots are %s", path, dots)
 	}
 }
 
@@ -34,7 +61,7 @@ func TestALongLineKeepsItsSpikeAndItsHole(t *testing.T) {
 	line := timeline{start: time.Unix(0, 0), length: 100_000 * time.Second, interval: time.Second}
 	for i := range int64(100_000) {
 		if i < 50_000 || i > 51_000 {
-			line.samples = append(line.samples, results.Sample{Time: time.Unix(i, 0), RSS: 1})
+			line.samples = append(line.samples, results.Sample{Time: time.Unix(i, 0), Memory: &results.Memory{RSS: 1}})
 		}
 	}
 	line.samples[777].RSS = 9

@@ -8,36 +8,37 @@ import (
 	"strings"
 )
 
-// bench returns summary.bench, in the format of `go test -bench`. A row leaves out what was not measured.
-func (s *Summary) bench() []byte {
+// bench returns summary.bench with this process's memory, in the format of `go test -bench`.
+// A row leaves out what was not measured.
+func (s *Summary) bench(of Process) []byte {
 	var units, rows bytes.Buffer
 	declared := map[string]bool{}
 	for i, r := range s.Rounds {
 		var row string
 		add := func(unit, better string, value float64) {
 			if !declared[unit] {
-				// With one value a round, benchstat shows a change only if told that there is no noise.
-				fmt.Fprintf(&units, "Unit %s better=%s assume=exact\n", unit, better)
+				// benchstat reports a conflict unless these lines equal those of semantic-router's harness.
+				fmt.Fprintf(&units, "Unit %s better=%s assume=nothing\n", unit, better)
 				declared[unit] = true
 			}
 			row += " " + strconv.FormatFloat(value, 'f', -1, 64) + " " + unit
 		}
-		if r.Samples > 0 {
-			add("peak-RSS-bytes", "lower", r.PeakRSS)
-			add("steady-RSS-bytes", "lower", r.SteadyRSS)
-			add("gc-live-bytes", "lower", r.GCLive)
-			add("goroutines-steady", "lower", r.GoroutinesSteady)
+		if used := of.Resources(r); used.Samples > 0 {
+			add("peak-RSS-bytes", "lower", used.PeakRSS)
+			add("steady-RSS-bytes", "lower", used.SteadyRSS)
+			add("gc-live-bytes", "lower", used.GCLive)
+			add("goroutines-steady", "lower", used.GoroutinesSteady)
 		}
 		if r.P99Latency > 0 {
 			add("p99-latency-ns", "lower", trim(r.P99Latency*1e6))
 		}
 		if r.SuccessRate != nil {
 			add("success-rate", "higher", trim(*r.SuccessRate))
-			add("requests/s", "higher", trim(r.Throughput))
-			add("malformed-frames", "lower", float64(Sum(r.Malformed)))
+			add("requests/s", "higher", trim(r.SuccessesPerSecond()))
+			add("malformed-frames", "lower", float64(r.MalformedFrames()))
 		}
 		for _, kind := range Kinds() {
-			f, measured := r.Figures[kind.Name]
+			f, measured := r.Figure(kind.Name)
 			if !measured || kind.Name == "audio_duration" { // Neither more nor less of it is better.
 				continue
 			}

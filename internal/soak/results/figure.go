@@ -2,6 +2,7 @@ package results
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/ssetap/ssetap/internal/histogram"
@@ -15,33 +16,62 @@ const (
 	FromClient  = "client"
 )
 
+// The names of the figures that have rules of their own.
+const (
+	LongestGap = "inter_frame_max"
+	PerToken   = "time_per_output_token"
+)
+
 // Kind describes one of the figures.
 type Kind struct {
-	Name   string
-	Title  string
-	Metric string // The tap's histogram.
-	Ratio  bool   // Otherwise it is in seconds.
+	Name    string
+	Title   string
+	Metric  string // The tap's histogram.
+	Ratio   bool   // Otherwise it is in seconds.
+	TapOnly bool   // The client does not measure it.
+	Sampler string // For a figure with many samples a stream, the figure that has one for each such stream.
 }
 
 // Kinds lists the figures in the order in which they are shown.
 func Kinds() []Kind {
 	return []Kind{
-		{"first_frame", "First frame", "ssetap_first_frame_seconds", false},
-		{"first_output", "First output (TTFT)", "ssetap_first_output_seconds", false},
-		{"inter_frame", "Gap between frames", "ssetap_inter_frame_seconds", false},
-		{"inter_output", "Gap between outputs (ITL)", "ssetap_inter_output_seconds", false},
-		{"time_per_output_token", "Time per output token (TPOT)", "ssetap_time_per_output_token_seconds", false},
-		{"duration", "End to end", "ssetap_stream_duration_seconds", false},
-		{"first_audio", "First audio", "ssetap_first_audio_seconds", false},
-		{"audio_duration", "Audio duration", "ssetap_audio_duration_seconds", false},
-		{"audio_rtf", "Audio real-time factor", "ssetap_audio_real_time_factor", true},
-		{"audio_underrun", "Audio underrun", "ssetap_audio_underrun_seconds", false},
+		{Name: "first_frame", Title: "First frame", Metric: "ssetap_first_frame_seconds"},
+		{Name: "first_output", Title: "First output (TTFT)", Metric: "ssetap_first_output_seconds"},
+		{Name: "inter_frame", Title: "Gap between frames", Metric: "ssetap_inter_frame_seconds", Sampler: LongestGap},
+		{
+			Name: "inter_output", Title: "Gap between outputs (ITL)", Metric: "ssetap_inter_output_seconds",
+			Sampler: LongestGap,
+		},
+		{Name: LongestGap, Title: "Longest gap of a stream", Metric: "ssetap_inter_frame_max_seconds"},
+		{Name: PerToken, Title: "Time per output token (TPOT)", Metric: "ssetap_time_per_output_token_seconds"},
+		{Name: "duration", Title: "End to end", Metric: "ssetap_stream_duration_seconds"},
+		{Name: "first_audio", Title: "First audio", Metric: "ssetap_first_audio_seconds"},
+		{Name: "audio_duration", Title: "Audio duration", Metric: "ssetap_audio_duration_seconds", TapOnly: true},
+		{
+			Name: "audio_rtf", Title: "Audio real-time factor", Metric: "ssetap_audio_real_time_factor",
+			Ratio: true, TapOnly: true,
+		},
+		{Name: "audio_underrun", Title: "Audio underrun", Metric: "ssetap_audio_underrun_seconds", TapOnly: true},
 	}
+}
+
+// KindOf returns the Kind with this name.
+func KindOf(name string) (Kind, bool) {
+	kinds := Kinds()
+	i := slices.IndexFunc(kinds, func(k Kind) bool { return k.Name == name })
+	if i < 0 {
+		return Kind{}, false
+	}
+	return kinds[i], true
 }
 
 // ErrorKinds lists the keys of Reconciliation.TapError.
 func ErrorKinds() []Kind {
-	return []Kind{{Name: "first_frame", Title: "First frame"}, {Name: "mean_gap", Title: "Mean gap"}, {Name: "max_gap", Title: "Longest gap"}}
+	return []Kind{
+		{Name: "first_frame", Title: "First frame"},
+		{Name: "mean_gap", Title: "Mean gap"},
+		{Name: "max_gap", Title: "Longest gap"},
+	}
 }
 
 // Format prints a value of this kind.
@@ -54,34 +84,60 @@ func (k Kind) Format(value float64) string {
 
 // Figure is a distribution.
 type Figure struct {
-	Source string  `json:"source"`
-	Count  int     `json:"count"`
-	Mean   float64 `json:"mean"`
-	P50    float64 `json:"p50"`
-	P90    float64 `json:"p90"`
-	P99    float64 `json:"p99"`
+	Source string   `json:"source"`
+	Count  int      `json:"count"`
+	Mean   float64  `json:"mean"`
+	P50    float64  `json:"p50"`
+	P90    float64  `json:"p90"`
+	P95    *float64 `json:"p95,omitempty"` // Results of earlier releases lack this and Max.
+	P99    float64  `json:"p99"`
+	Max    *float64 `json:"max,omitempty"`
 	// Percentiles has pairs of percentile and value, to draw from. Only pooled figures have it.
 	Percentiles [][2]float64 `json:"percentiles,omitempty"`
 }
 
+// curveShares are the points of a Figure's Percentiles.
+var curveShares = []float64{
+	.01, .05, .1, .2, .3, .4, .5, .6, .7, .8, .85, .9, .93, .95, .97, .98, .99, .993, .995, .997, .998, .999,
+}
+
 // NewFigure describes a histogram that is not empty.
 func NewFigure(h *histogram.Histogram, source string, curve bool) Figure {
-	q := h.Quantiles(0.5, 0.9, 0.99)
-	f := Figure{Source: source, Count: h.Count(), Mean: trim(h.Mean()), P50: trim(q[0]), P90: trim(q[1]), P99: trim(q[2])}
+	q := h.Quantiles(0.5, 0.9, 0.95, 0.99)
+	f := Figure{
+		Source: source, Count: h.Count(), Mean: trim(h.Mean()), Max: new(trim(h.Max())),
+		P50: trim(q[0]), P90: trim(q[1]), P95: new(trim(q[2])), P99: trim(q[3]),
+	}
 	if curve {
-		shares := []float64{.01, .05, .1, .2, .3, .4, .5, .6, .7, .8, .85, .9, .93, .95, .97, .98, .99, .993, .995, .997, .998, .999}
-		for i, value := range h.Quantiles(shares...) {
-			f.Percentiles = append(f.Percentiles, [2]float64{trim(100 * shares[i]), trim(value)})
+		for i, value := range h.Quantiles(curveShares...) {
+			f.Percentiles = append(f.Percentiles, [2]float64{trim(100 * curveShares[i]), trim(value)})
 		}
 	}
 	return f
 }
 
-// Statistics names the values that Values returns.
-func Statistics() []string { return []string{"mean", "p50", "p90", "p99"} }
+// Statistics names what Value can return.
+func Statistics() []string { return []string{"mean", "p50", "p90", "p95", "p99", "max"} }
 
-// Values returns the mean, the median, and the 90th and 99th percentiles.
-func (f Figure) Values() []float64 { return []float64{f.Mean, f.P50, f.P90, f.P99} }
+// Value returns one of the Statistics, and false if the figure does not have it.
+func (f Figure) Value(statistic string) (float64, bool) {
+	value := map[string]*float64{
+		"mean": &f.Mean, "p50": &f.P50, "p90": &f.P90, "p95": f.P95, "p99": &f.P99, "max": f.Max,
+	}[statistic]
+	if value == nil || f.Count == 0 {
+		return 0, false
+	}
+	return *value, true
+}
+
+// Cell prints one of a figure's Statistics, or Absent.
+func (k Kind) Cell(f Figure, statistic string) string {
+	value, measured := f.Value(statistic)
+	if !measured {
+		return Absent
+	}
+	return k.Format(value)
+}
 
 // trim keeps six digits.
 func trim(value float64) float64 {

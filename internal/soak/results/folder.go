@@ -22,6 +22,7 @@ const (
 	samplesFile  = "timeseries.json"
 	requestsFile = "requests.jsonl"
 	profilesDir  = "profiles"
+	gatewayDir   = "gateway" // It has the same files, for the process of the gateway under test.
 	ReportFile   = "report.html"
 )
 
@@ -59,9 +60,14 @@ func (f *Folder) Create() error {
 		return fmt.Errorf("making the results folder: %w", err)
 	}
 	if f.overwrite {
-		profiles, _ := fs.Glob(os.DirFS(f.dir), profilesDir+"/heap-*.pb.gz") // The pattern is valid.
-		for _, name := range append(profiles, summaryFile, benchFile, requestsFile, ReportFile) {
-			_ = os.Remove(filepath.Join(f.dir, name)) // Most are not there.
+		for _, pattern := range []string{
+			summaryFile, benchFile, requestsFile, ReportFile, profilesDir + "/heap-*.pb.gz",
+			Gateway.file(benchFile), Gateway.file(samplesFile), Gateway.file(profilesDir + "/heap-*.pb.gz"),
+		} {
+			names, _ := fs.Glob(os.DirFS(f.dir), pattern) // The patterns are valid.
+			for _, name := range names {
+				f.keep(os.Remove(filepath.Join(f.dir, name)))
+			}
 		}
 	}
 	if err := os.WriteFile(filepath.Join(f.dir, samplesFile), nil, 0o644); err != nil {
@@ -81,7 +87,10 @@ func (f *Folder) WriteSummary(s *Summary) {
 		return
 	}
 	f.replace(summaryFile, []byte(text.String()))
-	f.replace(benchFile, s.bench())
+	f.replace(benchFile, s.bench(Tap))
+	if s.Plan.GatewayMetricsURL != "" {
+		f.replace(Gateway.file(benchFile), s.bench(Gateway))
+	}
 }
 
 // WriteEnv writes run-env.txt.
@@ -94,14 +103,13 @@ func (f *Folder) WriteEnv(env map[string]string) {
 }
 
 // WriteProfile keeps a heap profile from the start or the end of a phase.
-func (f *Folder) WriteProfile(phase, edge string, profile []byte) {
-	f.keep(os.MkdirAll(filepath.Join(f.dir, profilesDir), 0o755))
+func (f *Folder) WriteProfile(of Process, phase, edge string, profile []byte) {
 	name := fmt.Sprintf("heap-%s-%s-%s.pb.gz", phase, edge, time.Now().UTC().Format("20060102-150405"))
-	f.replace(filepath.Join(profilesDir, name), profile)
+	f.replace(of.file(profilesDir+"/"+name), profile)
 }
 
 // AddSample appends to timeseries.json, and reports whether there was room.
-func (f *Folder) AddSample(s Sample) bool { return f.add(samplesFile, s) }
+func (f *Folder) AddSample(of Process, s Sample) bool { return f.add(of.file(samplesFile), s) }
 
 // AddRequest appends to requests.jsonl, and reports whether there was room.
 func (f *Folder) AddRequest(request any) bool { return f.add(requestsFile, request) }
@@ -117,21 +125,34 @@ func (f *Folder) add(name string, value any) (room bool) {
 	log := f.logs[name]
 	if log == nil {
 		log = &lineLog{}
-		if log.file, err = os.Create(filepath.Join(f.dir, name)); err != nil {
+		log.file, err = os.Create(f.place(name))
+		if err != nil {
 			return true
 		}
 		f.logs[name] = log
 	}
-	if log.written += len(line) + 1; log.written > MaxLogBytes {
+	log.written += len(line) + 1
+	if log.written > MaxLogBytes {
 		return false
 	}
 	_, err = log.file.Write(append(line, '\n'))
 	return true
 }
 
+// place returns the path of a file, and makes the subfolder that it is in.
+func (f *Folder) place(name string) string {
+	parent := f.dir
+	parts := strings.Split(name, "/")
+	for _, part := range parts[:len(parts)-1] {
+		parent = filepath.Join(parent, part)
+		_ = os.Mkdir(parent, 0o755) // Unless it is there already, writing the file reports the cause.
+	}
+	return filepath.Join(f.dir, name)
+}
+
 // replace never leaves half a file.
 func (f *Folder) replace(name string, data []byte) {
-	path := filepath.Join(f.dir, name)
+	path := f.place(name)
 	err := os.WriteFile(path+".tmp", data, 0o644)
 	if err == nil {
 		err = os.Rename(path+".tmp", path)

@@ -17,7 +17,7 @@ func (s *Summary) Print(out io.Writer) {
 	for _, note := range s.Notes {
 		_, _ = fmt.Fprintln(out, "Note:", printable(note))
 	}
-	_, _ = fmt.Fprintln(out, s.Verdict())
+	_, _ = fmt.Fprintln(out, printable(s.Verdict()))
 }
 
 // Print writes the table for a terminal, after a blank line.
@@ -48,7 +48,7 @@ func (t Table) Print(out io.Writer) {
 		_, _ = fmt.Fprintln(out, strings.TrimRight(line.String(), " "))
 	}
 	if t.Remark != "" {
-		_, _ = fmt.Fprintf(out, "  %s\n", t.Remark)
+		_, _ = fmt.Fprintf(out, "  %s\n", printable(t.Remark))
 	}
 }
 

@@ -18,8 +18,9 @@ import (
 type Results struct {
 	Dir string
 	Summary
-	Env     map[string]string
-	Samples []Sample
+	Env            map[string]string
+	Samples        []Sample
+	GatewaySamples []Sample
 }
 
 // Read needs only summary.json. One without a version is taken as written by semantic-router's harness.
@@ -40,7 +41,8 @@ func Read(dir string) (*Results, error) {
 		return nil, fmt.Errorf("%s is not a soak summary: it has no started_at", path)
 	}
 
-	if data, err = readFile(filepath.Join(dir, envFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	data, err = readFile(filepath.Join(dir, envFile))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
 	for line := range strings.Lines(string(data)) {
@@ -49,8 +51,20 @@ func Read(dir string) (*Results, error) {
 		}
 	}
 
-	path = filepath.Join(dir, samplesFile)
-	if data, err = readFile(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	r.Samples, err = readSamples(filepath.Join(dir, samplesFile))
+	if err != nil {
+		return nil, err
+	}
+	r.GatewaySamples, err = readSamples(filepath.Join(dir, Gateway.file(samplesFile)))
+	if err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+func readSamples(path string) (samples []Sample, err error) {
+	data, err := readFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
 	number := 0
@@ -59,12 +73,12 @@ func Read(dir string) (*Results, error) {
 		var s Sample
 		// A killed run can leave its last line cut.
 		if err := json.Unmarshal(line, &s); err == nil {
-			r.Samples = append(r.Samples, s)
+			samples = append(samples, s)
 		} else if bytes.HasSuffix(line, []byte("\n")) && len(bytes.TrimSpace(line)) > 0 {
 			return nil, fmt.Errorf("%s, line %d: %w", path, number, err)
 		}
 	}
-	return r, nil
+	return samples, nil
 }
 
 func readFile(path string) ([]byte, error) {

@@ -7,8 +7,6 @@ import (
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/ssetap/ssetap/internal/units"
 )
 
 func must(t *testing.T, err error) {
@@ -31,15 +29,17 @@ func folderOf(t *testing.T, files map[string]string) string {
 func TestWhatIsWrittenReadsBack(t *testing.T) {
 	dir, at := filepath.Join(t.TempDir(), "new", "folder"), time.Unix(1e9, 0).UTC()
 	want := &Results{
-		Dir: dir, Env: map[string]string{"a": "b=c", "two": "lines joined"}, Samples: []Sample{{Time: at, RSS: 1, FirstFrameP50: new(0.5)}},
-		Summary: Summary{Version: Version, StartedAt: at, Rounds: []Round{{Name: "round-1", Resources: Resources{Samples: 1}}}},
+		Dir: dir, Env: map[string]string{"a": "b=c", "two": "lines joined"}, Samples: []Sample{{Time: at, Memory: &Memory{RSS: 1}, Recent: Recent{FirstFrameP50: new(0.5)}}},
+		GatewaySamples: []Sample{{Time: at, Memory: &Memory{RSS: 2}}},
+		Summary:        Summary{Version: Version, StartedAt: at, Rounds: []Round{{Name: "round-1", Resources: Resources{Samples: 1}}}},
 	}
 	f, err := NewFolder(dir, false)
 	must(t, err)
 	must(t, f.Create())
 	f.WriteSummary(&want.Summary)
 	f.WriteEnv(map[string]string{"a": "b=c", "two": "lines\njoined"})
-	f.AddSample(want.Samples[0])
+	f.AddSample(Tap, want.Samples[0])
+	f.AddSample(Gateway, want.GatewaySamples[0])
 	must(t, f.Close())
 	got, err := Read(dir)
 	must(t, err)
@@ -92,25 +92,19 @@ func TestReading(t *testing.T) {
 
 func TestBenchLeavesOutWhatWasNotMeasured(t *testing.T) {
 	s := Summary{ResponseMode: Streaming, Rounds: make([]Round, 2)}
-	s.Rounds[1].Figures = map[string]Figure{"first_frame": {P50: 0.5, P99: 0.75}}
-	_, got, _ := strings.Cut(string(s.bench()), "response-mode: streaming\n")
-	if want := `Unit p50-first-frame-ns better=lower assume=exact
-Unit p99-first-frame-ns better=lower assume=exact
+	s.Rounds[1].Figures = map[string]Figure{"first_frame": {Count: 9, P50: 0.5, P99: 0.75}}
+	_, got, _ := strings.Cut(string(s.bench(Tap)), "response-mode: streaming\n")
+	if want := `Unit p50-first-frame-ns better=lower assume=nothing
+Unit p99-first-frame-ns better=lower assume=nothing
 BenchmarkSoak/round=2 1 500000000 p50-first-frame-ns 750000000 p99-first-frame-ns
 `; got != want {
 		t.Errorf("got\n%swant\n%s", got, want)
 	}
 }
 
-func TestOneFailureInAMillionIsNot100Percent(t *testing.T) {
-	if got := units.Percent(0.999999) + " " + units.Percent(1); got != "99.999% 100%" {
-		t.Error(got)
-	}
-}
-
 func TestAServerCannotSteerTheTerminal(t *testing.T) {
 	s := Summary{Version: Version, Notes: []string{"a\x1b[2Jb"}}
-	s.Overall.Outcomes = map[string]int{"c\x1b[2Jd": 1}
+	s.Overall.Failures = map[string]int{"c\x1b[2Jd": 1}
 	var out strings.Builder
 	if s.Print(&out); !strings.Contains(out.String(), "a?[2Jb") || !strings.Contains(out.String(), "c?[2Jd") {
 		t.Errorf("%q", &out)

@@ -27,9 +27,12 @@ type Summary struct {
 	MeasuredRequests Requests        `json:"measured_requests"`
 	ScrapeErrors     int             `json:"scrape_errors"`
 	TapRestarts      int             `json:"tap_restarts"`
+	GatewayRestarts  int             `json:"gateway_restarts,omitempty"`
 	Notes            []string        `json:"notes"`
 	Gates            []Verdict       `json:"gates"`
 	Growth           *Growth         `json:"growth,omitempty"`
+	GatewayGrowth    *Growth         `json:"gateway_growth,omitempty"`
+	Ramp             *Ramp           `json:"ramp,omitempty"`
 	Reconciliation   *Reconciliation `json:"reconciliation,omitempty"`
 	Overall          Measures        `json:"overall"` // The rounds pooled, without the warm-up.
 	Warmup           *Round          `json:"warmup"`
@@ -55,6 +58,24 @@ type Plan struct {
 	QuietGap       time.Duration `json:"quiet_gap"`
 	SampleInterval time.Duration `json:"sample_interval"`
 	WarmupDuration time.Duration `json:"warmup_duration"`
+
+	GatewayMetricsURL string   `json:"gateway_metrics_url,omitempty"` // Of the process whose memory is followed.
+	GatewayPprofURL   string   `json:"gateway_pprof_url,omitempty"`
+	Poisson           bool     `json:"poisson,omitempty"`
+	Ramp              Steps    `json:"ramp,omitzero"`
+	Workload          Workload `json:"workload,omitzero"`
+	SLO               []string `json:"slo,omitempty"`
+	Baseline          string   `json:"baseline,omitempty"`
+}
+
+// Workload describes the requests, without their text.
+type Workload struct {
+	Prompts      string  `json:"prompts,omitempty"` // The file's name.
+	InputTokens  string  `json:"input_tokens,omitempty"`
+	OutputTokens string  `json:"output_tokens,omitempty"` // A range, or the limit that all requests share.
+	IgnoreEOS    bool    `json:"ignore_eos,omitempty"`
+	ToolCalls    float64 `json:"tool_calls,omitempty"`
+	HangUps      float64 `json:"hang_ups,omitempty"`
 }
 
 // Requests counts the requests of every round.
@@ -71,11 +92,13 @@ type Round struct {
 	Concurrency int       `json:"concurrency"`
 	StartedAt   time.Time `json:"started_at"`
 	FinishedAt  time.Time `json:"finished_at"` // When the load ended.
-	Resources
+	Resources             // ssetap's.
 	Measures
+	Gateway Resources `json:"gateway,omitzero"`
+	Step    *Step     `json:"step,omitempty"` // Only in a ramp.
 }
 
-// Resources is what the tap's process used under a round's load.
+// Resources is what a process used under a round's load.
 type Resources struct {
 	PeakRSS          float64 `json:"peak_rss_bytes"`
 	SteadyRSS        float64 `json:"steady_rss_bytes"`
@@ -85,42 +108,14 @@ type Resources struct {
 	Samples          int     `json:"samples"`
 }
 
-// Measures describes some traffic. Success is the client's judgement, or under watch the tap's.
-type Measures struct {
-	TotalRequests int            `json:"total_requests"`
-	Successful    int            `json:"successful"`
-	Failed        int            `json:"failed"`
-	SuccessRate   *float64       `json:"success_rate,omitempty"`
-	Failures      map[string]int `json:"failures"`
-	Throughput    float64        `json:"throughput_qps"`
-	P99Latency    float64        `json:"p99_latency_ms"`
-	ScrapeErrors  int            `json:"scrape_errors"`
-	Stalls        int            `json:"stalls"`
-	TapPauses     int            `json:"tap_pauses"`
-	View                         // The tap's.
-	Client        *View          `json:"client,omitempty"`
-}
-
-// View is how one party saw the traffic.
-type View struct {
-	Counts
-	Figures map[string]Figure `json:"figures"`
-}
-
-// Counts are one party's totals.
-type Counts struct {
-	Outcomes     map[string]int `json:"outcomes"` // Skip reasons too.
-	Malformed    map[string]int `json:"malformed"`
-	Frames       int            `json:"frames"`
-	OutputTokens int            `json:"output_tokens"`
-}
-
 // Growth is the last round less the first.
 type Growth struct {
 	RSS            float64 `json:"rss_bytes"`
 	RSSShare       float64 `json:"rss_share"`
 	Goroutines     float64 `json:"goroutines"`
 	GoroutineShare float64 `json:"goroutine_share"`
+	Heap           float64 `json:"heap_bytes"` // Of the lowest heap in each round.
+	HeapShare      float64 `json:"heap_share"`
 }
 
 // Verdict is what came of one gate.
@@ -129,36 +124,7 @@ type Verdict struct {
 	Value    *float64 `json:"value,omitempty"`
 	Measured string   `json:"measured"`
 	Passed   bool     `json:"passed"`
-}
-
-// Reconciliation holds the parties' stories against each other, over the measured rounds.
-type Reconciliation struct {
-	Binding     bool              `json:"binding"` // False for someone else's gateway, where only totals are compared.
-	Exact       bool              `json:"exact"`
-	Requests    int               `json:"requests"`
-	Mismatched  int               `json:"mismatched"`
-	TimedOut    int               `json:"timed_out,omitempty"` // Of these, only that the tap has a record is checked.
-	Injected    map[string]int    `json:"injected,omitempty"`
-	Totals      []Total           `json:"totals"`
-	Differences []Difference      `json:"differences,omitempty"` // The first few.
-	TapError    map[string]Figure `json:"tap_error,omitempty"`   // Unsigned, against the client, one sample a request.
-}
-
-// Total is one count as each party has it.
-type Total struct {
-	Name    string `json:"name"`
-	Mock    *int   `json:"mock,omitempty"`
-	Client  int    `json:"client"`
-	Records *int   `json:"tap_records,omitempty"`
-	Metrics int    `json:"tap_metrics"`
-	Differs bool   `json:"differs"`
-}
-
-// Difference is one request on which the parties disagree.
-type Difference struct {
-	RequestID string `json:"request_id"`
-	Fault     string `json:"fault,omitempty"`
-	What      string `json:"what"`
+	Remark   string   `json:"remark,omitempty"` // Why a value cannot be trusted, or what is behind it.
 }
 
 // Sum adds up a table of counts.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"iter"
 	"strings"
+	"time"
 
 	dto "github.com/prometheus/client_model/go"
 
@@ -17,6 +18,8 @@ import (
 type change struct {
 	*view
 	stalls, pauses int
+	openAtRestart  int           // Requests of which a restart lost the end.
+	blind          time.Duration // The time for which a restart may have lost the counts.
 }
 
 func newChange() change { return change{view: newView()} }
@@ -25,6 +28,8 @@ func (c *change) merge(other change) {
 	c.view.merge(other.view)
 	c.stalls += other.stalls
 	c.pauses += other.pauses
+	c.openAtRestart += other.openAtRestart
+	c.blind += other.blind
 }
 
 // restarted reports whether two scrapes come from different processes.
@@ -35,8 +40,22 @@ func restarted(before, now gateway.Metrics) bool {
 		now.Sum("go_memstats_alloc_bytes_total") < before.Sum("go_memstats_alloc_bytes_total")
 }
 
+func openRequests(m gateway.Metrics) results.OpenRequests {
+	return results.OpenRequests{
+		Waiting: m.Sum("ssetap_requests_waiting"), Active: m.Sum("ssetap_streams_active"),
+		Stalled: m.Sum("ssetap_streams_stalled"),
+	}
+}
+
+// acrossRestart takes all that the new process has counted, and notes what the old one took with it.
+func acrossRestart(before, now gateway.Metrics, apart time.Duration) change {
+	c := between(nil, now)
+	open := openRequests(before)
+	c.openAtRestart, c.blind = int(open.Active+open.Waiting), apart
+	return c
+}
+
 // between goes series by series, so that one that expired or began again takes nothing from the others.
-// After a restart, pass nil for before.
 func between(before, now gateway.Metrics) change {
 	c := newChange()
 	counter := func(name string, add func(series *dto.Metric, gain int)) {
@@ -51,6 +70,10 @@ func between(before, now gateway.Metrics) change {
 	counter("streams_total", func(s *dto.Metric, n int) { c.outcomes.add(gateway.Label(s, "outcome"), n) })
 	counter("skipped_total", func(s *dto.Metric, n int) { c.outcomes.add(gateway.Label(s, "reason"), n) })
 	counter("malformed_frames_total", func(s *dto.Metric, n int) { c.malformed.add(gateway.Label(s, "reason"), n) })
+	counter("defects_total", func(s *dto.Metric, n int) { c.defects.add(gateway.Label(s, "kind"), n) })
+	counter("slo_requests_total", func(s *dto.Metric, n int) { c.objective.add(gateway.Label(s, "result"), n) })
+	counter("bursts_total", func(_ *dto.Metric, n int) { c.bursts += n })
+	c.findsDefects, c.findsBursts = now["ssetap_defects_total"] != nil, now["ssetap_bursts_total"] != nil
 	counter("frames_total", func(_ *dto.Metric, n int) { c.frames += n })
 	counter("stalls_total", func(_ *dto.Metric, n int) { c.stalls += n })
 	counter("pauses_total", func(_ *dto.Metric, n int) { c.pauses += n })
@@ -62,8 +85,8 @@ func between(before, now gateway.Metrics) change {
 	for _, kind := range results.Kinds() {
 		for old, series := range paired(before, now, kind.Metric) {
 			if outcome := gateway.Label(series, "outcome"); outcome == "" || outcome == refclient.Complete {
-				gained := histogram.FromPrometheus(series.GetHistogram()).Since(histogram.FromPrometheus(old.GetHistogram()))
-				c.times.of(kind.Name).Merge(gained)
+				earlier := histogram.FromPrometheus(old.GetHistogram())
+				c.times.of(kind.Name).Merge(histogram.FromPrometheus(series.GetHistogram()).Since(earlier))
 			}
 		}
 	}
@@ -91,6 +114,7 @@ func identity(series *dto.Metric) string {
 	for _, pair := range series.GetLabel() {
 		fmt.Fprintf(&id, "%s=%q,", pair.GetName(), pair.GetValue())
 	}
-	fmt.Fprint(&id, series.GetCounter().GetCreatedTimestamp().AsTime().UnixNano(), series.GetHistogram().GetCreatedTimestamp().AsTime().UnixNano())
+	fmt.Fprint(&id, series.GetCounter().GetCreatedTimestamp().AsTime().UnixNano(),
+		series.GetHistogram().GetCreatedTimestamp().AsTime().UnixNano())
 	return id.String()
 }

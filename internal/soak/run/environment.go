@@ -15,15 +15,18 @@ import (
 	"time"
 
 	"github.com/ssetap/ssetap/internal/soak/gateway"
+	"github.com/ssetap/ssetap/internal/soak/results"
 )
 
-// environment returns the contents of run-env.txt. What only a run with its own stack can know is otherwise "unknown".
-func environment(responseMode string, tap gateway.Metrics, own map[string]string) map[string]string {
+// environment returns the contents of run-env.txt. What only the built-in gateway can know is otherwise "unknown".
+func environment(responseMode string, tap *process, own map[string]string) map[string]string {
 	env := map[string]string{
 		"response_mode": responseMode, "platform": runtime.GOOS + "/" + runtime.GOARCH,
 		"cpus": strconv.Itoa(runtime.NumCPU()), "go_version": runtime.Version(),
 	}
-	for _, key := range []string{"git_sha", "delay_ms", "stream_interval_ms", "stream_content_frames", "envoy_version", "envoy_config"} {
+	for _, key := range []string{
+		"git_sha", "delay_ms", "stream_interval_ms", "stream_content_frames", "envoy_version", "envoy_config",
+	} {
 		env[key] = "unknown"
 	}
 	if build, ok := debug.ReadBuildInfo(); ok {
@@ -33,8 +36,10 @@ func environment(responseMode string, tap gateway.Metrics, own map[string]string
 			}
 		}
 	}
-	for _, series := range tap.Series("ssetap_build_info") {
-		env["ssetap_version"] = gateway.Label(series, "version")
+	if tap != nil {
+		for _, series := range tap.previous.Series("ssetap_build_info") {
+			env["ssetap_version"] = gateway.Label(series, "version")
+		}
 	}
 	maps.Copy(env, own)
 	return env
@@ -50,15 +55,26 @@ func describeStack(ctx context.Context, o gateway.StackOptions, s *gateway.Stack
 		"delay_ms": ms(o.Mock.FirstFrame), "stream_interval_ms": ms(o.Mock.Interval), "jitter_ms": ms(o.Mock.Jitter),
 		"stream_content_frames": strconv.Itoa(o.Mock.Frames), "slots": strconv.Itoa(o.Mock.Slots),
 		"seed": fmt.Sprint(o.Mock.Seed), "faults": strings.Join(faults, ","), "upstream": redact(o.Mock.Upstream),
-		"envoy_config": o.EnvoyConfig, "ssetap_flags": strings.Join(o.TapFlags, " "), "ssetap_pid": strconv.Itoa(s.TapPID),
+		"envoy_config": o.EnvoyConfig, "ssetap_flags": strings.Join(o.TapFlags, " "),
+		"ssetap_pid": strconv.Itoa(s.TapPID),
 	}
 	var info struct{ Version string } // Such as COMMIT/1.40.2/Clean/RELEASE/BoringSSL.
-	if body, err := gateway.Get(ctx, s.Envoy.AdminURL+"/server_info"); err == nil && json.Unmarshal([]byte(body), &info) == nil {
+	body, err := gateway.Get(ctx, s.Envoy.AdminURL+"/server_info")
+	if err == nil && json.Unmarshal([]byte(body), &info) == nil {
 		if parts := strings.Split(info.Version, "/"); len(parts) > 1 {
 			env["envoy_version"] = parts[1]
 		}
 	}
 	return env
+}
+
+func redactPlan(p results.Plan) results.Plan {
+	for _, address := range []*string{
+		&p.GatewayURL, &p.MetricsURL, &p.PprofURL, &p.GatewayMetricsURL, &p.GatewayPprofURL,
+	} {
+		*address = redact(*address)
+	}
+	return p
 }
 
 // redact drops the parts of a URL that may hold credentials.

@@ -1,12 +1,12 @@
 package run
 
 import (
-	"fmt"
 	"maps"
 	"math"
 	"slices"
 	"strings"
 
+	"github.com/ssetap/ssetap/internal/slo"
 	"github.com/ssetap/ssetap/internal/soak/load"
 	"github.com/ssetap/ssetap/internal/soak/mock"
 	"github.com/ssetap/ssetap/internal/soak/refclient"
@@ -25,6 +25,7 @@ type entry struct {
 	Mock        *mock.Record       `json:"mock,omitempty"`
 	Client      *load.Result       `json:"client,omitempty"`
 	Tap         *record.Record     `json:"tap,omitempty"`
+	SLO         slo.Result         `json:"slo,omitempty"`         // By the client.
 	TapError    map[string]float64 `json:"tap_error_s,omitempty"` // The tap's time less the client's.
 	Differences []string           `json:"differences,omitempty"`
 }
@@ -33,14 +34,15 @@ type entry struct {
 // The recorder's lock guards it.
 type ledger struct {
 	*recorder
-	idPrefix string
-	relayed  bool // The mock forwards a real backend.
-	open     map[string]*entry
-	closed   bool // The run was cut short, so records of forgotten requests are to be expected.
+	idPrefix       string
+	relayed        bool // The mock forwards a real backend.
+	ignoredDefects []string
+	open           map[string]*entry
+	closed         bool // The run was cut short, so records of forgotten requests are to be expected.
 }
 
-func newLedger(r *recorder, idPrefix string, relayed bool) *ledger {
-	return &ledger{recorder: r, idPrefix: idPrefix, relayed: relayed, open: map[string]*entry{}}
+func newLedger(r *recorder, idPrefix string) *ledger {
+	return &ledger{recorder: r, idPrefix: idPrefix, open: map[string]*entry{}}
 }
 
 func (l *ledger) expect(id string) {
@@ -60,6 +62,9 @@ func (l *ledger) fromMock(sent mock.Record) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if e := l.open[sent.RequestID]; e != nil && e.Mock == nil {
+		for _, kind := range l.ignoredDefects {
+			delete(sent.Defects, kind)
+		}
 		e.Mock = &sent
 		l.judgeIfWhole(e)
 	} else {
@@ -79,10 +84,11 @@ func (l *ledger) fromTap(r record.Record) {
 	}
 }
 
-func (l *ledger) fromClientLocked(id string, result load.Result) {
-	result.FrameTimes.Gaps, result.OutputTimes.Gaps, result.AudioTimes.Gaps = nil, nil, nil
+func (l *ledger) fromClientLocked(id string, result load.Result, verdict slo.Result) {
+	result.FrameTimes.Gaps, result.OutputTimes.Gaps = nil, nil // An entry may be held for long.
+	result.AnswerTimes.Gaps, result.AudioTimes.Gaps = nil, nil
 	e := l.open[id]
-	e.Client = &result
+	e.Client, e.SLO = &result, verdict
 	l.judgeIfWhole(e)
 }
 
@@ -106,7 +112,8 @@ func (l *ledger) judgeIfWhole(e *entry) {
 func (l *ledger) closeRound(cutShort bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.closed = cutShort; cutShort {
+	l.closed = cutShort
+	if cutShort {
 		clear(l.open)
 	}
 	for _, id := range slices.Sorted(maps.Keys(l.open)) {
@@ -121,7 +128,8 @@ func (l *ledger) judge(e *entry) {
 	var fault string
 	if e.Mock != nil {
 		w.mock.addAccount(e.Mock.Account)
-		if fault = string(e.Mock.Fault); fault != "" {
+		fault = string(e.Mock.Fault)
+		if fault != "" {
 			w.injected.add(fault, 1)
 		}
 	}
@@ -132,7 +140,8 @@ func (l *ledger) judge(e *entry) {
 	for name, seconds := range e.TapError {
 		w.tapError.of(name).Add(math.Abs(seconds))
 	}
-	if e.Differences = e.compare(l.relayed); len(e.Differences) > 0 {
+	e.Differences = e.compare(l.relayed)
+	if len(e.Differences) > 0 {
 		w.mismatched++
 		w.differ(results.Difference{RequestID: e.RequestID, Fault: fault, What: strings.Join(e.Differences, "; ")})
 	}
@@ -161,6 +170,6 @@ func (e *entry) tapError() map[string]float64 {
 
 func (r *recorder) logLocked(e *entry) {
 	if !r.folder.AddRequest(e) {
-		r.noteLocked(fmt.Sprintf("requests.jsonl reached %s, and has no later requests", units.Bytes(results.MaxLogBytes)))
+		r.noteLocked("requests.jsonl reached " + units.Bytes(results.MaxLogBytes) + ", and has no later requests")
 	}
 }

@@ -10,22 +10,8 @@ import (
 	"github.com/ssetap/ssetap/internal/soak/mock"
 	"github.com/ssetap/ssetap/internal/soak/refclient"
 	"github.com/ssetap/ssetap/internal/soak/results"
+	"github.com/ssetap/ssetap/sse/record"
 )
-
-// expectedOutcome returns how a fault must end a request, or "" if it leaves the ending alone.
-func expectedOutcome(fault mock.Fault) string {
-	switch fault {
-	case mock.Unterminated, mock.BadEncoding, mock.Truncate:
-		return refclient.Truncated
-	case mock.Reset:
-		return refclient.Aborted
-	case mock.InBandError:
-		return refclient.Error
-	case mock.HTTPError, mock.IdleClose:
-		return refclient.HTTPError
-	}
-	return ""
-}
 
 // compare lists where the stories of one request differ. Of a real backend's events the client knows less
 // than the tap, so it has no say on which carry output, nor on tokens.
@@ -33,6 +19,9 @@ func (e *entry) compare(relayed bool) (differences []string) {
 	// A client that gives up does so while bytes are on their way, so each party may see another ending.
 	if e.Client.Cause == load.CauseTimeout && e.Tap != nil {
 		return nil
+	}
+	if e.Client.Cause == load.HungUp && e.Tap != nil && e.Mock != nil {
+		return e.compareHangUp()
 	}
 	type story struct {
 		party string
@@ -43,7 +32,7 @@ func (e *entry) compare(relayed bool) (differences []string) {
 		differences = append(differences, "the mock has no record")
 	} else {
 		stories = append(stories, story{"mock", e.Mock.Account})
-		if want := expectedOutcome(e.Mock.Fault); want != "" && want != e.Mock.Outcome {
+		if want := e.Mock.Fault.Outcome(); want != "" && want != e.Mock.Outcome {
 			differences = append(differences, fmt.Sprintf("the fault should end as %s, not %s", want, e.Mock.Outcome))
 		}
 	}
@@ -71,10 +60,30 @@ func (e *entry) compare(relayed bool) (differences []string) {
 	}
 	field("frames", func(a refclient.Account) any { return a.Frames })
 	field("malformed", func(a refclient.Account) any { return results.List(a.Malformed) })
+	field("defects", func(a refclient.Account) any { return results.List(a.Defects) })
 	if !relayed {
 		field("output frames", func(a refclient.Account) any { return a.OutputFrames })
 		field("input tokens", func(a refclient.Account) any { return a.InputTokens })
 		field("output tokens", func(a refclient.Account) any { return a.OutputTokens })
+	}
+	return differences
+}
+
+// compareHangUp checks what must hold although frames were on their way when the client left: each party saw at
+// least as many as the next one downstream, and the tap does not blame the backend.
+func (e *entry) compareHangUp() (differences []string) {
+	if tapped := int(e.Tap.Frames); tapped < e.Client.Frames || tapped > e.Mock.Frames {
+		differences = append(differences,
+			fmt.Sprintf("frames before the hang-up: mock %d, client %d, ssetap %d",
+				e.Mock.Frames, e.Client.Frames, tapped))
+	}
+	// An Envoy without ssetap's access log leaves the cause unknown.
+	left := e.Tap.AbortCause == record.ClientLeft || e.Tap.AbortCause == record.UnknownCause
+	ownEnding := e.Mock.Outcome != refclient.Aborted || e.Mock.Fault == mock.Reset
+	endedFirst := ownEnding && string(e.Tap.Outcome) == e.Mock.Outcome
+	if !left && !endedFirst {
+		saw := strings.TrimSpace(fmt.Sprint(e.Tap.Outcome, " ", e.Tap.AbortCause))
+		differences = append(differences, "the client hung up, but ssetap saw "+saw)
 	}
 	return differences
 }
@@ -84,7 +93,8 @@ func (e *entry) compare(relayed bool) (differences []string) {
 func reconcile(w *window, own, cutShort bool) *results.Reconciliation {
 	r := &results.Reconciliation{
 		Binding: own, Exact: w.mismatched == 0, Requests: results.Sum(w.client.outcomes), Mismatched: w.mismatched,
-		Injected: w.injected, Totals: []results.Total{}, Differences: w.differences, TapError: w.tapError.figures(results.FromRecords, false),
+		Injected: w.injected, Totals: []results.Total{}, Differences: w.differences,
+		TapError: w.tapError.figures(results.FromRecords, false),
 	}
 	if own {
 		r.Requests, r.TimedOut = w.joined, w.failures[load.CauseTimeout]
@@ -106,6 +116,7 @@ func reconcile(w *window, own, cutShort bool) *results.Reconciliation {
 	for _, v := range []*view{w.mock, w.client, w.records, w.tap.view} {
 		all.outcomes.merge(v.outcomes)
 		all.malformed.merge(v.malformed)
+		all.defects.merge(v.defects)
 	}
 	for _, outcome := range slices.Sorted(maps.Keys(all.outcomes)) {
 		add(outcome, outcome != refclient.NotStream, func(v *view) int { return v.outcomes[outcome] })
@@ -114,6 +125,9 @@ func reconcile(w *window, own, cutShort bool) *results.Reconciliation {
 	add("output tokens", true, func(v *view) int { return v.outputTokens })
 	for _, reason := range slices.Sorted(maps.Keys(all.malformed)) {
 		add("malformed: "+reason, true, func(v *view) int { return v.malformed[reason] })
+	}
+	for _, kind := range slices.Sorted(maps.Keys(all.defects)) {
+		add("defect: "+kind, true, func(v *view) int { return v.defects[kind] })
 	}
 	return r
 }

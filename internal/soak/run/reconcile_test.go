@@ -32,6 +32,10 @@ func TestEveryDisagreementIsNamed(t *testing.T) {
 	abort := func(e *entry) {
 		e.Mock.Fault, e.Mock.Outcome, e.Client.Outcome, e.Tap.Outcome = mock.Reset, refclient.Aborted, refclient.Aborted, refclient.Aborted
 	}
+	hangUp := func(e *entry, cause record.Cause) {
+		abort(e)
+		e.Mock.Fault, e.Client.Cause, e.Client.Frames, e.Tap.Frames, e.Tap.AbortCause = "", load.HungUp, 2, 3, cause
+	}
 	for _, c := range []struct {
 		want  string
 		spoil func(*entry)
@@ -46,6 +50,11 @@ func TestEveryDisagreementIsNamed(t *testing.T) {
 		{"output tokens: mock 3, client 3, ssetap 4", func(e *entry) { *e.Tap.OutputTokens++ }},
 		{"malformed: mock none, client none, ssetap stray_line 1", func(e *entry) { e.Tap.Malformed = map[record.Reason]int64{"stray_line": 1} }},
 		{"the fault should end as truncated, not complete", func(e *entry) { e.Mock.Fault = mock.Truncate }},
+		{"defects: mock none, client sequence 1, ssetap none", func(e *entry) { e.Client.Defects = counts{"sequence": 1} }},
+		{"", func(e *entry) { hangUp(e, record.ClientLeft) }},
+		{"", func(e *entry) { e.Client.Cause, e.Client.Frames = load.HungUp, 2 }}, // The answer outran the hang-up.
+		{"the client hung up, but ssetap saw aborted upstream_reset", func(e *entry) { hangUp(e, record.UpstreamReset) }},
+		{"frames before the hang-up: mock 5, client 2, ssetap 1", func(e *entry) { hangUp(e, record.ClientLeft); e.Tap.Frames = 1 }},
 		{"ssetap has no record", func(e *entry) { e.Tap = nil }},
 		{"the mock has no record", func(e *entry) { e.Mock = nil }},
 	} {
@@ -86,7 +95,7 @@ func TestLedger(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		l, e := newLedger(r, "run", false), agreed()
+		l, e := newLedger(r, "run"), agreed()
 		l.expect("run-1")
 		for party := range strings.FieldsSeq(c.tell) {
 			map[string]func(){

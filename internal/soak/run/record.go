@@ -11,7 +11,8 @@ import (
 func accountOf(r record.Record) refclient.Account {
 	return refclient.Account{
 		Outcome: cmp.Or(string(r.Outcome), string(r.Skipped)), Frames: int(r.Frames), OutputFrames: int(r.OutputFrames),
-		Malformed: byName(r.Malformed), InputTokens: countOf(r.InputTokens), OutputTokens: countOf(r.OutputTokens),
+		Malformed: byName(r.Malformed), Defects: byName(r.Defects),
+		InputTokens: countOf(r.InputTokens), OutputTokens: countOf(r.OutputTokens),
 	}
 }
 

@@ -1,4 +1,4 @@
-// Package run runs load against a gateway, or watches another tool's, and records what ssetap measured.
+// Package run runs load against a gateway, or watches another tool's, and records what was measured.
 //
 // It judges the tap by what the mock sent and the client saw, and so imports none of the tap's code.
 package run
@@ -12,15 +12,13 @@ import (
 	"sync"
 	"time"
 
+	"github.com/ssetap/ssetap/internal/soak/baseline"
 	"github.com/ssetap/ssetap/internal/soak/gate"
-	"github.com/ssetap/ssetap/internal/soak/gateway"
-	"github.com/ssetap/ssetap/internal/soak/load"
 	"github.com/ssetap/ssetap/internal/soak/results"
 	"github.com/ssetap/ssetap/internal/units"
 )
 
 const (
-	scrapeTimeout    = 5 * time.Second
 	progressInterval = 5 * time.Second
 	maxNotes         = 50
 )
@@ -33,14 +31,14 @@ type Options struct {
 	Log       io.Writer // For progress.
 }
 
-// recorder samples the tap, and turns rounds into a results folder.
+// recorder samples the tap, the gateway and the client, and turns rounds into a results folder.
 type recorder struct {
 	Options
-	hasClient bool
-	folder    *results.Folder
+	live     *liveClient // Nil in a watch, which has no client.
+	folder   *results.Folder
+	baseline *results.Results
 
-	scraping sync.Mutex // Held over a scrape and its use, so that they apply in order.
-	previous gateway.Metrics
+	tap, gateway *process // Nil if it is not scraped.
 
 	mu       sync.Mutex
 	summary  results.Summary
@@ -49,20 +47,34 @@ type recorder struct {
 	round    results.Round
 	number   int // 0 for the warm-up.
 	phase    string
-	usage    *usage
-	latest   results.Sample
 	progress time.Time
 }
 
-func newRecorder(command string, o Options) (*recorder, error) {
+// newRecorder refuses whatever is wrong with the options. It touches nothing until start.
+func newRecorder(command string, o Options) (_ *recorder, err error) {
 	if err := o.validate(); err != nil {
 		return nil, err
 	}
-	folder, err := results.NewFolder(o.OutDir, o.Overwrite)
+	r := &recorder{Options: o, overall: newWindow(), window: newWindow()}
+	if command == "run" {
+		r.live = &liveClient{times: distributions{}}
+	}
+	if o.Baseline != "" {
+		r.baseline, err = results.Read(o.Baseline)
+		if err != nil {
+			return nil, fmt.Errorf("--baseline: %w", err)
+		}
+	}
+	r.Gates, err = gate.ForPlan(o.Gates, gate.Setup{
+		Plan: o.Plan, Baseline: r.baseline, HasClient: r.live != nil, HasTap: o.MetricsURL != "" || o.GatewayURL == "",
+	})
 	if err != nil {
 		return nil, err
 	}
-	r := &recorder{Options: o, hasClient: command == "run", folder: folder, overall: newWindow(), window: newWindow(), usage: &usage{}}
+	r.folder, err = results.NewFolder(o.OutDir, o.Overwrite)
+	if err != nil {
+		return nil, err
+	}
 	r.summary = results.Summary{
 		Version: results.Version, Command: command, ResponseMode: results.Buffered,
 		Notes: []string{}, Gates: []results.Verdict{}, Rounds: []results.Round{},
@@ -73,121 +85,61 @@ func newRecorder(command string, o Options) (*recorder, error) {
 	return r, nil
 }
 
-// start takes the first scrape, which must succeed, and begins the results.
-func (r *recorder) start(ctx context.Context, env map[string]string) (err error) {
-	if r.previous, err = r.scrape(ctx); err != nil {
-		return fmt.Errorf("cannot read ssetap's metrics: %w", err)
+// start takes the first scrapes, which must succeed, and begins the results.
+func (r *recorder) start(ctx context.Context, stackEnv map[string]string) (err error) {
+	r.tap, err = follow(ctx, results.Tap, r.MetricsURL, r.PprofURL)
+	if err != nil {
+		return err
+	}
+	r.gateway, err = follow(ctx, results.Gateway, r.GatewayMetricsURL, r.GatewayPprofURL)
+	if err != nil {
+		return err
 	}
 	if err := r.folder.Create(); err != nil {
 		return err
 	}
-	r.folder.WriteEnv(environment(r.summary.ResponseMode, r.previous, env))
+	env := environment(r.summary.ResponseMode, r.tap, stackEnv)
+	r.folder.WriteEnv(env)
+
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	plan := r.Plan
-	plan.GatewayURL, plan.MetricsURL, plan.PprofURL = redact(plan.GatewayURL), redact(plan.MetricsURL), redact(plan.PprofURL)
-	r.summary.Plan, r.summary.StartedAt = plan, time.Now().UTC()
+	r.summary.Plan, r.summary.StartedAt = redactPlan(r.Plan), time.Now().UTC()
+	if r.baseline == nil {
+		return nil
+	}
+	if unlike := baseline.Unlike(&results.Results{Summary: r.summary, Env: env}, r.baseline); unlike != "" {
+		r.noteLocked("the baseline was set up differently: " + unlike)
+	}
+	if len(r.baseline.Rounds) == 1 {
+		r.noteLocked("the baseline has one round, and so no spread to allow for")
+	}
 	return nil
 }
 
-// sampling samples at the plan's interval until stop is called.
-func (r *recorder) sampling(ctx context.Context) (stop func()) {
-	ctx, cancel := context.WithCancel(ctx)
-	var loop sync.WaitGroup
-	loop.Go(func() {
-		for load.Sleep(ctx, r.SampleInterval) {
-			r.sample(ctx)
-		}
-	})
-	return func() {
-		cancel()
-		loop.Wait()
-	}
-}
-
-func (r *recorder) scrape(ctx context.Context) (gateway.Metrics, error) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), scrapeTimeout)
-	defer cancel()
-	metrics, err := gateway.Scrape(ctx, r.MetricsURL)
-	if err != nil {
-		return nil, scrubbed(err, r.MetricsURL)
-	}
-	if metrics["ssetap_build_info"] == nil {
-		return nil, fmt.Errorf("%s has no ssetap_build_info, so it is not ssetap's /metrics", redact(r.MetricsURL))
-	}
-	return metrics, nil
-}
-
-// absorb scrapes, and adds what the tap has gained to the current window. The caller holds r.scraping.
-func (r *recorder) absorb(ctx context.Context) (results.Sample, error) {
-	now, err := r.scrape(ctx)
-	if err != nil {
-		return results.Sample{}, err
-	}
-	again := restarted(r.previous, now)
-	if again {
-		r.previous = nil
-	}
-	gained := between(r.previous, now)
-	r.previous = now
-	s := newSample(now, gained)
-
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.window.tap.merge(gained)
-	if s.Phase, s.Round, s.Restarted = r.phase, r.number, again; again {
-		r.summary.TapRestarts++
-		r.noteLocked("ssetap restarted during " + r.phase + "; what it counted after its last scrape is lost")
-	}
-	return s, nil
-}
-
-// peek is a scrape between samples. It leaves no line, and its failure is no scrape error.
-func (r *recorder) peek(ctx context.Context) (s results.Sample, ok bool) {
-	r.scraping.Lock()
-	defer r.scraping.Unlock()
-	s, err := r.absorb(ctx)
-	return s, err == nil
-}
-
-// sample adds a line to the time series, or counts a scrape error.
-func (r *recorder) sample(ctx context.Context) (s results.Sample, ok bool) {
-	r.scraping.Lock()
-	defer r.scraping.Unlock()
-	s, err := r.absorb(ctx)
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	defer r.showProgress()
-	if err != nil {
-		r.summary.ScrapeErrors++
-		if r.window.scrapeErrors++; r.window.scrapeErrors == 1 {
-			r.noteLocked(fmt.Sprintf("a scrape failed during %s: %v", r.phase, err))
-		}
-		return s, false
-	}
-	if r.latest = s; r.round.FinishedAt.IsZero() {
-		r.usage.add(s)
-	}
-	if !r.folder.AddSample(s) {
-		r.noteLocked("timeseries.json is full, and has no later samples")
-	}
-	return s, true
-}
-
-func (r *recorder) showProgress() {
+// showProgress prints a line if one is due. The caller holds r.mu.
+func (r *recorder) showProgress(latest results.Sample) {
 	if time.Since(r.progress) < progressInterval {
 		return
 	}
 	r.progress = time.Now()
-	m := r.window.measures(r.hasClient, false)
+	own, successful, failures := r.window.judged(r.live != nil)
+	open := tapsOpenRequests(latest)
+	if latest.Client != nil {
+		open = latest.Client.Open
+	}
 	line := fmt.Appendf(nil, "%-8s %6s  ok %d  failed %d  open %.0f", r.phase,
-		time.Since(r.summary.StartedAt).Round(time.Second), m.Successful, m.Failed, r.latest.Active+r.latest.Waiting)
+		time.Since(r.summary.StartedAt).Round(time.Second), successful, results.Sum(failures), open)
 	for _, name := range []string{"first_frame", "inter_frame"} {
-		if f, measured := m.Figures[name]; measured {
-			line = fmt.Appendf(line, "  %s p99 %s", strings.ReplaceAll(name, "_", " "), units.Seconds(f.P99))
+		if h := own.times[name]; h.Count() > 0 {
+			p99 := h.Quantiles(0.99)[0]
+			line = fmt.Appendf(line, "  %s p99 %s", strings.ReplaceAll(name, "_", " "), units.Seconds(p99))
 		}
 	}
-	_, _ = fmt.Fprintf(r.Log, "%s  malformed %d  RSS %s\n", line, results.Sum(m.Malformed), units.Bytes(r.latest.RSS))
+	line = fmt.Appendf(line, "  malformed %d", results.Sum(own.malformed))
+	if latest.Memory != nil {
+		line = fmt.Appendf(line, "  RSS %s", units.Bytes(latest.RSS))
+	}
+	_, _ = fmt.Fprintf(r.Log, "%s\n", line)
 }
 
 func (r *recorder) note(text string) {
@@ -200,21 +152,4 @@ func (r *recorder) noteLocked(text string) {
 	if len(r.summary.Notes) < maxNotes && !slices.Contains(r.summary.Notes, text) {
 		r.summary.Notes = append(r.summary.Notes, text)
 	}
-}
-
-// profile keeps the tap's heap as it is after a collection.
-func (r *recorder) profile(ctx context.Context, phase, edge string) {
-	if r.PprofURL == "" {
-		return
-	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), scrapeTimeout)
-	defer cancel()
-	base, _, _ := strings.Cut(strings.TrimSuffix(r.PprofURL, "/"), "/debug/pprof")
-	url := base + "/debug/pprof/heap?gc=1"
-	profile, err := gateway.Get(ctx, url)
-	if err != nil {
-		r.note(fmt.Sprint("a heap profile is missing: ", scrubbed(err, url)))
-		return
-	}
-	r.folder.WriteProfile(phase, edge, []byte(profile))
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // beginRound starts the round with this number, or the warm-up for 0.
-func (r *recorder) beginRound(ctx context.Context, number int) {
+func (r *recorder) beginRound(ctx context.Context, number, concurrency int) {
 	name := "warmup"
 	if number > 0 {
 		name = fmt.Sprint("round-", number)
@@ -17,17 +17,28 @@ func (r *recorder) beginRound(ctx context.Context, number int) {
 	r.profile(ctx, name, "start")
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.number, r.phase, r.usage, r.progress = number, name, &usage{}, time.Now()
-	r.round = results.Round{Name: name, Phase: name, Concurrency: r.Concurrency, StartedAt: time.Now().UTC()}
+	r.number, r.phase, r.progress = number, name, time.Now()
+	r.round = results.Round{Name: name, Phase: name, Concurrency: concurrency, StartedAt: time.Now().UTC()}
+	for _, p := range r.processes() {
+		p.usage = usage{}
+	}
 }
 
 // endLoad starts the round's quiet gap. What the tap counts in it still belongs to the round.
 func (r *recorder) endLoad(ctx context.Context) {
 	ended := time.Now().UTC()
-	r.sample(ctx) // So that the shortest round has one.
+	for _, p := range r.processes() { // So that the shortest round has a sample.
+		r.sample(ctx, p)
+	}
+	if r.tap == nil {
+		r.sampleClient()
+	}
 	r.mu.Lock()
-	r.round.FinishedAt, r.round.Resources = ended, r.usage.Resources
+	r.round.FinishedAt = ended
 	r.window.length = ended.Sub(r.round.StartedAt)
+	for _, p := range r.processes() {
+		p.usage.finish(r.window.length)
+	}
 	if r.number > 0 {
 		r.phase = fmt.Sprint("quiet-", r.number)
 	}
@@ -36,43 +47,83 @@ func (r *recorder) endLoad(ctx context.Context) {
 	r.profile(ctx, name, "end")
 }
 
+// countAtRest notes the goroutines of each process at the end of a quiet gap.
+func (r *recorder) countAtRest(ctx context.Context) {
+	for _, p := range r.processes() {
+		if s, ok := r.sample(ctx, p); ok && tapsOpenRequests(s) == 0 {
+			p.usage.GoroutinesIdle = s.Goroutines
+		}
+	}
+}
+
 // endRound adds the round to the summary, and returns what it gathered.
-func (r *recorder) endRound() *window {
+func (r *recorder) endRound(cutShort bool) *window {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	w := r.window
 	r.window = newWindow()
-	r.round.Measures = w.measures(r.hasClient, false)
+	r.round.Measures = r.measure(w, false)
+	if r.tap != nil {
+		r.round.Resources = r.tap.usage.Resources
+	}
+	if r.gateway != nil {
+		r.round.Gateway = r.gateway.usage.Resources
+	}
 	if r.number == 0 {
 		r.summary.Warmup = new(r.round)
-	} else {
-		r.summary.Rounds = append(r.summary.Rounds, r.round)
-		r.overall.merge(w)
+		return w
 	}
+	if r.isRamp() {
+		r.round.Step = r.judgeStep(cutShort)
+	}
+	r.summary.Rounds = append(r.summary.Rounds, r.round)
+	r.overall.merge(w)
 	return w
 }
 
 // save writes the summary of the rounds so far. Until the last save it says that the run was interrupted,
-// which is then true of a run that is killed.
-func (r *recorder) save(interrupted bool, reconcile func(*window) *results.Reconciliation) *results.Summary {
+// which is then true of a run that is killed. No scrape may be under way.
+func (r *recorder) save(interrupted bool, reconciliation *results.Reconciliation) *results.Summary {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	s := &r.summary
-	s.FinishedAt, s.Interrupted = time.Now().UTC(), interrupted
-	s.Overall, s.Growth = r.overall.measures(r.hasClient, true), growth(s.Rounds)
+	s.FinishedAt, s.Interrupted, s.Reconciliation = time.Now().UTC(), interrupted, reconciliation
+	s.Overall = r.measure(r.overall, true)
+	s.Growth, s.GatewayGrowth = results.Tap.GrowthOver(s.Rounds), results.Gateway.GrowthOver(s.Rounds)
 	s.MeasuredRequests = results.Requests{Successful: s.Overall.Successful, Total: s.Overall.TotalRequests}
 	if rate := s.Overall.SuccessRate; rate != nil {
 		s.MeasuredRequests.SuccessRate = *rate
 	}
-	s.Passed, s.Gates = true, s.Gates[:0]
-	if reconcile != nil {
-		s.Reconciliation = reconcile(r.overall)
-		s.Passed = s.Reconciliation.Exact || !s.Reconciliation.Binding
+	if r.isRamp() {
+		s.Ramp = results.NewRamp(s.Rounds)
 	}
+	var earlier *results.Summary
+	if r.baseline != nil {
+		earlier = &r.baseline.Summary
+	}
+	s.Passed = reconciliation == nil || reconciliation.Exact || !reconciliation.Binding
+	s.Gates = s.Gates[:0]
 	for _, g := range r.Gates {
-		verdict := g.Judge(s)
-		s.Gates, s.Passed = append(s.Gates, verdict), s.Passed && verdict.Passed
+		if r.isRamp() && g.JudgesSteps() {
+			continue
+		}
+		verdict := g.Judge(s, earlier)
+		s.Gates = append(s.Gates, verdict)
+		s.Passed = s.Passed && verdict.Passed
 	}
 	r.folder.WriteSummary(s)
 	return s
+}
+
+func (r *recorder) measure(w *window, curves bool) results.Measures {
+	m := w.measures(r.live != nil, curves)
+	if r.tap == nil {
+		return m
+	}
+	var unscraped time.Duration
+	if r.tap.failing {
+		unscraped = time.Since(r.tap.scrapedAt)
+	}
+	m.TapCoverage = w.coverage(m, unscraped)
+	return m
 }

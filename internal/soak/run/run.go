@@ -5,23 +5,21 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"net/http"
-	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
 
+	"github.com/ssetap/ssetap/internal/slo"
 	"github.com/ssetap/ssetap/internal/soak/gateway"
 	"github.com/ssetap/ssetap/internal/soak/load"
-	"github.com/ssetap/ssetap/internal/soak/refclient"
 	"github.com/ssetap/ssetap/internal/soak/results"
+	"github.com/ssetap/ssetap/internal/soak/workload"
 )
 
 const (
 	settlePoll    = 100 * time.Millisecond
 	settleIdle    = 3 * time.Second  // An idle tap that has not accounted for a request by then never will.
 	settleTimeout = 15 * time.Second // Well past Envoy's close delay. A tap that others share may never be idle.
-	retryPause    = 100 * time.Millisecond
 )
 
 var errEnvoyExited = errors.New("envoy exited")
@@ -29,78 +27,113 @@ var errEnvoyExited = errors.New("envoy exited")
 // LoadOptions says what load to make. Without a GatewayURL, the run starts the Stack.
 type LoadOptions struct {
 	Options
-	Stack     gateway.StackOptions
-	Prompt    string
-	MaxTokens int
-	Header    http.Header
-	Timeout   time.Duration // For one request.
+	Stack          gateway.StackOptions
+	Traffic        workload.Workload
+	Timeout        time.Duration // For one request.
+	IgnoredDefects []string
 }
 
 type runner struct {
 	*recorder
-	ledger   *ledger // Nil for someone else's gateway.
-	client   *load.Client
-	request  load.Request
-	idPrefix string
-	sequence atomic.Int64 // Of the measured requests.
-	warmups  atomic.Int64
-	refusal  atomic.Pointer[string] // Why the latest request that got no response got none.
-	cutShort bool
+	traffic    workload.Workload
+	objectives slo.Objectives
+	client     *load.Client
+	ledger     *ledger // Nil for someone else's gateway.
+	mockFrames int     // The length of the built-in mock's answers, or 0 if a real server decides it.
+	idPrefix   string
+	sequence   atomic.Int64 // Of the measured requests.
+	warmups    atomic.Int64
+	refusal    atomic.Pointer[string] // Why the latest request that got no response got none.
+	cutShort   bool
 }
 
 // Run makes the load and returns the summary that it wrote. It can return both a summary and an error.
 func Run(ctx context.Context, o LoadOptions) (_ *results.Summary, err error) {
-	if err := o.validate(); err != nil {
-		return nil, err
-	}
-	recorder, err := newRecorder("run", o.Options)
+	r, err := newRunner(o)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, recorder.folder.Close()) }()
-	r := &runner{recorder: recorder, client: load.NewClient(o.Timeout, o.Reuse), idPrefix: "soak-" + strings.ToLower(rand.Text()[:6])}
+	defer func() { err = errors.Join(err, r.folder.Close()) }()
 	defer r.client.Close()
 	ctx, abandon := context.WithCancelCause(ctx)
 	defer abandon(nil)
 
 	var env map[string]string
 	if o.GatewayURL == "" {
-		r.ledger = newLedger(recorder, r.idPrefix, o.Stack.Mock.Upstream != "")
-		o.Stack.Mock.OnRecord, o.Stack.OnRecord, o.Stack.OnTapExit, o.Stack.Log = r.ledger.fromMock, r.ledger.fromTap, r.note, o.Log
-		own, err := gateway.StartStack(ctx, o.Stack)
+		stack, err := r.startStack(ctx, o)
 		if err != nil {
 			return nil, err
 		}
-		defer own.Stop()
+		defer stack.Stop()
 		go func() {
-			<-own.Envoy.Done()
-			abandon(fmt.Errorf("%w with status %d", errEnvoyExited, own.Envoy.ExitCode()))
+			<-stack.Envoy.Done()
+			abandon(fmt.Errorf("%w with status %d", errEnvoyExited, stack.Envoy.ExitCode()))
 		}()
-		r.GatewayURL, r.MetricsURL, r.PprofURL = own.Envoy.URL, own.MetricsURL, own.DebugURL
-		env = describeStack(ctx, o.Stack, own)
-	}
-	ask := load.Ask{API: o.API, Model: o.Model, Prompt: o.Prompt, MaxTokens: o.MaxTokens, Stream: o.Streaming, Header: o.Header}
-	if r.request, err = ask.To(r.GatewayURL); err != nil {
-		return nil, err
+		env = describeStack(ctx, o.Stack, stack)
 	}
 	if err := r.start(ctx, env); err != nil {
 		return nil, err
 	}
-	_, _ = fmt.Fprintf(o.Log, "Soaking %s: %s. Results go to %s\n", redact(r.GatewayURL), r.summary.Describe(), o.OutDir)
+	_, _ = fmt.Fprintf(o.Log, "Soaking %s: %s. Results go to %s\n",
+		redact(r.GatewayURL), r.summary.Describe(), o.OutDir)
 
 	if err := r.playAll(ctx); err != nil {
 		return nil, err
+	}
+	if r.mockFrames == 0 && r.traffic.Repeats(int(r.sequence.Load()+r.warmups.Load())) {
+		r.note("prompts were repeated, so a server may have had them in its cache; --input-tokens prevents that")
 	}
 	if cause := context.Cause(ctx); errors.Is(cause, errEnvoyExited) {
 		r.note(cause.Error())
 		err = cause
 	}
-	return r.save(ctx.Err() != nil, r.reconcile), err
+	return r.save(ctx.Err() != nil, r.reconcile()), err
+}
+
+func newRunner(o LoadOptions) (*runner, error) {
+	if err := o.validate(); err != nil {
+		return nil, err
+	}
+	objectives, err := o.objectives()
+	if err != nil {
+		return nil, err
+	}
+	recorder, err := newRecorder("run", o.Options)
+	if err != nil {
+		return nil, err
+	}
+	client := load.NewClient(o.Timeout, o.Reuse)
+	client.IgnoredDefects = o.IgnoredDefects
+	return &runner{
+		recorder: recorder, traffic: o.Traffic, objectives: objectives, client: client,
+		idPrefix: "soak-" + strings.ToLower(rand.Text()[:6]),
+	}, nil
+}
+
+// startStack starts the built-in gateway, with a ledger that takes its records.
+func (r *runner) startStack(ctx context.Context, o LoadOptions) (*gateway.Stack, error) {
+	r.ledger = newLedger(r.recorder, r.idPrefix)
+	r.ledger.relayed, r.ledger.ignoredDefects = o.Stack.Mock.Upstream != "", o.IgnoredDefects
+	if !r.ledger.relayed {
+		r.mockFrames = max(o.Stack.Mock.Frames, 1)
+	}
+	options := o.Stack
+	options.Mock.OnRecord, options.OnRecord = r.ledger.fromMock, r.ledger.fromTap
+	options.OnTapExit, options.Log = r.note, r.Log
+	for _, kind := range o.IgnoredDefects {
+		options.TapFlags = append(options.TapFlags, "--ignore-defect="+kind)
+	}
+	stack, err := gateway.StartStack(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	r.GatewayURL, r.MetricsURL, r.PprofURL = stack.Envoy.URL, stack.MetricsURL, stack.DebugURL
+	return stack, nil
 }
 
 func (r *runner) playAll(ctx context.Context) error {
 	if r.WarmupDuration > 0 {
-		w := r.play(ctx, 0, load.Shape{Concurrency: r.Concurrency, Rate: r.Rate, Duration: r.WarmupDuration})
+		w := r.play(ctx, 0)
 		if why := r.refusal.Load(); why != nil && w.failures[load.CauseConnect] == results.Sum(w.client.outcomes) {
 			return fmt.Errorf("cannot reach the gateway: %s", *why)
 		}
@@ -108,23 +141,39 @@ func (r *runner) playAll(ctx context.Context) error {
 			r.note(fmt.Sprintf("%d warm-up requests did not reconcile; requests.jsonl has them", w.mismatched))
 		}
 	}
-	for number := 1; number <= r.Rounds && ctx.Err() == nil; number++ {
-		r.save(true, r.reconcile)
-		r.play(ctx, number, load.Shape{Concurrency: r.Concurrency, Rate: r.Rate, Requests: r.Requests, Duration: r.RoundDuration})
+	for number := 1; number <= r.Rounds && ctx.Err() == nil && !r.pastCapacity(); number++ {
+		r.save(true, r.reconcile())
+		r.play(ctx, number)
 	}
 	return nil
 }
 
+// shape returns the load of a round, or of the warm-up for 0.
+func (r *runner) shape(number int) load.Shape {
+	plan := r.at(number)
+	shape := load.Shape{
+		Concurrency: plan.Concurrency, Rate: plan.Rate, Poisson: plan.Poisson, Seed: r.traffic.Seed + uint64(number),
+		Requests: plan.Requests, Duration: plan.RoundDuration,
+	}
+	if number == 0 {
+		shape.Requests, shape.Duration = 0, plan.WarmupDuration
+	}
+	return shape
+}
+
 // play runs one round and its quiet gap.
-func (r *runner) play(ctx context.Context, number int, shape load.Shape) *window {
-	r.beginRound(ctx, number)
+func (r *runner) play(ctx context.Context, number int) *window {
+	shape := r.shape(number)
+	r.beginRound(ctx, number, shape.Concurrency)
 	stop := r.sampling(ctx)
 	shape.Drive(ctx, func() { r.send(ctx, number == 0) }, r.drop)
+	loadWasCut := ctx.Err() != nil
 	r.endLoad(ctx)
 	quietSince := time.Now()
 	stop()
 
-	if r.cutShort = !r.settle(ctx); r.cutShort {
+	r.cutShort = r.tap != nil && !r.settle(ctx)
+	if r.cutShort {
 		r.note("interrupted: the requests that were still open count for the tap only, and are not reconciled")
 	}
 	if r.ledger != nil {
@@ -135,53 +184,8 @@ func (r *runner) play(ctx context.Context, number int, shape load.Shape) *window
 		load.Sleep(ctx, r.QuietGap-time.Since(quietSince))
 		stop()
 	}
-	if s, ok := r.sample(ctx); ok && s.Active+s.Waiting == 0 {
-		r.round.GoroutinesIdle = s.Goroutines
-	}
-	return r.endRound()
-}
-
-func (r *runner) send(ctx context.Context, warmup bool) {
-	// Numbering the measured requests apart makes the seed alone decide their faults.
-	var id, header, value string
-	if warmup {
-		id, header, value = fmt.Sprint(r.idPrefix, "-warmup-", r.warmups.Add(1)), "x-mock-fault", "none"
-	} else {
-		value = strconv.FormatInt(r.sequence.Add(1), 10)
-		id, header = r.idPrefix+"-"+value, "x-mock-sequence"
-	}
-	request := r.request
-	if r.ledger != nil {
-		request = request.With(header, value)
-		r.ledger.expect(id)
-	}
-	result := r.client.Do(ctx, request, id)
-	if result.Cause == load.Cancelled {
-		return
-	}
-	r.count(id, result)
-	if result.Outcome == refclient.NoResponse {
-		r.refusal.Store(&result.Detail)
-		load.Sleep(ctx, retryPause) // Or a gateway that is down would be dialled in a tight loop.
-	}
-}
-
-// drop counts a request that was due while the client had no room for it.
-func (r *runner) drop() {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.window.failures.add("client_overload", 1)
-}
-
-func (r *runner) count(id string, result load.Result) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.window.addResult(result)
-	if r.ledger != nil {
-		r.ledger.fromClientLocked(id, result)
-	} else {
-		r.logLocked(&entry{RequestID: id, Phase: r.phase, Client: &result})
-	}
+	r.countAtRest(ctx)
+	return r.endRound(loadWasCut)
 }
 
 // settle waits until the tap has accounted for every request, or never will. It returns false if interrupted.
@@ -191,12 +195,15 @@ func (r *runner) settle(ctx context.Context) bool {
 		var s results.Sample
 		var ok bool
 		if time.Since(sampled) >= r.SampleInterval {
-			s, ok = r.sample(ctx)
+			s, ok = r.sample(ctx, r.tap)
 			sampled = time.Now()
+			if r.gateway != nil {
+				r.sample(ctx, r.gateway)
+			}
 		} else {
 			s, ok = r.peek(ctx)
 		}
-		idle := ok && s.Active+s.Waiting == 0
+		idle := ok && tapsOpenRequests(s) == 0
 		if !idle {
 			busy = time.Now()
 		}
@@ -210,9 +217,16 @@ func (r *runner) settle(ctx context.Context) bool {
 func (r *runner) accountedFor() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return results.Sum(r.window.tap.outcomes) >= results.Sum(r.window.client.outcomes) && (r.ledger == nil || len(r.ledger.open) == 0)
+	counted := results.Sum(r.window.tap.outcomes) >= results.Sum(r.window.client.outcomes)
+	return counted && (r.ledger == nil || len(r.ledger.open) == 0)
 }
 
-func (r *runner) reconcile(w *window) *results.Reconciliation {
-	return reconcile(w, r.ledger != nil, r.cutShort)
+// reconcile returns nil if there is no tap to reconcile with.
+func (r *runner) reconcile() *results.Reconciliation {
+	if r.tap == nil {
+		return nil
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return reconcile(r.overall, r.ledger != nil, r.cutShort)
 }

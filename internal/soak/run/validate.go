@@ -3,9 +3,13 @@ package run
 import (
 	"errors"
 	"fmt"
+	"os"
+	"slices"
 	"time"
 
+	"github.com/ssetap/ssetap/internal/slo"
 	"github.com/ssetap/ssetap/internal/soak/load"
+	"github.com/ssetap/ssetap/sse/record"
 )
 
 const (
@@ -15,7 +19,10 @@ const (
 )
 
 func (o Options) validate() error {
-	for flag, address := range map[string]string{"--url": o.GatewayURL, "--metrics-url": o.MetricsURL, "--pprof-url": o.PprofURL} {
+	for flag, address := range map[string]string{
+		"--url": o.GatewayURL, "--metrics-url": o.MetricsURL, "--pprof-url": o.PprofURL,
+		"--gateway-metrics-url": o.GatewayMetricsURL, "--gateway-pprof-url": o.GatewayPprofURL,
+	} {
 		if _, err := load.ParseURL(address); address != "" && err != nil {
 			return fmt.Errorf("%s: %w", flag, err)
 		}
@@ -27,29 +34,60 @@ func (o Options) validate() error {
 		return errors.New("--duration, --warmup and --quiet-gap cannot be negative")
 	case o.SampleInterval < minSampleInterval:
 		return fmt.Errorf("--sample-interval must be at least %v", minSampleInterval)
-	}
-	for _, g := range o.Gates {
-		if err := g.Possible(o.Plan); err != nil {
-			return err
-		}
+	case o.PprofURL != "" && o.MetricsURL == "":
+		return errors.New("--pprof-url is ssetap's, and needs --metrics-url; the gateway's is --gateway-pprof-url")
+	case o.GatewayPprofURL != "" && o.GatewayMetricsURL == "":
+		return errors.New("--gateway-pprof-url needs --gateway-metrics-url")
+	case sameFolder(o.Baseline, o.OutDir):
+		return errors.New("--out is the --baseline, which the results would replace")
 	}
 	return nil
 }
 
+func sameFolder(a, b string) bool {
+	first, firstErr := os.Stat(a)
+	second, secondErr := os.Stat(b)
+	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
+}
+
 func (o LoadOptions) validate() error {
+	for _, kind := range o.IgnoredDefects {
+		if !slices.Contains(record.Defects(), record.Defect(kind)) {
+			return fmt.Errorf("--ignore-defect: there is no defect %q; the defects are %v", kind, record.Defects())
+		}
+	}
+	highest := o.at(len(o.Ramp.Loads))
 	switch {
-	case !(o.Rate >= 0 && o.Rate <= maxRate):
+	case !(highest.Rate >= 0 && highest.Rate <= maxRate):
 		return fmt.Errorf("--rate must be above 0 and at most %d", maxRate)
-	case o.Rate == 0 && (o.Concurrency < 1 || o.Concurrency > load.MaxInFlight):
+	case highest.Rate == 0 && (highest.Concurrency < 1 || highest.Concurrency > load.MaxInFlight):
 		return fmt.Errorf("--concurrency must be between 1 and %d, or --rate above 0", load.MaxInFlight)
+	case o.Poisson && highest.Rate == 0:
+		return errors.New("--arrivals poisson needs --rate, or a ramp over rate")
 	case o.Requests < 0 || o.Requests == 0 && o.RoundDuration <= 0:
 		return errors.New("a round needs --requests or --duration above 0")
+	case o.isRamp() && o.Requests > 0 && o.Requests < highest.Concurrency:
+		return fmt.Errorf("with --requests %d, the ramp can never have %d open at once",
+			o.Requests, highest.Concurrency)
 	case o.Timeout <= 0:
 		return errors.New("--timeout must be above 0")
-	case o.MaxTokens < 1:
+	case o.Traffic.Base.MaxTokens < 1:
 		return errors.New("--max-tokens must be above 0")
-	case (o.GatewayURL == "") != (o.MetricsURL == ""):
-		return errors.New("--url and --metrics-url go together: the gateway, and the /metrics of the ssetap beside it")
+	case o.GatewayURL == "" && o.MetricsURL != "":
+		return errors.New("--metrics-url needs --url, the gateway beside that ssetap")
 	}
-	return nil
+	return o.Traffic.Validate(o.GatewayURL)
+}
+
+func (o LoadOptions) objectives() (slo.Objectives, error) {
+	objectives, err := slo.Parse(o.SLO)
+	for _, limit := range objectives {
+		if limit.Route != "" {
+			return nil, fmt.Errorf("--slo %s: the client does not know routes, so leave the route out", limit)
+		}
+		if !o.Streaming && limit.Name != slo.Duration {
+			return nil, fmt.Errorf("--slo %s needs --response-mode streaming", limit)
+		}
+	}
+	return objectives, err
 }

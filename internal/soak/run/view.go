@@ -56,31 +56,47 @@ func (d distributions) figures(source string, curves bool) map[string]results.Fi
 
 // view gathers how one party saw some traffic.
 type view struct {
-	outcomes, malformed  counts
-	frames, outputTokens int
-	times                distributions
+	outcomes, malformed, defects counts
+	objective                    counts // The results by --slo.
+	frames, outputTokens, bursts int
+	times                        distributions
+	// Finding none means nothing unless the party looked: an older tap does not, and a short answer is never a burst.
+	findsDefects, findsBursts bool
 }
 
-func newView() *view { return &view{outcomes: counts{}, malformed: counts{}, times: distributions{}} }
+func newView() *view {
+	return &view{
+		outcomes: counts{}, malformed: counts{}, defects: counts{}, objective: counts{}, times: distributions{},
+	}
+}
 
 func (v *view) merge(other *view) {
 	v.outcomes.merge(other.outcomes)
 	v.malformed.merge(other.malformed)
+	v.defects.merge(other.defects)
+	v.objective.merge(other.objective)
 	v.frames += other.frames
 	v.outputTokens += other.outputTokens
+	v.bursts += other.bursts
 	v.times.merge(other.times)
+	v.findsDefects = v.findsDefects || other.findsDefects
+	v.findsBursts = v.findsBursts || other.findsBursts
 }
 
 func (v *view) result(source string, curves bool) results.View {
-	return results.View{
-		Counts:  results.Counts{Outcomes: v.outcomes, Malformed: v.malformed, Frames: v.frames, OutputTokens: v.outputTokens},
-		Figures: v.times.figures(source, curves),
+	totals := results.Counts{
+		Outcomes: v.outcomes, Malformed: v.malformed, Frames: v.frames, OutputTokens: v.outputTokens,
 	}
+	if v.findsDefects {
+		totals.Defects = v.defects
+	}
+	return results.View{Counts: totals, Figures: v.times.figures(source, curves)}
 }
 
 func (v *view) addAccount(a refclient.Account) {
 	v.outcomes.add(a.Outcome, 1)
 	v.malformed.merge(a.Malformed)
+	v.defects.merge(a.Defects)
 	v.frames += a.Frames
 	v.outputTokens += a.OutputTokens
 }
@@ -88,24 +104,33 @@ func (v *view) addAccount(a refclient.Account) {
 // addResult takes the client's times by the tap's definitions.
 func (v *view) addResult(r load.Result) {
 	v.addAccount(r.Account)
-	for name, arrivals := range map[string]load.Arrivals{"frame": r.FrameTimes, "output": r.OutputTimes, "audio": r.AudioTimes} {
-		if arrivals.Count > 0 {
-			v.times.of("first_" + name).Add(arrivals.First)
-		}
+	v.findsDefects = v.findsDefects || r.Frames > 0
+	v.findsBursts = v.findsBursts || r.OutputFrames >= load.BurstFrames
+	if r.Burst {
+		v.bursts++
 	}
-	for name, gaps := range map[string][]float64{"inter_frame": r.FrameTimes.Gaps, "inter_output": r.OutputTimes.Gaps} {
-		for _, gap := range gaps {
-			v.times.of(name).Add(gap)
-		}
+	v.addArrivals(r.FrameTimes, "first_frame", "inter_frame")
+	v.addArrivals(r.OutputTimes, "first_output", "inter_output")
+	if r.FrameTimes.Count > 1 {
+		v.times.of(results.LongestGap).Add(r.FrameTimes.MaxGap)
 	}
-	switch {
-	case r.Outcome == refclient.NotStream && r.Cause == "":
-		v.times.of("duration").Add(r.Latency)
-	case r.Outcome == refclient.Complete:
-		v.times.of("duration").Add(r.FrameTimes.Last)
-		if r.OutputTokens > 1 && r.OutputTimes.Count > 1 && r.AudioTimes.Count == 0 {
-			v.times.of("time_per_output_token").Add((r.OutputTimes.Last - r.OutputTimes.First) / float64(r.OutputTokens-1))
-		}
+	if r.AudioTimes.Count > 0 {
+		v.times.of("first_audio").Add(r.AudioTimes.First)
+	}
+	if r.Outcome == refclient.Complete || r.Cause == "" {
+		v.times.of("duration").Add(r.Duration())
+	}
+	if seconds, measured := r.TimePerOutputToken(); measured {
+		v.times.of(results.PerToken).Add(seconds)
+	}
+}
+
+func (v *view) addArrivals(arrivals load.Arrivals, first, between string) {
+	if arrivals.Count > 0 {
+		v.times.of(first).Add(arrivals.First)
+	}
+	for _, gap := range arrivals.Gaps {
+		v.times.of(between).Add(gap)
 	}
 }
 
@@ -116,7 +141,7 @@ func (v *view) addRecord(r record.Record) {
 	}
 	for name, value := range map[string]*float64{
 		"first_frame": r.FirstFrame, "first_output": r.FirstOutput, "duration": r.Duration,
-		"time_per_output_token": r.TimePerOutputToken, "first_audio": r.FirstAudio,
+		results.LongestGap: r.InterFrameMax, results.PerToken: r.TimePerOutputToken, "first_audio": r.FirstAudio,
 		"audio_duration": r.AudioDuration, "audio_rtf": r.AudioRTF, "audio_underrun": r.AudioUnderrun,
 	} {
 		if value != nil {

@@ -30,7 +30,7 @@ func Watch(ctx context.Context, o Options) (*results.Summary, error) {
 
 	for number := 1; number <= o.Rounds && ctx.Err() == nil; number++ {
 		r.save(true, nil)
-		r.beginRound(ctx, number)
+		r.beginRound(ctx, number, 0)
 		stop := r.sampling(ctx)
 		if o.RoundDuration == 0 {
 			<-ctx.Done()
@@ -38,7 +38,7 @@ func Watch(ctx context.Context, o Options) (*results.Summary, error) {
 		load.Sleep(ctx, o.RoundDuration)
 		stop()
 		r.endLoad(ctx)
-		r.endRound()
+		r.endRound(ctx.Err() != nil)
 	}
 	return r.save(ctx.Err() != nil && o.RoundDuration > 0, nil), r.folder.Close()
 }

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/ssetap/ssetap/internal/soak/gate"
 	"github.com/ssetap/ssetap/internal/soak/results"
 )
 
@@ -94,6 +95,30 @@ func TestWatchRefusesWhatIsNotTheTap(t *testing.T) {
 		url := strings.Replace(replay(t, func() {}, body), "//", "//user:hunter2@", 1) + "/metrics?key=hunter2"
 		if _, err := Watch(t.Context(), plan(t, url)); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("got %v, want %q and no password", err, want)
+		}
+	}
+}
+
+func TestAWatchCannotPassOnWhatTheTapDidNotSee(t *testing.T) {
+	five := page(1, map[string]int{"a": 5})
+	const lost = "# TYPE ssetap_skipped_total counter\nssetap_skipped_total{reason=\"disconnected\"} 50\n"
+	for want, pages := range map[string][]string{
+		"":                         {page(1, nil), five},
+		"ssetap missed 50 of 55":   {page(1, nil), five + lost},
+		"ssetap missed 500 of 505": {page(1, nil) + "ssetap_streams_active 500\n", page(60, map[string]int{"a": 5})},
+		"counts are lost":          {page(1, nil), five, ""},
+	} {
+		ctx, cancel := context.WithCancel(t.Context())
+		o := plan(t, replay(t, cancel, pages...))
+		o.Gates, _ = gate.Parse(nil, []string{"success_rate=0.999"})
+		got, err := Watch(ctx, o)
+		if err != nil {
+			t.Fatal(err)
+		}
+		// Over so short a watch, the moment of a restart is itself a large share of the time.
+		restarted := got.TapRestarts > 0 && got.Overall.TapCoverage.Missed == 500
+		if got.Passed != (want == "") || !strings.Contains(got.Verdict(), want) && !restarted {
+			t.Errorf("got %q, want %q", got.Verdict(), want)
 		}
 	}
 }

@@ -1,0 +1,118 @@
+package results
+
+import (
+	"github.com/ssetap/ssetap/internal/slo"
+	"github.com/ssetap/ssetap/sse/record"
+)
+
+// Measures describes some traffic. A run judges it by its own client, and a watch by ssetap.
+type Measures struct {
+	TotalRequests   int            `json:"total_requests"` // The successful and the failed.
+	Successful      int            `json:"successful"`
+	Failed          int            `json:"failed"`
+	HungUp          int            `json:"hung_up,omitempty"` // The client left these on purpose.
+	SuccessRate     *float64       `json:"success_rate,omitempty"`
+	Failures        map[string]int `json:"failures"`
+	Throughput      float64        `json:"throughput_qps"`                     // Failed requests count too.
+	TokensPerSecond *float64       `json:"output_tokens_per_second,omitempty"` // In a run, of the successes.
+	P99Latency      float64        `json:"p99_latency_ms"`
+	Bursts          *int           `json:"bursts,omitempty"`
+	SLO             map[string]int `json:"slo,omitempty"` // The judged requests, by result.
+	ScrapeErrors    int            `json:"scrape_errors"`
+	Stalls          int            `json:"stalls"`
+	TapPauses       int            `json:"tap_pauses"`
+	TapCoverage     Coverage       `json:"tap_coverage,omitzero"`
+	View                           // ssetap's, of all that it saw.
+	Client          *View          `json:"client,omitempty"`
+}
+
+// View is how one party saw the traffic.
+type View struct {
+	Counts
+	Figures map[string]Figure `json:"figures"`
+}
+
+// Counts are one party's totals.
+type Counts struct {
+	Outcomes     map[string]int `json:"outcomes"` // Skip reasons too.
+	Malformed    map[string]int `json:"malformed"`
+	Defects      map[string]int `json:"defects,omitzero"` // Nil if the party does not look for them.
+	Frames       int            `json:"frames"`
+	OutputTokens int            `json:"output_tokens"`
+}
+
+// Streams returns how many of the outcomes are those of a stream.
+func (c Counts) Streams() (n int) {
+	for _, outcome := range record.Outcomes() {
+		n += c.Outcomes[string(outcome)]
+	}
+	return n
+}
+
+// Coverage says how far ssetap's view is from being that of exactly the measured requests.
+type Coverage struct {
+	Missed int     `json:"missed,omitempty"`      // Requests that it lost sight of, could not read or never saw.
+	Blind  float64 `json:"blind_share,omitempty"` // The share of the time for which its counts are lost.
+	Others int     `json:"others,omitempty"`      // Streams that it counted beyond those of the run's client.
+}
+
+// Own returns the view by which the traffic is judged: the client's, or without one ssetap's.
+func (m Measures) Own() View {
+	if m.Client != nil {
+		return *m.Client
+	}
+	return m.View
+}
+
+// Figure returns the figure by which the traffic is judged: the client's, unless only ssetap measures it.
+func (m Measures) Figure(name string) (Figure, bool) {
+	view := m.Own()
+	if kind, _ := KindOf(name); kind.TapOnly {
+		view = m.View
+	}
+	f, measured := view.Figures[name]
+	return f, measured
+}
+
+// Unsampled returns how many requests are missing from a figure because they went badly. It leaves out those that
+// rightly have no such sample, such as a text answer in a figure of audio.
+func (m Measures) Unsampled(kind Kind) int {
+	bad := m.Failed
+	if kind.Name == PerToken && m.Bursts != nil {
+		bad += *m.Bursts
+	}
+	sampled, _ := m.Figure(kind.Name)
+	if kind.Sampler != "" {
+		sampled, _ = m.Figure(kind.Sampler)
+	}
+	expected := m.TotalRequests + m.HungUp
+	if m.Client == nil {
+		expected -= m.Outcomes[string(record.NotStream)] // ssetap gives these no latency figure.
+	}
+	return max(0, min(bad, expected-sampled.Count))
+}
+
+// MalformedFrames returns the malformed frames in the measured requests.
+func (m Measures) MalformedFrames() int { return m.higherOwn(Sum(m.Malformed), Sum(m.Own().Malformed)) }
+
+// DefectsFound returns the defects in the measured requests.
+func (m Measures) DefectsFound() int { return m.higherOwn(Sum(m.Defects), Sum(m.Own().Defects)) }
+
+// higherOwn believes whichever party found more, unless ssetap's count takes in other people's streams.
+func (m Measures) higherOwn(byTap, own int) int {
+	if m.TapCoverage.Others > 0 {
+		return own
+	}
+	return max(byTap, own)
+}
+
+// SuccessesPerSecond is the throughput without the failures, which a broken gateway can deliver very fast.
+func (m Measures) SuccessesPerSecond() float64 {
+	return m.Throughput * float64(m.Successful) / float64(max(m.TotalRequests, 1))
+}
+
+// SLOMet returns the share of the judged requests that met the objective, and false if none was judged.
+func (m Measures) SLOMet() (float64, bool) {
+	judged := Sum(m.SLO)
+	return float64(m.SLO[string(slo.Met)]) / float64(max(judged, 1)), judged > 0
+}
