@@ -134,11 +134,11 @@ func TestTheMixHasItsSharesAndDistinctPrefixes(t *testing.T) {
 func TestTheWarmUpTakesPromptsFromTheEnd(t *testing.T) {
 	w := Workload{Prompts: []Prompt{Ask("a"), Ask("b"), Ask("c")}}
 	w.APIs = mix(t, "chat")
-	var got string
+	var got []string
 	for _, number := range []int64{-1, -2, 0, 1, 2, 3} {
-		got += w.Choose(number).Messages[0].Text
+		got = append(got, w.Choose(number).Messages[0].Text)
 	}
-	if got != "cbabca" || w.Repeats(3) || !w.Repeats(4) {
+	if strings.Join(got, "") != "cbabca" || w.Repeats(3) || !w.Repeats(4) {
 		t.Errorf("got %s", got)
 	}
 }
