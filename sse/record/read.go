@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"slices"
 )
 
 // maxLineBytes limits one line. A record with all its evidence takes under 32 KiB.
@@ -96,13 +97,22 @@ func (d *lineDecoder) accept(line []byte) bool {
 	if err == nil {
 		return d.yield(d.record, nil)
 	}
-	start := bytes.LastIndex(line, recordStart)
-	if start <= 0 || d.decode(line[start:]) != nil {
-		return d.reject(err)
-	}
-	torn := bytes.ContainsRune(line[:start], '{')
-	if torn && !d.reject(err) {
+	parts := bytes.Split(line, recordStart)
+	isPrefix := len(parts) > 1 && !bytes.ContainsRune(parts[0], '{')
+	if !isPrefix && !d.reject(err) {
 		return false
+	}
+	for _, part := range parts[1:] {
+		if !d.acceptWhole(slices.Concat(recordStart, bytes.TrimRight(part, ", \r"))) {
+			return false
+		}
+	}
+	return true
+}
+
+func (d *lineDecoder) acceptWhole(text []byte) bool {
+	if err := d.decode(text); err != nil {
+		return d.reject(err)
 	}
 	return d.yield(d.record, nil)
 }

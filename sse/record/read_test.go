@@ -68,6 +68,7 @@ func TestReadFindsARecordBehindOtherText(t *testing.T) {
 		"2026-01-02T03:04:05.678Z stdout F " + line: "a",
 		"[pod/ssetap-0/ssetap] " + line:             "a",
 		"\x00\x00" + line:                           "a",
+		line + "\r" + line + ",":                    "a a",
 		line[:30] + line:                            "error a",
 		"stdout P " + line[:30]:                     "error",
 	} {
