@@ -59,12 +59,12 @@ func longestGap(r *record.Record) reading {
 	if r.InterOutputMax != nil {
 		gap.atLeast = *r.InterOutputMax
 	}
-	gap.atLeast = max(gap.atLeast, silenceAfterOutput(r))
+	gap.atLeast = max(gap.atLeast, SilenceAfterOutput(r))
 	return gap
 }
 
-// silenceAfterOutput returns the time from the last output to the end of a stream that was cut off, or 0.
-func silenceAfterOutput(r *record.Record) float64 {
+// SilenceAfterOutput returns the time from the last output to the end of a stream that was cut off, or 0.
+func SilenceAfterOutput(r *record.Record) float64 {
 	if r.FirstOutput == nil || r.FinalSilence == nil || r.IsUncertain("final_silence_s") {
 		return 0
 	}

@@ -1,0 +1,126 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/ssetap/ssetap/internal/cli"
+	"github.com/ssetap/ssetap/internal/slo"
+	"github.com/ssetap/ssetap/internal/tap/report"
+)
+
+type reportCommand struct {
+	By      []string          `default:"route,upstream" placeholder:"NAME" help:"Group by these fields of the record, labels or --field names. The default is route,upstream."`
+	Where   map[string]string `mapsep:"none" placeholder:"NAME=VALUE" xor:"where" help:"Keep only the requests with this value. Repeatable."`
+	Since   moment            `placeholder:"TIME" help:"Keep the requests that began at or after this time, or within this age, such as 2h."`
+	Until   moment            `placeholder:"TIME" help:"Keep the requests that began before this time."`
+	SplitAt moment            `placeholder:"TIME" xor:"split" help:"Compare the requests before this time with those after."`
+	SLO     []string          `placeholder:"[ROUTE:]LIMIT=DURATION" help:"Judge by these limits, and not by the stored verdicts: first_output, gap, time_per_output_token or duration. Repeatable."`
+	Request *string           `placeholder:"ID" xor:"where,split,html" help:"Describe the requests with this request id or trace id."`
+	Top     int               `default:"20" help:"Show this many groups in tables. JSON has all."`
+	JSON    bool              `help:"Print JSON instead of tables."`
+	HTML    string            `placeholder:"FILE" xor:"html" help:"Also write one self-contained page with plots."`
+	Files   []string          `arg:"" name:"file" help:"Records, plain or gzip, in any order, or - for the standard input."`
+}
+
+// moment is a flag that holds a time.
+type moment struct{ time.Time }
+
+// UnmarshalText reads the flag's value.
+func (m *moment) UnmarshalText(text []byte) (err error) {
+	m.Time, err = report.ParseTime(string(text), time.Now())
+	return err
+}
+
+func (cmd *reportCommand) Run(ctx context.Context, c console) error {
+	options, err := cmd.options()
+	if err != nil {
+		return err
+	}
+	files, err := findRecordFiles(cmd.Files, c)
+	if err != nil {
+		return err
+	}
+	if cmd.Request != nil {
+		lookup, err := report.Find(ctx, files.sources, *cmd.Request, options)
+		files.progress.Clear()
+		if err != nil {
+			return err
+		}
+		return cmd.print(c.out, lookup, lookup.Text(), len(lookup.Records) > 0 && !lookup.Input.Incomplete)
+	}
+	summary, err := report.Summarize(ctx, files.sources, options)
+	files.progress.Clear()
+	if err != nil {
+		return err
+	}
+	// The tables are printed even if the page cannot be written, since the input may not be there to read again.
+	printed := cmd.print(c.out, summary, summary.Text(cmd.Top), summary.Total.Requests > 0 && !summary.Input.Incomplete)
+	if err := cmd.writePage(summary); err != nil {
+		return err
+	}
+	return printed
+}
+
+func (cmd *reportCommand) options() (report.Options, error) {
+	options := report.Options{
+		By: cmd.By, Where: cmd.Where, Since: cmd.Since.Time, Until: cmd.Until.Time, SplitAt: cmd.SplitAt.Time,
+		Plots: cmd.HTML != "",
+	}
+	switch {
+	case cmd.Top < 1:
+		return options, errors.New("--top must be at least 1")
+	case len(cmd.By) == 0:
+		return options, errors.New("--by needs a name, such as upstream")
+	case cmd.Request != nil && *cmd.Request == "":
+		return options, errors.New("--request needs an id")
+	case holdsOtherData(cmd.HTML):
+		return options, fmt.Errorf("--html would overwrite %s, whose name does not end in .html", cmd.HTML)
+	}
+	var err error
+	options.Objectives, err = slo.Parse(cmd.SLO)
+	return options, errors.Join(err, options.Validate())
+}
+
+// holdsOtherData guards against `ssetap report --html *.jsonl`, which takes the first file for the page's name.
+func holdsOtherData(page string) bool {
+	info, err := os.Stat(page)
+	return err == nil && info.Mode().IsRegular() && info.Size() > 0 && !strings.HasPrefix(filepath.Ext(page), ".htm")
+}
+
+// print writes the result or its text. It returns cli.ErrVerdict unless that answers the question in full.
+func (cmd *reportCommand) print(out io.Writer, result any, text string, answered bool) error {
+	var err error
+	if cmd.JSON {
+		err = json.NewEncoder(out).Encode(result)
+	} else {
+		_, err = io.WriteString(out, text)
+	}
+	if err == nil && !answered {
+		return cli.ErrVerdict
+	}
+	return err
+}
+
+func (cmd *reportCommand) writePage(summary *report.Report) error {
+	if cmd.HTML == "" {
+		return nil
+	}
+	var page bytes.Buffer
+	err := summary.WriteHTML(&page, cmd.Top)
+	if err == nil {
+		err = os.WriteFile(cmd.HTML, page.Bytes(), 0o644)
+	}
+	if err != nil {
+		return fmt.Errorf("--html: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,54 @@
+package main
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/ssetap/ssetap/internal/cli"
+)
+
+func TestReportCommand(t *testing.T) {
+	const line = `{"version":1,"request_id":"a","started_at":"2026-03-01T12:00:00Z","upstream":"r1","outcome":"truncated"}` + "\n"
+	t.Chdir(t.TempDir())
+	if err := os.WriteFile("a.jsonl", []byte(line), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for _, test := range []struct {
+		args   string
+		status int
+		want   string
+	}{
+		{"a.jsonl", 0, "upstream=r1: 1 of 1 request in trouble"},
+		{"a.jsonl ./a.jsonl - - --json", 0, `"requests":2`},
+		{"- --request a", 0, "failed (truncated)"},
+		{"a.jsonl --html page.html", 0, "Worst"},
+		{"a.jsonl --html page.html --where upstream=r1 --by model", 0, "model=(none)"},
+		{"a.jsonl --request b", 1, "None of 1 record"},
+		{"a.jsonl --since 2026-03-02T00:00Z", 1, "none of 1 record matches"},
+		{"a.jsonl --html absent/page.html", 2, "Worst"},
+		{"--html a.jsonl -", 2, "would overwrite a.jsonl"},
+		{"a.jsonl absent.jsonl", 2, "absent.jsonl: no such file"},
+		{".", 2, "is a folder"},
+		{"a.jsonl --since yesterday", 2, `--since: "yesterday" is not a time`},
+		{"a.jsonl --since 1h --until 2h", 2, "--since must be before --until"},
+		{"a.jsonl --since 1h --split-at 2h", 2, "--split-at must be between"},
+		{"a.jsonl --slo ttft=1s", 2, `no limit "ttft"`},
+		{"a.jsonl --top 0", 2, "--top"},
+		{"a.jsonl --by=", 2, "--by"},
+		{"a.jsonl --request=", 2, "--request needs an id"},
+		{"a.jsonl --request a --html page.html", 2, "can't be used together"},
+	} {
+		var out strings.Builder
+		c := console{strings.NewReader(line), &out, &out}
+		status := cli.Run(t.Context(), &reportCommand{}, strings.Fields(test.args), &out, &out, kong.Bind(c))
+		if status != test.status || !strings.Contains(out.String(), test.want) {
+			t.Errorf("%s: status %d, want %d and %q in:\n%s", test.args, status, test.status, test.want, &out)
+		}
+	}
+	if page, _ := os.ReadFile("page.html"); !strings.Contains(string(page), "<svg") {
+		t.Errorf("the page has no plot: %s", page)
+	}
+}

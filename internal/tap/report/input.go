@@ -1,0 +1,151 @@
+package report
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/klauspost/compress/gzip"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/ssetap/ssetap/sse/record"
+)
+
+// Source is one file of records. It is opened only when its turn comes, so there may be thousands.
+type Source struct {
+	Name string
+	Open func() (io.ReadCloser, error)
+}
+
+// Input tells what was read.
+type Input struct {
+	// Records counts both sides, whether or not the options chose them.
+	Records        int `json:"records"`
+	BackendRecords int `json:"backend_records"`
+	// SkippedLines were torn, or were not records.
+	SkippedLines int `json:"skipped_lines"`
+	// CausesJoined counts the records that another tap's cause line completed.
+	CausesJoined int `json:"causes_joined"`
+	// Incomplete reports that a file could not be read to its end.
+	Incomplete bool `json:"incomplete"`
+	// Notes tell a person of anything that makes the figures less than the whole truth.
+	Notes []string `json:"notes"`
+
+	firstSkipped string
+}
+
+func (in *Input) note(format string, values ...any) {
+	in.Notes = append(in.Notes, printable(fmt.Sprintf(format, values...)))
+}
+
+// read calls take for each request of each source, in no useful order, completed by any cause line for it. Take must
+// not keep the Record. Wanted spares the join of causes the lines and records that cannot matter.
+func read(ctx context.Context, sources []Source, wanted func(*record.Record) bool, take func(*record.Record)) (
+	Input, error,
+) {
+	in := Input{Notes: []string{}}
+	causes := newCauseJoin()
+	route := func(r *record.Record) {
+		switch {
+		case !wanted(r):
+		case r.Kind == record.CauseLine:
+			causes.addLine(r)
+		case r.Kind == "" && !causes.hold(r):
+			take(r)
+		}
+	}
+	for _, source := range sources {
+		if err := in.readSource(ctx, source, route); err != nil {
+			return in, err
+		}
+	}
+	if in.Records == 0 && in.SkippedLines > 0 {
+		return in, fmt.Errorf("found no record, only %s of something else; %s. A record is one line of JSON, as "+
+			"`ssetap serve --records` and `jq -c` write it", counted(in.SkippedLines, "line"), in.firstSkipped)
+	}
+	if in.Records == 0 && in.Incomplete {
+		return in, errors.New(in.Notes[0])
+	}
+	if in.SkippedLines > 0 {
+		in.note("Skipped %s that held no whole record. The first is %s.",
+			counted(in.SkippedLines, "line"), in.firstSkipped)
+	}
+	if causes.overflowed {
+		in.note("Too many records lack a cause to complete them all. Narrow the time with --since and --until.")
+	}
+	var err error
+	in.CausesJoined, err = causes.release(take)
+	return in, err
+}
+
+// readSource fails only if the source cannot be opened, or ctx ends. What came before a later error still counts.
+func (in *Input) readSource(ctx context.Context, source Source, take func(*record.Record)) error {
+	file, err := source.Open()
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }() // Nothing was written.
+	// Closing the file ends a read that waits on a pipe.
+	defer context.AfterFunc(ctx, func() { _ = file.Close() })()
+	text, err := decode(file)
+	if err == nil {
+		err = in.readLines(source.Name, text, take)
+	}
+	if ctx.Err() != nil {
+		return errors.New("interrupted")
+	}
+	if err != nil {
+		in.Incomplete = true
+		in.note("%s could not be read to its end: %v.", source.Name, err)
+	}
+	return nil
+}
+
+func (in *Input) readLines(name string, text io.Reader, take func(*record.Record)) error {
+	// One variable serves every line, since take makes it escape to the heap.
+	var r record.Record
+	var err error
+	for r, err = range record.ReadEveryKind(text) {
+		_, isLine := errors.AsType[*record.LineError](err)
+		switch {
+		case isLine:
+			in.SkippedLines++
+			if in.SkippedLines == 1 {
+				in.firstSkipped = printable(fmt.Sprintf("%s, %v", name, err))
+			}
+		case err != nil:
+			return err
+		default:
+			in.count(&r)
+			take(&r)
+		}
+	}
+	return nil
+}
+
+func (in *Input) count(r *record.Record) {
+	if r.Kind != "" {
+		return
+	}
+	in.Records++
+	if r.Side == record.Backend {
+		in.BackendRecords++
+	}
+}
+
+// decode undoes gzip, which it tells by the content and not the name, and UTF-16, which PowerShell writes.
+func decode(file io.Reader) (io.Reader, error) {
+	buffered := bufio.NewReaderSize(file, 64<<10)
+	magic, _ := buffered.Peek(2) // An error comes again with the first read.
+	switch {
+	case bytes.Equal(magic, []byte{0x1f, 0x8b}):
+		return gzip.NewReader(buffered)
+	case bytes.Equal(magic, []byte{0xff, 0xfe}), bytes.Equal(magic, []byte{0xfe, 0xff}):
+		return transform.NewReader(buffered, unicode.BOMOverride(transform.Nop)), nil
+	}
+	return buffered, nil
+}

@@ -1,0 +1,148 @@
+package report
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/ssetap/ssetap/internal/slo"
+	"github.com/ssetap/ssetap/internal/tap/inspect"
+	"github.com/ssetap/ssetap/internal/tap/triage"
+	"github.com/ssetap/ssetap/internal/units"
+	"github.com/ssetap/ssetap/sse/record"
+)
+
+// maxMatches limits the records of one id, which a client may have sent with every request.
+const maxMatches = 100
+
+// Lookup is what the records say of one request id or trace id.
+type Lookup struct {
+	Version int   `json:"version"`
+	Input   Input `json:"input"`
+	// Records are in the order of their starts. Each is completed by its cause line, and judged by the options.
+	Records []record.Record `json:"records"`
+}
+
+// Find reads the sources for the records that have this request id or trace id, and began in the options' range.
+func Find(ctx context.Context, sources []Source, id string, o Options) (*Lookup, error) {
+	lookup := &Lookup{Version: 1, Records: []record.Record{}}
+	matches := 0
+	wanted := func(r *record.Record) bool {
+		if r.Kind == record.CauseLine {
+			return o.covers(r, joinWindow)
+		}
+		return (r.RequestID == id || r.TraceID == id) && o.covers(r, 0)
+	}
+	var err error
+	lookup.Input, err = read(ctx, sources, wanted, func(r *record.Record) {
+		if len(o.Objectives) > 0 {
+			r.SLO = string(o.Objectives.Judge(r))
+		}
+		matches++
+		if matches <= maxMatches {
+			lookup.Records = append(lookup.Records, *r)
+		}
+	})
+	if matches > maxMatches {
+		lookup.Input.note("Only %d of the %s with this id are shown. Narrow the time with --since and --until.",
+			maxMatches, counted(matches, "record"))
+	}
+	slices.SortStableFunc(lookup.Records, func(a, b record.Record) int {
+		return cmp.Or(a.StartedAt.Compare(b.StartedAt), cmp.Compare(a.Side, b.Side))
+	})
+	return lookup, err
+}
+
+// Text describes each record, and what lay between the two sides of a gateway.
+func (l *Lookup) Text() string {
+	var backends ledger
+	for i := range l.Records {
+		if l.Records[i].Side == record.Backend {
+			backends.add(sight(&l.Records[i]))
+		}
+	}
+	backends.sort()
+	var out strings.Builder
+	for i := range l.Records {
+		if i > 0 {
+			out.WriteString("\n")
+		}
+		writeRecord(&out, &l.Records[i], &backends)
+	}
+	if len(l.Records) == 0 {
+		fmt.Fprintf(&out, "None of %s has that request id or trace id.\n", counted(l.Input.Records, "record"))
+	}
+	writeNotes(&out, l.Input)
+	return out.String()
+}
+
+func writeRecord(out *strings.Builder, r *record.Record, backends *ledger) {
+	// row has the layout of `ssetap inspect`, whose rows follow these.
+	row := func(name, value string) {
+		if value != "" {
+			fmt.Fprintf(out, "%-14s%s\n", name, printable(value))
+		}
+	}
+	row("request", r.RequestID)
+	row("side", string(r.Side))
+	row("state", describeState(r))
+	row("objective", r.SLO)
+	if backend, found := backends.nearest(sight(r)); found && r.Side == "" {
+		row("gateway", describeGateway(sight(r), backend))
+	}
+	if !r.StartedAt.IsZero() {
+		row("started", r.StartedAt.Local().Format("2006-01-02 15:04:05.000 MST"))
+	}
+	row("trace", r.TraceID)
+	row("route", r.Route)
+	row("cluster", r.Cluster)
+	row("upstream", r.Upstream)
+	row("labels", pairs(r.Labels))
+	row("fields", pairs(r.Fields))
+	row("envoy says", r.GatewayReason)
+	if r.TapPause != nil {
+		row("tap paused", units.Seconds(*r.TapPause)+", which may have distorted the times")
+	}
+	// The shape of a frame may have several lines, but a name from the wire must not begin one.
+	shown := *r
+	for _, name := range []*string{&shown.Model, &shown.ErrorType, &shown.FinishReason} {
+		*name = printable(*name)
+	}
+	for line := range strings.Lines(inspect.Report(&shown)) {
+		out.WriteString(printable(strings.TrimSuffix(line, "\n")) + "\n")
+	}
+}
+
+func describeState(stored *record.Record) string {
+	r := judge(stored, slo.Objectives{})
+	return fmt.Sprintf("%s (%s)", r.state, triage.Ending(stored, r.state, r.verdict))
+}
+
+func describeGateway(client, backend sighting) string {
+	var sides Sides
+	sides.add(client, backend)
+	text := "no fault on either side"
+	switch {
+	case sides.FromGateway > 0:
+		text = "made the fault: the backend's response was sound"
+	case sides.Hidden > 0:
+		text = "hid a fault of the backend's response"
+	case sides.FromBackend > 0:
+		text = "passed on a fault of the backend's response"
+	}
+	if seconds, known := delay(client, backend); known {
+		text += "; delayed the request by " + units.Seconds(seconds)
+	}
+	return text
+}
+
+func pairs(values map[string]string) string {
+	var parts []string
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		parts = append(parts, name+"="+values[name])
+	}
+	return strings.Join(parts, ", ")
+}
