@@ -1,4 +1,4 @@
-.PHONY: bench fuzz
+.PHONY: bench bench-report fuzz
 
 # PARTS picks some of: paced saturated scrape scale flood freeze abuse.
 bench: build
@@ -6,11 +6,15 @@ bench: build
 	$(if $(PARTS),,go test ./internal/measure -run '^$$' -bench .)
 	cd e2e && go run ./bench -rounds $(or $(ROUNDS),5) $(PARTS)
 
+bench-report:
+	@scripts/install go jq
+	cd e2e && go test ./report -run '^$$' -bench . -benchtime 1x -v
+
 fuzz:
 	@scripts/install go
 	@set -e; for file in $$(git grep -l '^func Fuzz' -- '*_test.go' ':!e2e'); do \
 		for target in $$(grep -oP '^func \KFuzz\w+' $$file); do \
-			echo "$$target"; go test ./$$(dirname $$file) -run '^$$' -fuzz "^$$target\$$" -fuzztime $(or $(FUZZTIME),10s) | tail -n 20 | grep -v '^fuzz:'; \
+			echo "$$target"; go test ./$$(dirname $$file) -run '^$$' -fuzz "^$$target\$$" -fuzzminimizetime 1s -fuzztime $(or $(FUZZTIME),10s) | tail -n 20 | grep -v '^fuzz:'; \
 			[ $${PIPESTATUS[0]} = 0 ]; \
 		done; \
 	done

@@ -14,8 +14,9 @@ import (
 
 type commands struct {
 	Serve   serveCommand     `cmd:"" help:"Serve Envoy as an external processor, and report what its streams do."`
-	Inspect inspectCommand   `cmd:"" help:"Judge one stream from a file or a pipe. Exits with 0 if it is complete and undamaged, else 1."`
-	Check   checkCommand     `cmd:"" help:"Find the traps in an Envoy configuration. Exits with 0 if there are none, else 1."`
+	Inspect inspectCommand   `cmd:"" help:"Judge the streams in a file or a pipe. Exits with 1 unless all are healthy."`
+	Check   checkCommand     `cmd:"" help:"Find Envoy settings that harm or hide streams. Exits with 1 if there are any."`
+	Report  reportCommand    `cmd:"" help:"Sum up stored records by group, worst first, or look up one request."`
 	Version kong.VersionFlag `help:"Print the version."`
 }
 
