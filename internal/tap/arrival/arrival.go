@@ -1,0 +1,67 @@
+// Package arrival tells a gRPC handler when each of its messages was read from the socket.
+//
+// The time at which RecvMsg returns is too late whenever the handler had to wait for a processor or a lock, and gRPC
+// keeps no other. So this package follows the HTTP/2 frames on their way into gRPC, and notes the time of the read that
+// completed each message. It also tells a lost connection from a closed stream, for which gRPC has the same errors.
+package arrival
+
+import (
+	"context"
+	"net"
+	"sync/atomic"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/peer"
+	"google.golang.org/grpc/tap"
+
+	"github.com/ssetap/ssetap/internal/tap/clock"
+	"github.com/ssetap/ssetap/internal/tap/rawconn"
+)
+
+// ServerOptions make a server follow the streams of one method. They take the place of grpc.Creds.
+func ServerOptions(method string, c *clock.Clock, security credentials.TransportCredentials) []grpc.ServerOption {
+	var opened atomic.Uint64
+	// gRPC calls this on the connection's reader, once it has read a stream's headers. With no read buffer of its own
+	// it has read nothing after them, so the latest frame is this stream's.
+	open := func(ctx context.Context, info *tap.Info) (context.Context, error) {
+		if info.FullMethodName != method || ctx.Err() != nil {
+			return ctx, nil
+		}
+		caller, _ := peer.FromContext(ctx) // Every connection has been through the handshake below.
+		stream := caller.AuthInfo.(authInfo).conn.follow(opened.Add(1))
+		return context.WithValue(ctx, streamKey{}, stream), nil
+	}
+	return []grpc.ServerOption{grpc.Creds(handshaker{security, c}), grpc.ReadBufferSize(0), grpc.InTapHandle(open)}
+}
+
+type streamKey struct{}
+
+// StreamOf returns the Stream of a handler's context. The handler must close it.
+func StreamOf(ctx context.Context) *Stream { return ctx.Value(streamKey{}).(*Stream) }
+
+// handshaker times reads beneath TLS, and follows frames above it.
+type handshaker struct {
+	credentials.TransportCredentials
+	clock *clock.Clock
+}
+
+// authInfo carries a conn through gRPC.
+type authInfo struct {
+	credentials.AuthInfo
+	conn *conn
+}
+
+func (h handshaker) ServerHandshake(accepted net.Conn) (net.Conn, credentials.AuthInfo, error) {
+	timed := &socket{Conn: rawconn.Wrap(accepted), now: h.clock.Now}
+	secured, info, err := h.TransportCredentials.ServerHandshake(timed)
+	if err != nil {
+		return nil, nil, err
+	}
+	c := newConn(secured, timed)
+	return c, authInfo{info, c}, nil
+}
+
+func (h handshaker) Clone() credentials.TransportCredentials {
+	return handshaker{h.TransportCredentials.Clone(), h.clock}
+}

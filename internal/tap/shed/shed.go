@@ -1,0 +1,160 @@
+// Package shed decides which requests the tap has no room to observe. It takes numbers, and has no clock.
+//
+// Envoy cannot protect clients from a tap that is alive but slow, and copying a fast body costs Envoy more than
+// forwarding it. So the tap stops observing the streams that are at fault, which then go on undisturbed. A stream is
+// judged only by what it has itself brought, and never by its route or its neighbours.
+package shed
+
+import (
+	"sync/atomic"
+	"time"
+
+	"github.com/ssetap/ssetap/internal/tap/telemetry"
+)
+
+const (
+	// StreamWindow is how much Envoy may send on a stream that the tap has not read.
+	StreamWindow = 256 << 10
+	// smallHold is what any stream may hold, so that a few large frames do not push token streams out.
+	smallHold = 4 << 10
+
+	// A stream's pace is judged over paceWindow, in which a token stream brings a few KiB.
+	paceWindow   = time.Second
+	flowingBytes = 64 << 10
+	fastBytes    = 128 << 10
+	maxWork      = paceWindow * 3 / 4
+
+	// burstSeconds is how many seconds of the body rate may come at once.
+	burstSeconds = 2
+
+	// After a BriefBacklog on their connection, fast streams are shed. After a long one, any may be.
+	BriefBacklog = 250 * time.Millisecond
+	longBacklog  = time.Second
+	shedOneIn    = 16
+)
+
+// Limits are over all streams.
+type Limits struct {
+	Streams int
+	// BodyRate is in bytes a second, and Memory counts the live heap and the stacks.
+	HeldBytes, BodyRate, Memory int64
+}
+
+// Budget is what is left of the Limits. It is safe for concurrent use. Its methods return the limit for which a stream
+// must be shed, or "".
+type Budget struct {
+	limits Limits
+	held   atomic.Int64
+	// allowance is the body bytes that are left of the rate, and overdrawnAt when a stream was last shed for it.
+	allowance, overdrawnAt atomic.Int64
+	overMemory             atomic.Bool
+	turn                   atomic.Uint32
+}
+
+// Usage is what one stream holds, and what it has brought and cost lately. Its zero value is ready for use.
+type Usage struct {
+	held int
+	// The current window began at from, and the latest chunk came at last.
+	from, last time.Duration
+	// bytesBefore is what came in the window that led into the current one.
+	bytes, bytesBefore int
+	work               time.Duration
+}
+
+// New returns a full Budget.
+func New(limits Limits) *Budget {
+	b := &Budget{limits: limits}
+	b.allowance.Store(burstSeconds * limits.BodyRate)
+	return b
+}
+
+// Refill adds the allowance for this much time. Only one goroutine may call it.
+func (b *Budget) Refill(elapsed time.Duration) {
+	rate := b.limits.BodyRate
+	earned := int64(elapsed.Seconds() * float64(rate))
+	left := b.allowance.Load()
+	// Debt is forgiven after a second, so that the end of a flood ends the shedding.
+	b.allowance.Add(min(max(left, -rate)+earned, burstSeconds*rate) - left)
+}
+
+// SetMemory takes the bytes of memory that are in use.
+func (b *Budget) SetMemory(live int64) { b.overMemory.Store(live > b.limits.Memory) }
+
+// Admit takes a request that makes this many open.
+func (b *Budget) Admit(open int) telemetry.Limit {
+	switch {
+	case open > b.limits.Streams:
+		return telemetry.LimitStreams
+	case b.overMemory.Load():
+		return telemetry.LimitMemory
+	}
+	return ""
+}
+
+// Spend takes bytes that are about to be parsed. Throttled tells that the tap keeps being paused.
+func (b *Budget) Spend(u *Usage, now time.Duration, size int, throttled bool) telemetry.Limit {
+	u.add(now, size)
+	overdrawn := b.allowance.Add(int64(-size)) < 0
+	switch {
+	case overdrawn && u.bytes >= fastBytes:
+		b.overdrawnAt.Store(int64(now))
+		return telemetry.LimitBodyRate
+	case throttled && u.bytes >= StreamWindow:
+		return telemetry.LimitBacklog // The stream fills its window, so each pause holds up its client.
+	}
+	return ""
+}
+
+// Flooded reports whether a stream was shed for the body rate just now.
+func (b *Budget) Flooded(now time.Duration) bool {
+	at := time.Duration(b.overdrawnAt.Load())
+	return at != 0 && now-at < 2*paceWindow
+}
+
+// Hold takes the bytes that a stream holds after parsing. A stream that has ended holds 0.
+func (b *Budget) Hold(u *Usage, held int) telemetry.Limit {
+	growth := held - u.held
+	u.held = held
+	full := false
+	if growth != 0 {
+		full = b.held.Add(int64(growth)) > b.limits.HeldBytes
+	}
+	switch {
+	case full && growth > 0 && held > smallHold:
+		return telemetry.LimitHeldBytes
+	case b.overMemory.Load() && (held > smallHold || u.bytes >= flowingBytes):
+		return telemetry.LimitMemory
+	}
+	return ""
+}
+
+// Work takes the time that a chunk took, and for how long the tap has been behind on the stream's connection.
+func (b *Budget) Work(u *Usage, took, backlog time.Duration) telemetry.Limit {
+	u.work += took
+	switch {
+	case u.work >= maxWork, backlog >= BriefBacklog && u.bytes >= fastBytes:
+		return telemetry.LimitBacklog
+	case backlog >= longBacklog && b.takeTurn():
+		return telemetry.LimitBacklog
+	}
+	return ""
+}
+
+func (b *Budget) takeTurn() bool { return b.turn.Add(1)%shedOneIn == 0 }
+
+func (u *Usage) add(now time.Duration, size int) {
+	if age := now - u.from; age >= paceWindow {
+		u.bytesBefore = u.bytes
+		if age >= 2*paceWindow {
+			u.bytesBefore = 0
+		}
+		u.from, u.bytes, u.work = now, 0, 0
+	}
+	u.last = now
+	u.bytes += size
+}
+
+// Flowing reports whether the stream was still bringing much of its body just now.
+func (u *Usage) Flowing(now time.Duration) bool {
+	return now-u.last < paceWindow && u.bytes+u.bytesBefore >= flowingBytes
+}
