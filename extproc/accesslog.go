@@ -1,24 +1,16 @@
 package extproc
 
 import (
-	"net"
-	"strconv"
-	"strings"
+	"cmp"
 
-	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
 	datav3 "github.com/envoyproxy/go-control-plane/envoy/data/accesslog/v3"
 	accesslogv3 "github.com/envoyproxy/go-control-plane/envoy/service/accesslog/v3"
 
+	"github.com/ssetap/ssetap/internal/tap/telemetry"
 	"github.com/ssetap/ssetap/sse/record"
 )
 
-// logEntry is what the access log says of a request that has ended.
-type logEntry struct {
-	cause record.Cause // Empty if the response ended cleanly.
-}
-
-// accessLog learns why requests were aborted. It keeps nothing but a cause for each call that is open:
-// an entry precedes the close when observing, and inline the call waits for it.
+// accessLog learns why requests ended, which Envoy never tells an external processor.
 type accessLog struct {
 	accesslogv3.UnimplementedAccessLogServiceServer
 	server *Server
@@ -46,44 +38,34 @@ func (a accessLog) StreamAccessLogs(logs accesslogv3.AccessLogService_StreamAcce
 	return logs.SendAndClose(&accesslogv3.StreamAccessLogsResponse{})
 }
 
-func (a accessLog) take(entry *datav3.HTTPAccessLogEntry) {
-	common := entry.GetCommonProperties()
-	if kind := common.GetAccessLogType(); kind != datav3.AccessLogType_NotSet && kind != datav3.AccessLogType_DownstreamEnd {
+func (a accessLog) take(logged *datav3.HTTPAccessLogEntry) {
+	defer a.server.advice.logPanic()
+	kind := logged.GetCommonProperties().GetAccessLogType()
+	if kind != datav3.AccessLogType_NotSet && kind != datav3.AccessLogType_DownstreamEnd {
 		return // The request is still running.
 	}
-	key := requestKey{common.GetStartTime().AsTime().UnixMicro(), addressText(common.GetDownstreamRemoteAddress())}
-	if c := a.server.calls.find(key); c != nil && c.logged.CompareAndSwap(nil, &logEntry{causeOf(entry)}) {
-		c.loggedWake <- struct{}{}
+	entry := newLogEntry(logged)
+	if a.server.calls.log(entry) {
+		a.server.reportUnclaimed(entry)
 	}
 }
 
-// addressText writes an address as the attribute source.address does.
-func addressText(address *corev3.Address) string {
-	if socket := address.GetSocketAddress(); socket != nil {
-		return net.JoinHostPort(socket.GetAddress(), strconv.Itoa(int(socket.GetPortValue())))
+// reportUnclaimed reports an entry whose request this tap did not observe. Each of Envoy's workers sends all its entries
+// to one tap of the cluster, and spreads its requests over all of them.
+func (s *Server) reportUnclaimed(entry *logEntry) {
+	mayBeStream := entry.status == 0 || entry.modelPath || entry.eventStream
+	// Without these attributes no call has a key, so every entry would look like another tap's.
+	if entry.cause == "" || !mayBeStream || s.keyless.Load() {
+		return
 	}
-	return address.GetPipe().GetPath()
-}
+	r := request{id: entry.requestID, status: entry.status, values: make([]string, len(s.sources))}
+	r.setAttributes(s.sources, entry.attribute)
 
-func causeOf(entry *datav3.HTTPAccessLogEntry) record.Cause {
-	flags, details := entry.GetCommonProperties().GetResponseFlags(), entry.GetResponse().GetResponseCodeDetails()
-	switch {
-	case details == "max_duration_timeout", flags.GetDurationTimeout(), flags.GetUpstreamMaxStreamDurationReached():
-		return record.MaxDuration
-	case details == "response_timeout", flags.GetUpstreamRequestTimeout():
-		return record.RouteTimeout
-	case details == "stream_idle_timeout", flags.GetStreamIdleTimeout():
-		return record.IdleTimeout
-	case strings.HasPrefix(details, "upstream_reset"), flags.GetUpstreamProtocolError(), flags.GetUpstreamRemoteReset(),
-		flags.GetUpstreamConnectionTermination():
-		return record.UpstreamReset
-	case strings.HasPrefix(details, "downstream_local_disconnect"):
-		return record.OtherCause // Envoy itself closed the connection, as when a listener drains.
-	case details == "downstream_remote_disconnect", strings.HasSuffix(details, ".remote_reset"),
-		flags.GetDownstreamConnectionTermination(), flags.GetDownstreamRemoteReset():
-		return record.ClientLeft
-	case details == "via_upstream":
-		return ""
-	}
-	return record.OtherCause
+	line := telemetry.Ended{LabelValues: r.labelValues(&s.config)}
+	r.describe(&line.Record, &s.config)
+	entry.explain(&line.Record)
+	line.Kind, line.LogKey, line.StartedAt = record.CauseLine, entry.key.String(), entry.arrived
+	line.AbortCause = cmp.Or(line.AbortCause, record.OtherCause)
+	s.callback.add(&line.Record)
+	s.config.Sink.Unclaimed(line)
 }

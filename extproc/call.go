@@ -1,86 +1,109 @@
 package extproc
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
 	"runtime"
-	"runtime/debug"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	filterv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/ext_proc/v3"
 	pb "github.com/envoyproxy/go-control-plane/envoy/service/ext_proc/v3"
 	"google.golang.org/grpc"
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
+	"google.golang.org/grpc/metadata"
 
 	"github.com/ssetap/ssetap/internal/measure"
+	"github.com/ssetap/ssetap/internal/tap/arrival"
+	"github.com/ssetap/ssetap/internal/tap/clock"
+	"github.com/ssetap/ssetap/internal/tap/shed"
 	"github.com/ssetap/ssetap/internal/tap/telemetry"
 	"github.com/ssetap/ssetap/sse/record"
 )
 
-// call is one gRPC stream, which is one HTTP request.
+// sideMetadata is the gRPC metadata by which a gateway's second filter tells that it is on the backend's side.
+const sideMetadata = "x-ssetap-side"
+
+// call is one gRPC stream, which is one HTTP request as one filter sees it. The fields that each chunk needs come
+// first, since a paced stream finds the processor's caches cold.
 type call struct {
-	server *Server
-	grpc   grpc.ServerStream
-	conn   *conn
-	index  int        // In the registry.
-	key    requestKey // In the registry.
+	server   *Server
+	grpc     grpc.ServerStream
+	arrivals *arrival.Stream
 
-	// Other goroutines use these.
-	busySince  atomic.Int64 // When work on the current message began, else 0.
-	duplex     atomic.Bool
-	introduced atomic.Bool // The first message has come, so duplex is known.
-	released   atomic.Pointer[record.Skip]
-	logged     atomic.Pointer[logEntry]
-	loggedWake chan struct{}
+	// Only the handler uses these.
+	message message
+	modes   *pb.ProtocolConfiguration
+	// over reports that the response has ended.
+	over, observing bool
 
-	message   message
-	modes     *pb.ProtocolConfiguration
-	observing bool
-	refused   telemetry.Limit // Why there is no room for this request, if so.
-	over      bool            // The response has ended.
+	// Other goroutines use these. Introduced reports that the first message has come, so that duplex is known.
+	duplex, introduced atomic.Bool
+	// busySince is when work on the current message began, or 0.
+	busySince atomic.Int64
+	released  atomic.Pointer[record.Skip]
 
-	mu          sync.Mutex // Guards the rest against the watchdog.
-	request     request
-	watch       telemetry.Watch
-	tracker     *measure.Tracker
-	start       measure.Moment // On the clock. A tracker's times count from it.
-	noStart     bool           // Envoy told neither the request headers nor their time.
-	lastMessage measure.Moment
-	sawBody     bool
-	held        int
-	pace        pace
-	closing     bool // The gRPC stream has closed, and the call waits to learn why.
-	ended       bool // It has been reported.
+	// mu guards the fields from here to request against the watchdog.
+	mu       sync.Mutex
+	state    state
+	sawBody  bool
+	watch    telemetry.Watch
+	tracker  *measure.Tracker
+	timeline timeline
+	usage    shed.Usage
+	// refused is why there is no room for the request, if so.
+	refused telemetry.Limit
+	// wasShed reports that the request has a record although its response goes on.
+	wasShed bool
+	request request
+
+	// settle, if set when the handler returns, ends the call after a wait for the access log.
+	settle func()
+	side   record.Side
+	registration
 }
 
-// process serves one request. It returns OK whatever happens, since that is what makes Envoy go on
-// with the response and count no failure.
-func (s *Server) process(_ any, ss grpc.ServerStream) error {
-	c := &call{server: s, grpc: ss, conn: connOf(ss.Context()), loggedWake: make(chan struct{}, 1)}
-	c.refused = s.limits.admit(s.calls.add(c))
-	defer s.calls.remove(c)
+type state uint8
+
+const (
+	reading state = iota
+	// settling has had its last message, and waits to learn why the request ended.
+	settling
+	// ended has been reported, or has nothing to report.
+	ended
+)
+
+// process serves one request. It returns OK whatever happens, since that is what makes Envoy go on with the response
+// and count no failure.
+func (s *Server) process(_ any, stream grpc.ServerStream) error {
+	c := &call{server: s, grpc: stream, arrivals: arrival.StreamOf(stream.Context())}
+	defer c.arrivals.Close()
+	if slices.Contains(metadata.ValueFromIncomingContext(stream.Context(), sideMetadata), string(record.Backend)) {
+		c.side = record.Backend
+	}
+	c.refused = s.budget.Admit(s.calls.add(c))
 	for c.next() {
 	}
+	if c.settle == nil {
+		s.calls.remove(c)
+		return nil
+	}
+	// Envoy holds a slot for the request until the handler returns, so the wait is not the handler's.
+	s.settling.Go(func() {
+		defer s.calls.remove(c)
+		c.settle()
+	})
 	return nil
 }
 
-// next handles one message, and tells whether the tap wants more.
+// next handles one message, and reports whether the tap wants more.
 func (c *call) next() bool {
 	m := &c.message
 	defer m.free()
 	if err := c.grpc.RecvMsg(m); err != nil {
-		c.closed(c.server.clock.now(), err)
+		c.guarded(reading, func() { c.closed(err) })
 		return false
 	}
-	arrival := c.conn.arrival()
 	if !c.introduced.Load() {
-		c.modes, c.observing = m.whole.GetProtocolConfig(), m.observing
-		c.duplex.Store(!m.observing && (isDuplex(c.modes.GetRequestBodyMode()) || isDuplex(c.modes.GetResponseBodyMode())))
-		c.introduced.Store(true)
+		c.introduce()
 	}
 	// The client may be waiting for the reply, so it goes before any parsing.
 	if reply := replyTo(m, c.modes); reply != nil {
@@ -89,183 +112,56 @@ func (c *call) next() bool {
 		runtime.Gosched()
 		runtime.Gosched()
 	}
-	c.over = m.last || m.whole.GetResponseTrailers() != nil || m.whole.GetResponseHeaders().GetEndOfStream()
+	c.over = m.endsResponse()
 
-	c.busySince.Store(int64(c.server.clock.now().At))
-	c.guarded(func() { c.observe(arrival) })
+	// The call is busy before its message leaves the queue, so that the watchdog never takes it to be silent.
+	c.busySince.Store(int64(c.server.clock.Now().At))
+	read := c.arrivals.Next()
+	after := c.guarded(reading, func() { c.observe(read) })
 	c.busySince.Store(0)
-	return !c.over && (!c.ended || c.duplex.Load())
+	// In full duplex Envoy forwards only what the tap sends back, so the handler must stay to the end.
+	return !c.over && (after == reading || c.duplex.Load())
 }
 
-// guarded runs work on the request unless that has ended. A panic costs only this request's telemetry.
-func (c *call) guarded(work func()) {
+// introduce takes what only the first message tells.
+func (c *call) introduce() {
+	c.modes, c.observing = c.message.whole.GetProtocolConfig(), c.message.observing
+	duplex := isDuplex(c.modes.GetRequestBodyMode()) || isDuplex(c.modes.GetResponseBodyMode())
+	c.duplex.Store(duplex && !c.observing)
+	c.introduced.Store(true)
+}
+
+// guarded does work on a call that is in this state, and returns its state after that. A panic costs only this
+// request's telemetry.
+func (c *call) guarded(in state, work func()) (after state) {
 	c.mu.Lock()
-	defer c.mu.Unlock()
 	defer func() {
-		if p := recover(); p != nil {
-			c.recovered(p)
+		if cause := recover(); cause != nil {
+			c.recovered(cause)
 		}
+		after = c.state
+		c.mu.Unlock()
 	}()
-	if !c.ended {
+	if c.state == in {
 		work()
 	}
+	return c.state
 }
 
-func (c *call) recovered(p any) {
-	// Only the runtime's own messages are logged, since they cannot quote a body.
-	what := fmt.Sprintf("%T", p)
-	if err, ok := p.(interface{ RuntimeError() }); ok {
-		what = fmt.Sprint(err)
+func (c *call) recovered(cause any) {
+	c.server.advice.panicked(cause)
+	defer c.server.advice.logPanic() // The sink may be what is broken.
+	broken := c.tracker
+	c.tracker = nil
+	if c.state != ended {
+		defer c.skip(c.timeline.last, record.Internal)
 	}
-	c.server.advice.panicked(what, debug.Stack())
-	defer func() { _ = recover() }() // The sink may be what is broken.
-	if c.tracker != nil {
-		c.tracker.Discard()
-	}
-	if !c.ended {
-		c.tracker = nil
-		c.skip(c.lastMessage, record.Internal)
+	if broken != nil {
+		broken.Discard()
 	}
 }
 
-func (c *call) observe(now measure.Moment) {
-	m := &c.message
-	c.lastMessage = now
-	if c.watch == nil {
-		if c.begin(now); c.ended {
-			return
-		}
-	}
-	switch {
-	case m.isResponseBody():
-		c.responseBody(now)
-	case m.whole.GetResponseHeaders() != nil && c.tracker == nil:
-		c.responseHeaders(now)
-	case m.whole.GetResponseTrailers() != nil:
-		c.responseBody(now)
-	case m.whole.GetRequestBody() != nil:
-		c.server.advice.once(adviceRequestBody)
-	case m.whole.GetRequestTrailers() != nil:
-		c.server.advice.once(adviceRequestTrailers)
-	}
-	if reason := c.released.Load(); reason != nil && !c.ended {
-		c.skip(now, *reason)
-	}
-}
-
-// begin takes the first message, which is not the request headers if Envoy answered before they came here.
-func (c *call) begin(now measure.Moment) {
-	excluded := c.readRequest(now)
-	c.watch = c.server.config.Sink.Begin(c.request.summary())
-	if c.duplex.Load() {
-		c.server.advice.once(adviceDuplex)
-	}
-	if c.refused == "" && c.server.limits.floods.has(c.destination(), now.At) {
-		c.refused = telemetry.LimitBodyRate
-	}
-	switch {
-	case excluded:
-		c.pass(now, record.Excluded)
-	case !c.server.Ready():
-		c.pass(now, record.Shutdown)
-	case c.refused != "":
-		c.server.hit(c.refused)
-		c.pass(now, record.Capacity)
-	}
-}
-
-func (c *call) responseHeaders(now measure.Moment) {
-	s, r := c.server, &c.request
-	h := c.readResponse()
-	switch reason := measure.SkipFor(cmp.Or(r.Status, 200)); {
-	case reason == record.HTTPError:
-		c.skip(now, reason)
-		return
-	case reason != "", r.Method == "HEAD":
-		c.pass(now, record.NotStream)
-		return
-	}
-	if r.Status == 0 {
-		s.advice.once(adviceNoStatus)
-	}
-	c.watch.Respond(r.summary())
-	tracker, err := measure.New(measure.Config{
-		Method: r.Method, Path: r.Path, ContentType: h.contentType, ContentEncoding: h.contentEncoding,
-		Headers: c.since(now), Start: c.startKind(),
-		MaxFrameBytes: s.config.MaxFrameBytes, StallAfter: s.config.StallAfter, CloseDelay: c.closeDelay(), Timeline: s.config.Timelines,
-		Budget: c.afford,
-	}, c.watch)
-	mode := c.modes.GetResponseBodyMode()
-	switch {
-	case errors.Is(err, measure.ErrNotStream):
-		c.pass(now, record.NotStream)
-	case err != nil:
-		s.advice.once(adviceEncoding)
-		c.pass(now, record.UnsupportedEncoding)
-	case c.modes != nil && mode != filterv3.ProcessingMode_STREAMED && !isDuplex(mode):
-		s.advice.once(adviceBodyMode)
-		if measure.IsEventStream(h.contentType) {
-			c.pass(now, record.UnsupportedMode)
-		} else {
-			c.pass(now, record.NotStream)
-		}
-	default:
-		c.tracker = tracker
-		if measure.IsEventStream(h.contentType) {
-			s.advice.checkLabels(r.LabelValues)
-		}
-		if c.over {
-			c.finish(now, measure.CleanEnd)
-		}
-	}
-}
-
-// responseBody takes a chunk, or the trailers as an empty last one.
-func (c *call) responseBody(now measure.Moment) {
-	s, body := c.server, c.message.body
-	if c.tracker == nil {
-		s.advice.once(adviceNoResponseHeaders)
-		c.pass(now, record.UnsupportedMode)
-		return
-	}
-	if !c.sawBody && c.message.isResponseBody() {
-		c.sawBody = true
-		s.advice.bodies.seen(c.request.Route, now.At)
-	}
-	if len(body) > 0 {
-		if limit := s.limits.spend(c, now.At, len(body)); limit != "" {
-			c.shed(now, limit)
-			return
-		}
-	}
-	err := c.tracker.Write(c.since(now), body)
-	switch {
-	case errors.Is(err, measure.ErrNotStream):
-		c.skip(now, record.NotStream)
-	case err != nil:
-		c.shed(now, cmp.Or(c.refused, telemetry.LimitDecompression))
-	case c.over:
-		c.finish(now, measure.CleanEnd)
-	case len(body) > 0:
-		if limit := cmp.Or(s.limits.keep(c), s.limits.lag(c)); limit != "" {
-			c.shed(now, limit)
-		}
-	}
-}
-
-// afford takes decoded bytes.
-func (c *call) afford(bytes int) bool {
-	c.refused = cmp.Or(c.server.limits.spend(c, c.lastMessage.At, bytes), c.server.limits.keep(c))
-	return c.refused == ""
-}
-
-func (c *call) destination() destination { return destination{c.request.Route, c.request.Path} }
-
-// since turns a time on the clock into one from the start of the request.
-func (c *call) since(now measure.Moment) measure.Moment {
-	return measure.Moment{At: now.At - c.start.At, Blur: now.Blur}
-}
-
+// closeDelay returns how long after a request has gone Envoy closes its gRPC stream.
 func (c *call) closeDelay() time.Duration {
 	if c.observing {
 		return c.server.config.CloseDelay
@@ -273,19 +169,22 @@ func (c *call) closeDelay() time.Duration {
 	return 0
 }
 
-// release lets go of the request from another goroutine, even if its handler is stuck. It tells whether
-// this was the first release. In full duplex the response would be cut, so there it only ends observation.
-func (c *call) release(reason record.Skip) bool {
-	if !c.released.CompareAndSwap(nil, &reason) {
-		return false
+// backlog returns for how long the tap has been running without reaching the end of what Envoy sent.
+func (c *call) backlog(now time.Duration) time.Duration {
+	since := c.arrivals.BehindSince()
+	if since == 0 {
+		return 0
 	}
-	if c.introduced.Load() && !c.duplex.Load() {
-		if s, ok := grpc.ServerTransportStreamFromContext(c.grpc.Context()).(statusWriter); ok {
-			_ = s.WriteStatus(status.New(codes.OK, "")) // It fails only if the stream is gone already.
-		}
-	}
-	return true
+	return c.server.clock.Running(since, now)
 }
 
-// statusWriter is how grpc-go ends a stream once its handler has returned.
-type statusWriter interface{ WriteStatus(*status.Status) error }
+func (c *call) describeOpen(now clock.Moment) telemetry.Open {
+	r := &c.request
+	open := telemetry.Open{
+		RequestID: r.id, Route: r.route, Upstream: r.upstream, Age: c.timeline.since(now).At, Waiting: c.tracker == nil,
+	}
+	if c.tracker != nil {
+		open.Progress = c.tracker.Progress()
+	}
+	return open
+}

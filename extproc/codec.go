@@ -19,12 +19,24 @@ type message struct {
 }
 
 type chunk struct {
-	body      []byte
+	body []byte
+	// stamp is when Envoy got the chunk or the headers, in microseconds since 1970, or 0 if it did not tell.
+	stamp     int64
 	last      bool
 	observing bool
 }
 
+// Envoy's Lua filter leaves its stamp in the dynamic metadata, under this namespace and key.
+const (
+	stampNamespace = "ssetap"
+	stampKey       = "at"
+)
+
 func (m *message) isResponseBody() bool { return m.whole == nil || m.whole.GetResponseBody() != nil }
+
+func (m *message) endsResponse() bool {
+	return m.last || m.whole.GetResponseTrailers() != nil || m.whole.GetResponseHeaders().GetEndOfStream()
+}
 
 func (m *message) free() {
 	if m.buffer != nil {
@@ -55,14 +67,41 @@ func (c codec) Unmarshal(data mem.BufferSlice, v any) error {
 	}
 	m.buffer = data.MaterializeToBuffer(mem.DefaultBufferPool())
 	wire := m.buffer.ReadOnlyData()
-	if m.chunk, ok = readChunk(wire); ok {
+	m.chunk, ok = readChunk(wire)
+	if ok {
 		return nil
 	}
 	m.whole = new(extprocv3.ProcessingRequest)
 	err := proto.UnmarshalOptions{DiscardUnknown: true}.Unmarshal(wire, m.whole)
-	body := m.whole.GetResponseBody()
-	m.chunk = chunk{body.GetBody(), body.GetEndOfStream(), m.whole.GetObservabilityMode()}
+	m.chunk = chunkOf(m.whole)
 	return err
+}
+
+func chunkOf(whole *extprocv3.ProcessingRequest) chunk {
+	body := whole.GetResponseBody()
+	c := chunk{body: body.GetBody(), last: body.GetEndOfStream(), observing: whole.GetObservabilityMode()}
+	// Any other message carries the stamp of the one before it.
+	if body != nil || whole.GetResponseHeaders() != nil {
+		stamp := whole.GetMetadataContext().GetFilterMetadata()[stampNamespace].GetFields()[stampKey]
+		c.stamp = parseStamp([]byte(stamp.GetStringValue()))
+	}
+	return c
+}
+
+// parseStamp returns 0 for anything but a whole number that fits.
+func parseStamp(text []byte) int64 {
+	const maxDigits = 18
+	if len(text) > maxDigits {
+		return 0
+	}
+	var stamp int64
+	for _, digit := range text {
+		if digit < '0' || digit > '9' {
+			return 0
+		}
+		stamp = 10*stamp + int64(digit-'0')
+	}
+	return stamp
 }
 
 // The one-byte tags that a plain response chunk consists of.
@@ -72,6 +111,12 @@ const (
 	observabilityTag   = 10<<3 | byte(protowire.VarintType)
 	bodyTag            = 1<<3 | byte(protowire.BytesType)
 	endOfStreamTag     = 2<<3 | byte(protowire.VarintType)
+
+	// Both Metadata and Struct are a map in their first field.
+	entryTag       = 1<<3 | byte(protowire.BytesType)
+	entryKeyTag    = 1<<3 | byte(protowire.BytesType)
+	entryValueTag  = 2<<3 | byte(protowire.BytesType)
+	stringValueTag = 3<<3 | byte(protowire.BytesType)
 )
 
 // readChunk reads a ProcessingRequest that is a response chunk and nothing else, with its fields in
@@ -83,9 +128,37 @@ func readChunk(wire []byte) (c chunk, ok bool) {
 	}
 	c.body, inner, _ = cutBytes(inner, bodyTag)
 	c.last, inner = cutPair(inner, endOfStreamTag, 1)
-	_, wire = cutPair(wire, metadataContextTag, 0)
+	metadata, wire, _ := cutBytes(wire, metadataContextTag)
+	if len(metadata) > 0 {
+		c.stamp = readStamp(metadata)
+		ok = c.stamp != 0
+	}
 	c.observing, wire = cutPair(wire, observabilityTag, 1)
-	return c, len(inner) == 0 && len(wire) == 0
+	return c, ok && len(inner) == 0 && len(wire) == 0
+}
+
+// readStamp reads a Metadata that holds the stamp and nothing else. For any other, it returns 0.
+func readStamp(metadata []byte) int64 {
+	value := soleEntry(soleEntry(metadata, stampNamespace), stampKey)
+	return parseStamp(soleField(value, stringValueTag))
+}
+
+// soleEntry returns the value in a map that has only this key, or nil.
+func soleEntry(wire []byte, key string) []byte {
+	found, rest, _ := cutBytes(soleField(wire, entryTag), entryKeyTag)
+	if string(found) != key {
+		return nil
+	}
+	return soleField(rest, entryValueTag)
+}
+
+// soleField returns the field of a message that has only this one, or nil.
+func soleField(wire []byte, tag byte) []byte {
+	value, rest, _ := cutBytes(wire, tag)
+	if len(rest) > 0 {
+		return nil
+	}
+	return value
 }
 
 func cutBytes(wire []byte, tag byte) (value, rest []byte, ok bool) {

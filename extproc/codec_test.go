@@ -1,8 +1,9 @@
 package extproc
 
 import (
-	"bytes"
+	"fmt"
 	"testing"
+	"time"
 
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
 	pb "github.com/envoyproxy/go-control-plane/envoy/service/ext_proc/v3"
@@ -10,8 +11,12 @@ import (
 )
 
 // asEnvoyWrites returns a chunk with its fields in the order of their numbers.
-func asEnvoyWrites(t testing.TB, chunk string, last, observing bool) (wire []byte) {
-	for _, part := range []*pb.ProcessingRequest{body(chunk, last), {MetadataContext: &corev3.Metadata{}}, {ObservabilityMode: observing}} {
+func asEnvoyWrites(t testing.TB, chunk string, last, observing bool, stamp int64) (wire []byte) {
+	metadata := &pb.ProcessingRequest{MetadataContext: &corev3.Metadata{}}
+	if stamp != 0 {
+		stamped(metadata, time.UnixMicro(stamp))
+	}
+	for _, part := range []*pb.ProcessingRequest{body(chunk, last), metadata, {ObservabilityMode: observing}} {
 		var err error
 		if wire, err = (proto.MarshalOptions{}).MarshalAppend(wire, part); err != nil {
 			t.Fatal(err)
@@ -22,7 +27,7 @@ func asEnvoyWrites(t testing.TB, chunk string, last, observing bool) (wire []byt
 
 func FuzzFastPathAgreesWithGeneratedCode(f *testing.F) {
 	for i, chunk := range []string{"", "", word, word + word + word} {
-		wire := asEnvoyWrites(f, chunk, i&1 != 0, i&2 != 0)
+		wire := asEnvoyWrites(f, chunk, i&1 != 0, i&2 != 0, int64(i/2)*1798203751417051)
 		if _, ok := readChunk(wire); !ok {
 			f.Errorf("the fast path refuses %q", wire)
 		}
@@ -37,8 +42,7 @@ func FuzzFastPathAgreesWithGeneratedCode(f *testing.F) {
 		if err := proto.Unmarshal(wire, &got); err != nil {
 			t.Fatalf("the fast path accepts %q: %v", wire, err)
 		}
-		b := got.GetResponseBody()
-		if b == nil || !bytes.Equal(b.GetBody(), fast.body) || b.GetEndOfStream() != fast.last || got.GetObservabilityMode() != fast.observing ||
+		if got.GetResponseBody() == nil || fmt.Sprint(chunkOf(&got)) != fmt.Sprint(fast) ||
 			got.GetProtocolConfig() != nil || got.GetAttributes() != nil {
 			t.Fatalf("%q is %v, but the fast path reads %+v", wire, &got, fast)
 		}

@@ -1,11 +1,6 @@
 package extproc
 
 import (
-	"time"
-
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
-
 	"github.com/ssetap/ssetap/internal/measure"
 	"github.com/ssetap/ssetap/internal/measure/figure"
 	"github.com/ssetap/ssetap/internal/measure/observe"
@@ -13,170 +8,105 @@ import (
 	"github.com/ssetap/ssetap/sse/record"
 )
 
-const (
-	// connectionGrace is how long after a stream's error its connection may turn out to be lost.
-	connectionGrace = 100 * time.Millisecond
-	// causeWait is how long after a request's end the access log may tell its cause.
-	causeWait = time.Second
-	// pauseAftermath is how soon after a pause of the tap a close is taken to be Envoy giving up on it.
-	pauseAftermath = 500 * time.Millisecond
-)
-
-// closed takes the end of the gRPC stream before the end of the response. The error never says why, and
-// the tap's own trouble must not be blamed on the stream.
-func (c *call) closed(now measure.Moment, err error) {
-	s := c.server
-	c.guarded(func() {
-		switch reason := c.released.Load(); {
-		case c.watch == nil:
-			c.ended = true // Nothing ever came.
-		case reason != nil:
-			c.skip(now, *reason)
-		case status.Code(err) == codes.ResourceExhausted:
-			c.shed(now, telemetry.LimitMessageBytes)
-		case status.Code(err) == codes.Internal:
-			c.skip(now, record.Internal)
-		case c.tracker != nil && c.tracker.Settled():
-			c.finish(c.requestEnd(now), measure.Abort)
-		default:
-			c.closing = true
-		}
-	})
-	if !c.closing {
-		return
-	}
-
-	afterPause := s.clock.sinceLongPause(now.At) < pauseAftermath
-	behind := c.conn.backlog(now.At) >= briefBacklog
-	if c.observing {
-		behind = behind || c.pace.wasFlowing(now.At)
-	} else {
-		behind = behind || s.clock.throttled(now.At) // Envoy drops a stream whose reply is late.
-	}
-	lost := c.conn.lost.Load()
-	if !lost {
-		time.Sleep(connectionGrace)
-		if lost = c.conn.lost.Load(); !lost {
-			c.awaitLog(causeWait - connectionGrace - c.closeDelay())
-		}
-	}
-	c.guarded(func() { c.judgeClose(now, lost, afterPause, behind) })
-}
-
-func (c *call) judgeClose(now measure.Moment, lost, afterPause, behind bool) {
-	s, entry := c.server, c.logged.Load()
-	aborted := entry != nil && entry.cause != ""
-	switch {
-	case lost && !s.Ready():
-		c.skip(now, record.Shutdown)
-	case lost, afterPause && (!c.observing || !aborted):
-		c.skip(now, record.Disconnected)
-	case behind && (c.observing || !aborted):
-		c.shed(now, telemetry.LimitBacklog)
-	case !c.observing && entry == nil && s.limits.floods.has(c.destination(), s.clock.now().At):
-		c.shed(now, telemetry.LimitBacklog) // A flood keeps Envoy itself from reading replies in time.
-	case c.tracker == nil && entry != nil && !aborted:
-		s.advice.once(adviceNoResponseHeaders)
-		c.pass(now, record.UnsupportedMode)
-	case c.tracker == nil:
-		if aborted {
-			c.request.AbortCause = entry.cause
-		}
-		c.skip(c.requestEnd(now), record.NoResponse)
-	case c.observing && !c.sawBody && !aborted && s.advice.bodies.withheld(c.request.Route, now.At):
-		s.advice.once(adviceBodyMode)
-		c.skip(now, record.UnsupportedMode)
-	case entry != nil && !aborted:
-		c.skip(now, record.Disconnected) // Envoy finished the response, but stopped telling the tap.
-	default:
-		c.finish(c.requestEnd(now), measure.Abort)
-	}
-}
-
-func (c *call) awaitLog(limit time.Duration) {
-	if limit <= 0 {
-		return
-	}
-	timer := time.NewTimer(limit)
-	defer timer.Stop()
-	select {
-	case <-c.loggedWake:
-	case <-timer.C:
-	case <-c.server.stopping:
-	}
-}
-
-// requestEnd returns when a request ended whose gRPC stream closed now.
-func (c *call) requestEnd(now measure.Moment) measure.Moment {
-	if now.At -= c.closeDelay(); now.At <= c.lastMessage.At {
-		return c.lastMessage
-	}
-	return now
-}
+// A call is reported once, by one of finish, fail, skip, shed and pass.
 
 // finish reports a stream that came to an end of its own.
 func (c *call) finish(end measure.Moment, how measure.Ending) {
-	r := &c.request
-	result := c.tracker.Finish(c.since(end), how)
+	result := c.tracker.Finish(end, how)
 	if result.Outcome == record.Aborted {
-		r.AbortCause = record.UnknownCause
-		if entry := c.logged.Load(); entry != nil {
-			r.AbortCause = entry.cause
+		result.AbortCause = record.UnknownCause
+		c.explain(&result.Record, c.logged.Load())
+	}
+	c.report(end, telemetry.Ended{Result: result})
+}
+
+// fail reports a request that got an HTTP error or no response. The entry is nil if nothing has said why.
+func (c *call) fail(end measure.Moment, reason record.Skip, entry *logEntry) {
+	var result observe.Result
+	result.Skipped, result.Status = reason, c.request.status
+	c.explain(&result.Record, entry)
+	start := c.timeline.startKind()
+	if start != measure.UnknownStart {
+		result.Wait = new(figure.Seconds(end.At))
+		if start == measure.BlurredStart || end.Blur > 0 {
+			result.Uncertain = []string{"wait_s"}
 		}
 	}
-	c.report(end, result)
+	c.report(end, telemetry.Ended{Result: result})
+}
+
+// explain adds what the access log says. If it has said nothing here, another tap may write it down under the key.
+func (c *call) explain(r *record.Record, entry *logEntry) {
+	if entry == nil {
+		r.LogKey = c.request.key.String()
+		return
+	}
+	entry.explain(r)
+	// A request that got no response headers has not been told where it went.
+	if c.request.upstream == "" {
+		c.request.setAttributes(c.server.sources, entry.attribute)
+	}
 }
 
 // skip reports a request that has no outcome, unless its stream turns out to have one already.
 func (c *call) skip(end measure.Moment, reason record.Skip) {
-	var r observe.Result
+	var result observe.Result
 	if c.tracker != nil {
-		r = c.tracker.Finish(c.since(end), measure.Dropped)
+		result = c.tracker.Finish(end, measure.Dropped)
 	}
-	// A response that was still being sniffed might have been a stream, unless there was no body to see.
-	if r.Outcome == "" && (r.Skipped == "" || reason != record.UnsupportedMode) {
-		r.Skipped = reason
+	if result.Outcome == "" {
+		result.Skipped = reason
 	}
-	if !c.noStart && (reason == record.HTTPError || reason == record.NoResponse) {
-		r.Wait = new(figure.Seconds(end.At - c.start.At))
-		if c.start.Blur > 0 || end.Blur > 0 {
-			r.Uncertain = append(r.Uncertain, "wait_s")
-		}
-	}
-	c.report(end, r)
+	c.wasShed = reason != record.NotStream
+	c.report(end, telemetry.Ended{Result: result})
 }
 
-// pass counts a request that is not observed at all.
-func (c *call) pass(end measure.Moment, reason record.Skip) {
-	c.request.Unrecorded = true
-	c.skip(end, reason)
-}
-
-func (c *call) shed(now measure.Moment, limit telemetry.Limit) {
-	if limit == telemetry.LimitBodyRate {
-		c.server.limits.floods.note(c.destination(), now.At)
-	}
-	if c.released.Load() == nil { // Else the watchdog has counted it.
+// shed reports a stream that the tap stops observing at a limit.
+func (c *call) shed(end measure.Moment, limit telemetry.Limit) {
+	if c.released.Load() == nil { // Otherwise the watchdog has counted it.
 		c.server.hit(limit)
 	}
-	c.skip(now, record.Capacity)
+	c.skip(end, record.Capacity)
 }
 
-func (c *call) report(end measure.Moment, result observe.Result) {
-	s, r := c.server, &c.request
-	c.ended, c.tracker = true, nil
-	s.limits.hold(c, 0)
+// pass counts a request that is not observed at all, and so has no record.
+func (c *call) pass(end measure.Moment, reason record.Skip) {
+	e := telemetry.Ended{Unrecorded: true}
+	e.Skipped = reason
+	c.report(end, e)
+}
+
+func (c *call) report(end measure.Moment, e telemetry.Ended) {
+	s := c.server
+	c.state, c.tracker = ended, nil
+	s.budget.Hold(&c.usage, 0)
 	if c.watch == nil {
 		return
 	}
-	ended := telemetry.Ended{Result: result, LabelValues: r.LabelValues, Length: end.At - c.start.At}
-	r.describe(&ended.Record, s.config.Labels)
-	if pause := s.clock.longestPause(c.start.At); pause > 0 {
-		ended.TapPause = new(figure.Seconds(pause))
+	s.keyless.Store(c.request.key == 0)
+	e.LabelValues, e.Length = c.request.labelValues(&s.config), end.At
+	e.Unrecorded = e.Unrecorded || e.Skipped == record.NotStream
+	c.describe(&e.Record)
+	if !e.Unrecorded {
+		if len(s.config.Objectives) > 0 {
+			e.SLO = string(s.config.Objectives.Judge(&e.Record))
+		}
+		e.TraceID = c.watch.TraceID()
+		s.callback.add(&e.Record)
 	}
-	ended.Unrecorded = r.Unrecorded || ended.Skipped == record.NotStream || ended.Skipped == record.UnsupportedMode
-	if !ended.Unrecorded {
-		ended.TraceID = c.watch.TraceID()
+	c.watch.End(e)
+}
+
+// describe adds to a record what the tracker does not know.
+func (c *call) describe(r *record.Record) {
+	s, t := c.server, &c.timeline
+	c.request.describe(r, &s.config)
+	r.Side, r.StartedAt, r.EnvoyClock = c.side, c.startedAt(), t.stamped
+	if pause := s.clock.LongestPause(t.start.At); pause > 0 {
+		r.TapPause = new(figure.Seconds(pause))
 	}
-	c.watch.End(ended)
+	// On the client's side the entry delay is there to show the tap's lag. On the backend's it stands for the gateway's.
+	if c.side == record.Backend && r.EntryDelay != nil && t.start.Blur > 0 {
+		r.Uncertain = append(r.Uncertain, "entry_delay_s")
+	}
 }

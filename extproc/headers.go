@@ -11,107 +11,125 @@ import (
 
 	"github.com/ssetap/ssetap/internal/measure"
 	"github.com/ssetap/ssetap/internal/measure/figure"
+	"github.com/ssetap/ssetap/internal/tap/clock"
 	"github.com/ssetap/ssetap/internal/tap/label"
-	"github.com/ssetap/ssetap/sse/record"
 )
 
 // maxHeaderBytes limits the path and the trace headers, which are held for the life of a request.
 const maxHeaderBytes = 512
 
-// readRequest takes the start and the identity from a call's first message. It tells whether the
-// request has a header that excludes it.
-func (c *call) readRequest(now measure.Moment) (excluded bool) {
+// readRequest takes the start and the identity from a call's first message. It reports whether the request has a
+// header that excludes it.
+func (c *call) readRequest(read clock.Moment) (excluded bool) {
 	s, r := c.server, &c.request
-	r.Version, r.LabelValues = record.Version, make([]string, len(s.config.Labels))
-	c.start, r.StartedAt = now, time.Now().Add(now.At-s.clock.now().At).UTC()
-
+	r.values = make([]string, len(s.sources))
+	c.readAttributes()
 	headers := c.message.whole.GetRequestHeaders()
-	switch arrived, known := c.readAttributes(); {
-	case headers == nil && known:
-		c.start = measure.Moment{At: now.At - max(0, r.StartedAt.Sub(arrived))}
-		r.StartedAt = arrived.UTC()
-	case headers == nil:
-		c.noStart = true
-	case known:
-		r.EntryDelay = new(figure.Seconds(r.StartedAt.Sub(arrived)))
-	}
+	c.setStart(read, headers != nil)
 
 	for _, h := range headers.GetHeaders().GetHeaders() {
 		key := strings.ToLower(h.GetKey())
 		switch key {
 		case ":method":
-			r.Method = measure.Clean(value(h))
+			r.method = measure.Clean(value(h))
 		case ":path":
-			path, _, _ := strings.Cut(value(h), "?")
-			r.Path = strings.Clone(path[max(0, len(path)-maxHeaderBytes):]) // Its end tells the dialect.
+			r.path = pathOf(value(h))
 		case "x-request-id":
-			r.RequestID = measure.Clean(value(h))
+			r.id = measure.Clean(value(h))
 		case "traceparent":
-			r.Traceparent = bounded(value(h))
+			r.traceparent = bounded(value(h))
 		case "tracestate":
-			r.Tracestate = bounded(value(h))
+			r.tracestate = bounded(value(h))
 		case "authorization", "x-api-key", "cookie":
 			s.advice.once(adviceCredentials)
 		}
 		excluded = excluded || slices.Contains(s.config.SkipHeaders, key)
-		c.setLabels(label.Request, key, h)
+		c.setHeader(label.Request, key, h)
 	}
 	return excluded
 }
 
-type bodyFormat struct{ contentType, contentEncoding string }
+// setStart takes the time of the first message. If that is not the request headers, only Envoy knows the start.
+func (c *call) setStart(read clock.Moment, isRequest bool) {
+	r, t := &c.request, &c.timeline
+	t.start, r.startedAt = read, c.server.clock.Wall(read.At)
+	arrived := time.UnixMicro(t.arrived).UTC()
+	delay := r.startedAt.Sub(arrived)
+	switch {
+	case t.arrived == 0:
+		t.noStart = !isRequest
+	case isRequest:
+		r.entryDelay = new(figure.Seconds(delay))
+	default:
+		t.start, r.startedAt = clock.Moment{At: read.At - max(0, delay)}, arrived
+	}
+}
 
-func (c *call) readResponse() (found bodyFormat) {
+// response is what the response headers tell that the request does not keep.
+type response struct {
+	contentType, contentEncoding string
+	// details is Envoy's name for where the response came from, if it sent that attribute.
+	details string
+}
+
+func (c *call) readResponse() response {
 	r := &c.request
 	c.readAttributes()
+	found := response{details: c.attribute("response.code_details")}
 	for _, h := range c.message.whole.GetResponseHeaders().GetHeaders().GetHeaders() {
 		key := strings.ToLower(h.GetKey())
 		switch key {
 		case ":status":
-			r.Status, _ = strconv.Atoi(value(h))
+			r.status, _ = strconv.Atoi(value(h)) // A status that is no number counts as absent.
 		case "content-type":
 			found.contentType = value(h)
 		case "content-encoding":
 			found.contentEncoding += "," + value(h)
 		case "x-request-id":
-			if r.RequestID == "" {
-				r.RequestID = measure.Clean(value(h))
+			if r.id == "" {
+				r.id = measure.Clean(value(h))
 			}
 		}
-		c.setLabels(label.Response, key, h)
+		c.setHeader(label.Response, key, h)
+	}
+	if c.name == (callName{}) && r.key != 0 {
+		c.server.calls.name(c) // The attributes for the key came only with the response.
 	}
 	return found
 }
 
-// readAttributes takes what Envoy says about the request, and returns when it reached Envoy.
-func (c *call) readAttributes() (arrived time.Time, known bool) {
-	s, r := c.server, &c.request
-	fields := c.message.whole.GetAttributes()["envoy.filters.http.ext_proc"].GetFields()
-	take := func(to *string, name string) {
-		if text := scalar(fields[name]); text != "" {
-			*to = labelValue(text)
-		}
+// readAttributes takes what Envoy says about the request, which it does once with each direction's headers.
+func (c *call) readAttributes() {
+	r := &c.request
+	r.setAttributes(c.server.sources, c.attribute)
+	arrived, err := time.Parse(time.RFC3339Nano, c.attribute("request.time"))
+	if err != nil {
+		return
 	}
-	take(&r.Route, "xds.route_name")
-	take(&r.Cluster, "xds.cluster_name")
-	take(&r.Upstream, "upstream.address")
-	for i, l := range s.config.Labels {
-		if l.Source == label.Attribute {
-			take(&r.LabelValues[i], l.Key)
-		}
+	c.timeline.arrived = arrived.UnixMicro()
+	if source := c.attribute("source.address"); source != "" && r.key == 0 {
+		r.key = keyOf(arrived, source)
 	}
-
-	arrived, err := time.Parse(time.RFC3339Nano, fields["request.time"].GetStringValue())
-	if source := fields["source.address"].GetStringValue(); err == nil && source != "" && c.key.source == "" {
-		s.calls.name(c, requestKey{arrived.UnixMicro(), measure.Clean(source)})
-	}
-	return arrived, err == nil
 }
 
-func (c *call) setLabels(source label.Source, key string, h *corev3.HeaderValue) {
-	for i, l := range c.server.config.Labels {
-		if l.Source == source && l.Key == key {
-			c.request.LabelValues[i] = labelValue(value(h))
+// attribute returns one of the current message's attributes as text, or "".
+func (c *call) attribute(name string) string {
+	found := c.message.whole.GetAttributes()["envoy.filters.http.ext_proc"].GetFields()[name]
+	switch kind := found.GetKind().(type) {
+	case *structpb.Value_StringValue:
+		return kind.StringValue
+	case *structpb.Value_NumberValue:
+		return strconv.FormatFloat(kind.NumberValue, 'f', -1, 64)
+	case *structpb.Value_BoolValue:
+		return strconv.FormatBool(kind.BoolValue)
+	}
+	return ""
+}
+
+func (c *call) setHeader(direction label.Source, key string, h *corev3.HeaderValue) {
+	for i, source := range c.server.sources {
+		if source.Source == direction && source.Key == key {
+			c.request.values[i] = labelValue(value(h))
 		}
 	}
 }
@@ -120,6 +138,12 @@ func (c *call) setLabels(source label.Source, key string, h *corev3.HeaderValue)
 func labelValue(text string) string {
 	text, _, _ = strings.Cut(text, "?")
 	return strings.Clone(measure.Clean(text))
+}
+
+// pathOf drops the query. Of a long path it keeps the end, which tells the dialect.
+func pathOf(target string) string {
+	path, _, _ := strings.Cut(target, "?")
+	return strings.Clone(path[max(0, len(path)-maxHeaderBytes):])
 }
 
 func value(h *corev3.HeaderValue) string {
@@ -134,16 +158,4 @@ func bounded(text string) string {
 		return ""
 	}
 	return text
-}
-
-func scalar(v *structpb.Value) string {
-	switch kind := v.GetKind().(type) {
-	case *structpb.Value_StringValue:
-		return kind.StringValue
-	case *structpb.Value_NumberValue:
-		return strconv.FormatFloat(kind.NumberValue, 'f', -1, 64)
-	case *structpb.Value_BoolValue:
-		return strconv.FormatBool(kind.BoolValue)
-	}
-	return ""
 }

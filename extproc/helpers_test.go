@@ -16,6 +16,8 @@ import (
 	"go.uber.org/goleak"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/ssetap/ssetap/internal/measure/observe"
 	"github.com/ssetap/ssetap/internal/tap/telemetry"
@@ -29,13 +31,21 @@ const word = `data: {"model":"m","choices":[{"delta":{"content":"Hi"}}]}` + "\n\
 // sink hands the test each request that ends and each limit that is hit.
 type sink struct {
 	ended   chan telemetry.Ended
+	lines   chan telemetry.Ended
 	limits  chan telemetry.Limit
+	begun   chan telemetry.Request
 	onFrame func(telemetry.Request)
+	onStall func()
 }
 
-func (s *sink) Begin(r telemetry.Request) telemetry.Watch { return &watch{sink: s, request: r} }
-func (s *sink) LimitHit(limit telemetry.Limit)            { s.limits <- limit }
-func (*sink) Paused(time.Duration)                        {}
+func (s *sink) Begin(r telemetry.Request) telemetry.Watch {
+	s.begun <- r
+	return &watch{sink: s, request: r}
+}
+
+func (s *sink) Unclaimed(line telemetry.Ended) { s.lines <- line }
+func (s *sink) LimitHit(limit telemetry.Limit) { s.limits <- limit }
+func (*sink) Paused(time.Duration)             {}
 
 type watch struct {
 	observe.Nothing
@@ -46,6 +56,12 @@ type watch struct {
 func (*watch) Respond(telemetry.Request) {}
 func (*watch) TraceID() string           { return "" }
 func (w *watch) End(e telemetry.Ended)   { w.sink.ended <- e }
+func (w *watch) Stalled(bool) {
+	if w.sink.onStall != nil {
+		w.sink.onStall()
+	}
+}
+
 func (w *watch) Frame(observe.Frame) {
 	if w.sink.onFrame != nil {
 		w.sink.onFrame(w.request)
@@ -80,10 +96,12 @@ type fixture struct {
 }
 
 func serve(t *testing.T, adjust func(*fixture, *Config)) *fixture {
-	f := &fixture{T: t, sink: sink{ended: make(chan telemetry.Ended, 100), limits: make(chan telemetry.Limit, 100)}}
+	f := &fixture{T: t, sink: sink{
+		ended: make(chan telemetry.Ended, 100), lines: make(chan telemetry.Ended, 100),
+		limits: make(chan telemetry.Limit, 100), begun: make(chan telemetry.Request, 100),
+	}}
 	config := Config{
-		Sink: &f.sink, Log: slog.New(slog.NewTextHandler(&f.log, nil)), StallAfter: time.Minute, CloseDelay: 5 * time.Second,
-		MaxStreams: 100, MaxFrameBytes: 1 << 20, MaxHeldBytes: 1 << 30, MaxBodyRate: 1 << 30, MaxMemory: 1 << 40,
+		Sink: &f.sink, Log: slog.New(slog.NewTextHandler(&f.log, nil)), StallAfter: time.Minute,
 	}
 	if adjust != nil {
 		adjust(f, &config)
@@ -114,8 +132,9 @@ type exchange struct {
 	observing bool
 }
 
-func (f *fixture) open(observing bool) *exchange {
-	ctx, cancel := context.WithTimeout(f.Context(), time.Minute)
+// open takes the gRPC metadata as name, value...
+func (f *fixture) open(observing bool, pairs ...string) *exchange {
+	ctx, cancel := context.WithTimeout(metadata.AppendToOutgoingContext(f.Context(), pairs...), time.Minute)
 	f.Cleanup(cancel)
 	client, err := pb.NewExternalProcessorClient(f.conn).Process(ctx)
 	f.must(err)
@@ -184,4 +203,14 @@ func responseHeaders(pairs ...string) *pb.ProcessingRequest {
 
 func body(chunk string, last bool) *pb.ProcessingRequest {
 	return &pb.ProcessingRequest{Request: &pb.ProcessingRequest_ResponseBody{ResponseBody: &pb.HttpBody{Body: []byte(chunk), EndOfStream: last}}}
+}
+
+// with adds attributes to a message, as name, value...
+func with(m *pb.ProcessingRequest, pairs ...string) *pb.ProcessingRequest {
+	fields := map[string]*structpb.Value{}
+	for pair := range slices.Chunk(pairs, 2) {
+		fields[pair[0]] = structpb.NewStringValue(pair[1])
+	}
+	m.Attributes = map[string]*structpb.Struct{"envoy.filters.http.ext_proc": {Fields: fields}}
+	return m
 }

@@ -9,12 +9,24 @@ import (
 
 // The replies that change nothing, one for each kind of message.
 var (
-	requestHeadersReply   = encode(&pb.ProcessingResponse{Response: &pb.ProcessingResponse_RequestHeaders{RequestHeaders: &pb.HeadersResponse{}}})
-	requestBodyReply      = encode(&pb.ProcessingResponse{Response: &pb.ProcessingResponse_RequestBody{RequestBody: &pb.BodyResponse{}}})
-	requestTrailersReply  = encode(&pb.ProcessingResponse{Response: &pb.ProcessingResponse_RequestTrailers{RequestTrailers: &pb.TrailersResponse{}}})
-	responseHeadersReply  = encode(&pb.ProcessingResponse{Response: &pb.ProcessingResponse_ResponseHeaders{ResponseHeaders: &pb.HeadersResponse{}}})
-	responseBodyReply     = encode(&pb.ProcessingResponse{Response: &pb.ProcessingResponse_ResponseBody{ResponseBody: &pb.BodyResponse{}}})
-	responseTrailersReply = encode(&pb.ProcessingResponse{Response: &pb.ProcessingResponse_ResponseTrailers{ResponseTrailers: &pb.TrailersResponse{}}})
+	requestHeadersReply = encode(&pb.ProcessingResponse{
+		Response: &pb.ProcessingResponse_RequestHeaders{RequestHeaders: &pb.HeadersResponse{}},
+	})
+	requestBodyReply = encode(&pb.ProcessingResponse{
+		Response: &pb.ProcessingResponse_RequestBody{RequestBody: &pb.BodyResponse{}},
+	})
+	requestTrailersReply = encode(&pb.ProcessingResponse{
+		Response: &pb.ProcessingResponse_RequestTrailers{RequestTrailers: &pb.TrailersResponse{}},
+	})
+	responseHeadersReply = encode(&pb.ProcessingResponse{
+		Response: &pb.ProcessingResponse_ResponseHeaders{ResponseHeaders: &pb.HeadersResponse{}},
+	})
+	responseBodyReply = encode(&pb.ProcessingResponse{
+		Response: &pb.ProcessingResponse_ResponseBody{ResponseBody: &pb.BodyResponse{}},
+	})
+	responseTrailersReply = encode(&pb.ProcessingResponse{
+		Response: &pb.ProcessingResponse_ResponseTrailers{ResponseTrailers: &pb.TrailersResponse{}},
+	})
 )
 
 func encode(reply *pb.ProcessingResponse) *encoded {
@@ -31,7 +43,8 @@ func replyTo(m *message, modes *pb.ProtocolConfiguration) any {
 	case m.observing:
 		return nil
 	case m.isResponseBody() && isDuplex(modes.GetResponseBodyMode()):
-		return &pb.ProcessingResponse{Response: &pb.ProcessingResponse_ResponseBody{ResponseBody: echo(m.body, m.last)}}
+		body := echo(m.body, m.last)
+		return &pb.ProcessingResponse{Response: &pb.ProcessingResponse_ResponseBody{ResponseBody: body}}
 	case m.isResponseBody():
 		return responseBodyReply
 	}
@@ -54,13 +67,14 @@ func replyTo(m *message, modes *pb.ProtocolConfiguration) any {
 	return nil
 }
 
-// isDuplex tells that Envoy keeps no copy of the body, and forwards only what the tap sends back.
+// isDuplex reports whether Envoy keeps no copy of the body, and forwards only what the tap sends back.
 func isDuplex(mode filterv3.ProcessingMode_BodySendMode) bool {
 	return mode == filterv3.ProcessingMode_FULL_DUPLEX_STREAMED
 }
 
 func echo(body []byte, last bool) *pb.BodyResponse {
+	same := &pb.StreamedBodyResponse{Body: body, EndOfStream: last}
 	return &pb.BodyResponse{Response: &pb.CommonResponse{BodyMutation: &pb.BodyMutation{
-		Mutation: &pb.BodyMutation_StreamedResponse{StreamedResponse: &pb.StreamedBodyResponse{Body: body, EndOfStream: last}},
+		Mutation: &pb.BodyMutation_StreamedResponse{StreamedResponse: same},
 	}}}
 }

@@ -1,95 +1,85 @@
-// Package extproc serves Envoy's external processing and access log services, and turns their messages
-// into measurements. It is part of the ssetap command, not a library.
+// Package extproc serves Envoy's external processing and access log services, and turns their messages into
+// measurements and records. It never changes a message, and it stops observing a response rather than delay it.
+//
+// Package envoy holds the configuration with which Envoy calls it.
 package extproc
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
-	"log/slog"
 	"net"
+	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	accesslogv3 "github.com/envoyproxy/go-control-plane/envoy/service/accesslog/v3"
 	extprocv3 "github.com/envoyproxy/go-control-plane/envoy/service/ext_proc/v3"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/health"
 	healthv1 "google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/keepalive"
 
-	"github.com/ssetap/ssetap/internal/slo"
-	"github.com/ssetap/ssetap/internal/tap/label"
+	"github.com/ssetap/ssetap/internal/tap/arrival"
+	"github.com/ssetap/ssetap/internal/tap/clock"
+	"github.com/ssetap/ssetap/internal/tap/shed"
 	"github.com/ssetap/ssetap/internal/tap/telemetry"
 	"github.com/ssetap/ssetap/sse/record"
 )
 
 const (
-	// Static windows spare the pings with which gRPC would size them.
-	streamWindow     = 256 << 10
 	connectionWindow = 16 << 20
 	maxMessageBytes  = 32 << 20
 )
 
-// Config is what a Server needs. Every limit must be positive.
-type Config struct {
-	Sink telemetry.Sink
-	Log  *slog.Logger
-	TLS  *tls.Config // Nil for plaintext.
-
-	Labels                 []label.Label
-	SkipHeaders            []string // In lower case.
-	StallAfter, CloseDelay time.Duration
-	Timelines              bool
-	Fields                 []label.Label
-	Objectives             slo.Objectives
-
-	MaxStreams, MaxFrameBytes int
-	MaxHeldBytes              int64
-	MaxBodyRate               int64 // Bytes a second, over all streams.
-	MaxMemory                 int64 // Live heap and stacks.
-}
-
 // Server is the tap's gRPC side.
 type Server struct {
 	config Config
-	grpc   *grpc.Server
-	health *health.Server
-	clock  *clock
-	calls  registry
-	limits limits
-	advice advice
+	// sources are the Config's Labels and then its Fields.
+	sources []Label
 
-	stopping     chan struct{} // Closed when Shutdown begins.
+	grpc     *grpc.Server
+	health   *health.Server
+	clock    *clock.Clock
+	budget   *shed.Budget
+	calls    registry
+	advice   advice
+	callback *callback
+
+	// keyless reports that the latest request to end lacked the attributes by which the access log names it.
+	keyless atomic.Bool
+	// settling counts the calls whose handler has returned, and which wait for the access log.
+	settling sync.WaitGroup
+	// stopping is closed when Shutdown begins.
+	stopping     chan struct{}
 	stopOnce     sync.Once
 	stopWatchdog func()
 }
 
 // NewServer returns a Server, which must be shut down.
 func NewServer(config Config) *Server {
-	s := &Server{config: config, health: health.NewServer(), clock: newClock(config.Sink.Paused), stopping: make(chan struct{})}
-	s.limits.init(&s.config)
+	config = config.withDefaults()
+	s := &Server{
+		config:  config,
+		sources: slices.Concat(config.Labels, config.Fields),
+		health:  health.NewServer(),
+		clock:   clock.New(config.Sink.Paused),
+		budget: shed.New(shed.Limits{
+			Streams: config.MaxStreams, HeldBytes: config.MaxHeldBytes, BodyRate: config.MaxBodyRate,
+			Memory: config.MaxMemory,
+		}),
+		stopping: make(chan struct{}),
+	}
 	s.advice.init(&s.config)
+	s.callback = startCallback(s)
 
-	options := []grpc.ServerOption{
-		grpc.ForceServerCodecV2(newCodec()),
-		grpc.StaticStreamWindowSize(streamWindow),
-		grpc.StaticConnWindowSize(connectionWindow),
-		grpc.MaxRecvMsgSize(maxMessageBytes),
-		grpc.WaitForHandlers(false),
-		// Envoy pings every second to notice a frozen tap. By default gRPC would hang up on that.
-		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: time.Millisecond, PermitWithoutStream: true}),
-		// And this frees the streams of an Envoy whose machine has gone.
-		grpc.KeepaliveParams(keepalive.ServerParameters{Time: 30 * time.Second, Timeout: 30 * time.Second}),
-	}
-	if config.TLS != nil {
-		options = append(options, grpc.Creds(credentials.NewTLS(config.TLS)))
-	}
-	s.grpc = grpc.NewServer(options...)
-
+	s.grpc = grpc.NewServer(s.options()...)
 	processor := extprocv3.ExternalProcessor_ServiceDesc
-	processor.Streams = []grpc.StreamDesc{{StreamName: "Process", Handler: s.process, ServerStreams: true, ClientStreams: true}}
+	processor.Streams = []grpc.StreamDesc{
+		{StreamName: "Process", Handler: s.process, ServerStreams: true, ClientStreams: true},
+	}
 	s.grpc.RegisterService(&processor, nil)
 	accesslogv3.RegisterAccessLogServiceServer(s.grpc, accessLog{server: s})
 	healthv1.RegisterHealthServer(s.grpc, s.health)
@@ -99,15 +89,35 @@ func NewServer(config Config) *Server {
 	return s
 }
 
+func (s *Server) options() []grpc.ServerOption {
+	security := insecure.NewCredentials()
+	if s.config.TLS != nil {
+		security = credentials.NewTLS(s.config.TLS)
+	}
+	return append(arrival.ServerOptions(extprocv3.ExternalProcessor_Process_FullMethodName, s.clock, security),
+		grpc.ForceServerCodecV2(newCodec()),
+		// Static windows spare the pings with which gRPC would size them.
+		grpc.StaticStreamWindowSize(shed.StreamWindow),
+		grpc.StaticConnWindowSize(connectionWindow),
+		grpc.MaxRecvMsgSize(maxMessageBytes),
+		grpc.WaitForHandlers(false),
+		// Envoy pings every second to notice a frozen tap. By default gRPC would hang up on that.
+		grpc.KeepaliveEnforcementPolicy(
+			keepalive.EnforcementPolicy{MinTime: time.Millisecond, PermitWithoutStream: true}),
+		// The tap's own pings free the streams of an Envoy whose machine has gone.
+		grpc.KeepaliveParams(keepalive.ServerParameters{Time: 30 * time.Second, Timeout: 30 * time.Second}),
+	)
+}
+
 // Serve accepts Envoy's connections until Shutdown.
 func (s *Server) Serve(l net.Listener) error {
-	if err := s.grpc.Serve(listener{l, s.clock}); !errors.Is(err, grpc.ErrServerStopped) {
+	if err := s.grpc.Serve(l); !errors.Is(err, grpc.ErrServerStopped) {
 		return err
 	}
 	return nil
 }
 
-// Ready tells whether the Server takes new requests. gRPC health says the same.
+// Ready reports whether the Server takes new requests. Its gRPC health service says the same.
 func (s *Server) Ready() bool {
 	select {
 	case <-s.stopping:
@@ -128,12 +138,13 @@ func (s *Server) Shutdown(ctx context.Context) {
 	stopped := make(chan struct{})
 	go func() {
 		s.grpc.GracefulStop()
+		s.settling.Wait()
 		close(stopped)
 	}()
 	select {
 	case <-stopped:
 	case <-ctx.Done():
-		// Stop waits for GracefulStop, which waits for handlers; a stuck one must not hold up the exit.
+		// Stop waits for GracefulStop, which waits for handlers, and a stuck one must not hold up the exit.
 		go s.grpc.Stop()
 		select {
 		case <-stopped:
@@ -141,28 +152,31 @@ func (s *Server) Shutdown(ctx context.Context) {
 		}
 	}
 	s.stopWatchdog()
+	s.callback.close(ctx)
 }
 
 // Requests returns how many requests are open.
 func (s *Server) Requests() int { return s.calls.len() }
 
-// Open describes the requests that have not ended, but for any that are being worked on this instant.
+// Open describes the clients' requests that have not ended, but for any that are being worked on this instant.
 func (s *Server) Open() []telemetry.Open {
 	var open []telemetry.Open
-	now := s.clock.now()
+	now := s.clock.Now()
 	for _, c := range s.calls.list(nil) {
-		if !c.mu.TryLock() {
+		if c.side == record.Backend || !c.mu.TryLock() {
 			continue
 		}
-		if c.watch != nil && !c.ended {
-			r := &c.request
-			o := telemetry.Open{RequestID: r.RequestID, Route: r.Route, Upstream: r.Upstream, Age: now.At - c.start.At, Waiting: c.tracker == nil}
-			if c.tracker != nil {
-				o.Progress = c.tracker.Progress()
-			}
-			open = append(open, o)
+		if c.watch != nil && c.state != ended {
+			open = append(open, c.describeOpen(now))
 		}
 		c.mu.Unlock()
 	}
 	return open
+}
+
+// hit counts a limit, and explains it the first time.
+func (s *Server) hit(limit telemetry.Limit) {
+	s.config.Sink.LimitHit(limit)
+	s.advice.once("observation was shed at the limit " + string(limit) +
+		"; traffic is unaffected, and ssetap_limit_hits_total counts each time")
 }

@@ -9,8 +9,8 @@ import (
 	pb "github.com/envoyproxy/go-control-plane/envoy/service/ext_proc/v3"
 	healthv1 "google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/types/known/structpb"
 
+	"github.com/ssetap/ssetap/internal/tap/clock"
 	"github.com/ssetap/ssetap/internal/tap/telemetry"
 	"github.com/ssetap/ssetap/internal/testkit"
 	"github.com/ssetap/ssetap/sse/record"
@@ -83,11 +83,8 @@ func TestOtherResponsesAreReleasedAtTheirHeaders(t *testing.T) {
 
 func TestALocalReplyCountsFromEnvoysTime(t *testing.T) {
 	f := serve(t, nil)
-	m := responseHeaders(":status", "503")
-	attributes, err := structpb.NewStruct(map[string]any{"request.time": time.Now().Add(-time.Minute).Format(time.RFC3339Nano)})
-	f.must(err)
-	m.Attributes = map[string]*structpb.Struct{"envoy.filters.http.ext_proc": attributes}
-	f.open(true).tell(m)
+	arrived := time.Now().Add(-time.Minute).Format(time.RFC3339Nano)
+	f.open(true).tell(with(responseHeaders(":status", "503"), "request.time", arrived))
 	if r := f.expectEnd("", record.HTTPError); *r.Wait < 60 {
 		t.Errorf("it waited %v s", *r.Wait)
 	}
@@ -120,6 +117,7 @@ func TestAPanicCostsOneStream(t *testing.T) {
 
 // This also guards the use of grpc-go's WriteStatus, which is no part of its public interface.
 func TestAStuckHandlerIsReleased(t *testing.T) {
+	t.Parallel()
 	bothForms(t, func(t *testing.T, observing bool) {
 		t.Parallel()
 		unstuck := make(chan struct{})
@@ -133,6 +131,7 @@ func TestAStuckHandlerIsReleased(t *testing.T) {
 }
 
 func TestASlowHandlerLetsGo(t *testing.T) {
+	t.Parallel()
 	e := serve(t, func(f *fixture, _ *Config) { f.onFrame = func(telemetry.Request) { time.Sleep(50 * time.Millisecond) } }).begin(true, "")
 	for range 200 {
 		m := body(word, false)
@@ -159,8 +158,12 @@ func TestLimits(t *testing.T) {
 		small.tell(body("data: [DO", false))
 		small.tell(body("NE]\n\n", true))
 		f.expectEnd(record.Complete, "")
-		if held := f.server.limits.held.Load(); held != 0 {
-			t.Errorf("%d bytes are still held", held)
+		if limit == telemetry.LimitHeldBytes {
+			// This fits only if the shed stream gave back what it held.
+			next := f.begin(false, "next")
+			next.tell(body(line[:40<<10], false))
+			next.tell(body("", true))
+			f.expectEnd(record.Truncated, "")
 		}
 	}
 }
@@ -173,20 +176,44 @@ func TestTheLastChunkCountsTowardsTheRate(t *testing.T) {
 	e.expectEnd("", record.Capacity)
 }
 
-func TestAnUnexplainedCloseInAFloodIsNoAbort(t *testing.T) {
+func TestAFloodCostsOnlyItsOwnStreams(t *testing.T) {
 	f := serve(t, func(_ *fixture, c *Config) { c.MaxBodyRate = 1 << 10 })
-	dropped := f.begin(false, "")
-	for range floodStreams {
-		f.begin(false, "").tell(body(strings.Repeat(" ", fast), false))
+	for range 30 {
+		f.begin(false, "").tell(body(strings.Repeat(" ", 200<<10), false))
 		f.expectEnd("", record.Capacity)
 	}
-	f.must(dropped.CloseSend())
-	f.expectEnd("", record.Capacity)
+	f.begin(false, "").tell(body(word+"data: [DONE]\n\n", true))
+	f.expectEnd(record.Complete, "")
+}
 
-	refused := f.open(false)
-	refused.tell(requestHeaders(":path", "/v1/chat/completions"))
-	refused.expectRelease()
-	f.expectEnd("", record.Capacity)
+func TestAPanicInTheWatchdogIsLogged(t *testing.T) {
+	f := serve(t, func(f *fixture, c *Config) {
+		c.StallAfter = time.Millisecond
+		f.onStall = func() { panic("it quotes SECRET") }
+	})
+	for range 2 {
+		f.begin(false, "").expectRelease()
+		f.expectEnd("", record.Internal)
+	}
+	if log := f.log.String(); !strings.Contains(log, "(*watchdog).sweep") || strings.Contains(log, "SECRET") {
+		t.Error(log)
+	}
+}
+
+func TestAGuessAboutTheBodyModeChangesNoOutcome(t *testing.T) {
+	t.Parallel()
+	f := serve(t, nil)
+	for range 2 * bodilessStreams {
+		f.must(f.begin(true, "").CloseSend())
+	}
+	for range 2 * bodilessStreams {
+		if r := f.expectEnd(record.Aborted, ""); r.Unrecorded {
+			t.Error("the abort has no record")
+		}
+	}
+	if n := strings.Count(f.log.String(), "If their clients do get a body"); n != 1 {
+		t.Errorf("the log has the hint %d times", n)
+	}
 }
 
 func TestRequestsPastTheLimitAreLetGo(t *testing.T) {
@@ -210,8 +237,8 @@ func TestADecoderThatNeedsTooMuchIsLetGo(t *testing.T) {
 
 func TestMemoryPressureKeepsNewRequestsOut(t *testing.T) {
 	f := serve(t, func(_ *fixture, c *Config) { c.MaxMemory = 1 })
-	for !f.server.limits.overMemory.Load() {
-		time.Sleep(heartbeat)
+	for f.server.budget.Admit(1) == "" {
+		time.Sleep(clock.Heartbeat)
 	}
 	e := f.open(true)
 	e.tell(requestHeaders())

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/ssetap/ssetap/internal/measure"
+	"github.com/ssetap/ssetap/internal/tap/clock"
 	"github.com/ssetap/ssetap/internal/tap/telemetry"
 	"github.com/ssetap/ssetap/sse/record"
 )
@@ -19,34 +19,33 @@ const (
 	quietAfterTerminal = 100 * time.Millisecond
 )
 
-// startWatchdog starts the goroutine that does all that depends on time rather than on a message.
+// watchdog does all that depends on time rather than on a message.
+type watchdog struct {
+	*Server
+	refilled, swept time.Duration
+	memory          []metrics.Sample
+	open            []*call
+}
+
 func (s *Server) startWatchdog() (stop func()) {
+	now := s.clock.Now().At
+	w := &watchdog{
+		Server: s, refilled: now, swept: now,
+		memory: []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"}},
+	}
 	done := make(chan struct{})
 	var running sync.WaitGroup
 	running.Go(func() {
-		ticker := time.NewTicker(heartbeat)
+		ticker := time.NewTicker(clock.Heartbeat)
 		defer ticker.Stop()
-		memory := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"}}
-		var calls []*call
-		last := s.clock.now().At
-		swept := last
 		for {
 			select {
-			case <-done:
-				return
 			case <-ticker.C:
+				w.beat()
+			case <-done:
+				w.reportUnclaimedAfter(0)
+				return
 			}
-			now := s.clock.now().At
-			s.limits.refill(now - last)
-			if last = now; now-swept < sweepInterval {
-				continue
-			}
-			swept = now
-			metrics.Read(memory)
-			s.limits.overMemory.Store(int64(memory[0].Value.Uint64()+memory[1].Value.Uint64()) > s.config.MaxMemory)
-			calls = s.calls.list(calls[:0])
-			s.sweep(calls)
-			clear(calls)
 		}
 	})
 	return sync.OnceFunc(func() {
@@ -55,38 +54,69 @@ func (s *Server) startWatchdog() (stop func()) {
 	})
 }
 
-func (s *Server) sweep(calls []*call) {
-	now := s.clock.now()
-	for _, c := range calls {
-		if since := time.Duration(c.busySince.Load()); since != 0 && s.isStuck(since, now.At) && c.release(record.Capacity) {
-			s.hit(telemetry.LimitStuckHandler)
+func (w *watchdog) beat() {
+	defer w.advice.logPanic()
+	now := w.clock.Now()
+	w.budget.Refill(now.At - w.refilled)
+	w.refilled = now.At
+	if now.At-w.swept >= sweepInterval {
+		w.swept = now.At
+		w.sweep(now)
+	}
+}
+
+func (w *watchdog) sweep(now clock.Moment) {
+	metrics.Read(w.memory)
+	w.budget.SetMemory(int64(w.memory[0].Value.Uint64() + w.memory[1].Value.Uint64()))
+	w.open = w.calls.list(w.open[:0])
+	defer clear(w.open)
+	for _, c := range w.open {
+		if w.isStuck(c, now.At) && c.release(record.Capacity) {
+			w.hit(telemetry.LimitStuckHandler)
 		}
-		// What a pause or a backlog holds back may be the frame that ends a silence.
-		if now.Blur == 0 && c.conn.backlog(now.At) < briefBacklog && c.mu.TryLock() {
-			c.tick(now)
-		}
+		c.tick(now)
+	}
+	w.reportUnclaimedAfter(earlySweeps)
+}
+
+func (w *watchdog) reportUnclaimedAfter(sweeps int) {
+	for _, entry := range w.calls.sweep(sweeps) {
+		w.reportUnclaimed(entry)
 	}
 }
 
 // isStuck leaves out long pauses only. A handler that is slow because the tap is throttled is stuck too.
-func (s *Server) isStuck(since, now time.Duration) bool {
-	return min(now-since, s.clock.sinceLongPause(now)) >= stuckAfter || now-since >= 3*stuckAfter && s.clock.throttled(now)
+func (w *watchdog) isStuck(c *call, now time.Duration) bool {
+	since := time.Duration(c.busySince.Load())
+	if since == 0 {
+		return false
+	}
+	busy := now - since
+	return min(busy, w.clock.SinceLongPause(now)) >= stuckAfter || busy >= 3*stuckAfter && w.clock.Throttled(now)
 }
 
-// tick is called with the lock held, and frees it.
-func (c *call) tick(now measure.Moment) {
+// tick tells a silent stream the time. It never waits for a handler.
+func (c *call) tick(now clock.Moment) {
+	if !c.mu.TryLock() {
+		return
+	}
 	defer c.mu.Unlock()
 	defer func() {
-		if recover() != nil {
+		if cause := recover(); cause != nil {
+			c.recovered(cause)
 			c.release(record.Internal)
 		}
 	}()
+	// A message that waits for its handler, or in a backlog, may be the frame that ends the silence.
+	if c.tracker == nil || c.state != reading || c.arrivals.Unread() || c.busySince.Load() != 0 {
+		return
+	}
+	at := c.timeline.since(c.arrivals.Blur(now))
 	switch {
-	case c.tracker == nil || c.closing:
 	case c.logged.Load() == nil:
-		c.tracker.Tick(c.since(now))
-	case c.tracker.Terminal() && now.At-c.lastMessage.At >= quietAfterTerminal:
-		// The client hung up on the terminal event. The stream is complete, so the reason is never used.
+		c.tracker.Tick(at)
+	case c.tracker.Terminal() && at.Earliest()-c.timeline.last.At >= quietAfterTerminal:
+		// The client hung up on the terminal event. The stream is complete, so the reason is never reported.
 		c.release(record.Disconnected)
 	}
 }

@@ -13,6 +13,9 @@ import (
 type Sink interface {
 	// Begin takes a request that now waits for its response.
 	Begin(Request) Watch
+	// Unclaimed takes a record.CauseLine, which tells why a request ended that another tap observed. Only its Record
+	// and LabelValues are set.
+	Unclaimed(Ended)
 	LimitHit(Limit)
 	// Paused tells that the tap itself did not run for this long.
 	Paused(time.Duration)

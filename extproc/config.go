@@ -1,0 +1,82 @@
+package extproc
+
+import (
+	"cmp"
+	"crypto/tls"
+	"log/slog"
+	"math"
+	"time"
+
+	"github.com/ssetap/ssetap/internal/slo"
+	"github.com/ssetap/ssetap/internal/tap/label"
+	"github.com/ssetap/ssetap/internal/tap/telemetry"
+	"github.com/ssetap/ssetap/sse/record"
+)
+
+// Config says what a Server observes and where it reports. The zero Config is valid.
+type Config struct {
+	// Sink gets measurements as they are taken. It is the *Sink of package metrics, or nil.
+	Sink telemetry.Sink
+	// OnRecord gets each record, one at a time, on a goroutine of its own, so it cannot hold up a stream. While 4,096
+	// records wait for it, further ones are dropped and counted. It must not change a record's maps or slices.
+	OnRecord func(record.Record)
+	// Log explains each misconfiguration of Envoy once. Nil means slog.Default.
+	Log *slog.Logger
+	// TLS is nil for plaintext.
+	TLS *tls.Config
+
+	// Labels go to the records and the Sink, which must have their names in the same order. Fields go only to the
+	// records. Both come from ParseLabels.
+	Labels, Fields []Label
+	// Objectives, from ParseObjectives, give each record its verdict.
+	Objectives Objectives
+	// SkipHeaders are the request headers, in lower case, that leave a request unobserved.
+	SkipHeaders []string
+	// StallAfter is the silence that counts as a stall. With 0, none does.
+	StallAfter time.Duration
+	// CloseDelay is Envoy's deferred_close_timeout, by which an observing tap learns of an abort late. With 0, it is
+	// Envoy's default of 5 s.
+	CloseDelay time.Duration
+	// Timelines tells the Sink when each stream's frames came.
+	Timelines bool
+
+	// Past a limit, the streams at fault go on unobserved. A limit of 0 takes its default.
+
+	// MaxStreams is how many requests are observed at once: 20,000 by default.
+	MaxStreams int
+	// MaxFrameBytes is the largest frame that is read whole: 16 MiB by default.
+	MaxFrameBytes int
+	// MaxHeldBytes is the memory for unfinished frames and decompression, over all streams: 256 MiB by default.
+	MaxHeldBytes int64
+	// MaxBodyRate is in bytes a second, over all streams: 32 MiB by default.
+	MaxBodyRate int64
+	// MaxMemory is for the live heap and the stacks of the whole process. By default there is no such limit.
+	MaxMemory int64
+}
+
+func (c Config) withDefaults() Config {
+	if c.Sink == nil {
+		c.Sink = noSink{}
+	}
+	c.Log = cmp.Or(c.Log, slog.Default())
+	c.CloseDelay = cmp.Or(c.CloseDelay, 5*time.Second)
+	c.MaxStreams = cmp.Or(c.MaxStreams, 20_000)
+	c.MaxFrameBytes = cmp.Or(c.MaxFrameBytes, 16<<20)
+	c.MaxHeldBytes = cmp.Or(c.MaxHeldBytes, 256<<20)
+	c.MaxBodyRate = cmp.Or(c.MaxBodyRate, 32<<20)
+	c.MaxMemory = cmp.Or(c.MaxMemory, math.MaxInt64)
+	return c
+}
+
+// Label names a value that is taken from a header or from one of Envoy's attributes.
+type Label = label.Label
+
+// ParseLabels reads labels as `ssetap serve --label` does: NAME=request:HEADER, NAME=response:HEADER or
+// NAME=attribute:ATTRIBUTE. It refuses any that may hold a credential.
+func ParseLabels(specs ...string) ([]Label, error) { return label.Parse(specs) }
+
+// Objectives are the limits by which requests are judged.
+type Objectives = slo.Objectives
+
+// ParseObjectives reads objectives as `ssetap serve --slo` does, such as "first_output=2s".
+func ParseObjectives(specs ...string) (Objectives, error) { return slo.Parse(specs) }
