@@ -27,13 +27,14 @@ type Form struct {
 	Config string
 }
 
-// The two shipped bootstraps.
+// The shipped bootstraps. Stamped is Observing with times from Envoy's clock.
 var (
 	Observing = Form{"observing", envoy.Observing}
 	Inline    = Form{"inline", envoy.Inline}
+	Stamped   = Form{"stamped", envoy.Stamped}
 )
 
-// BothForms runs a parallel subtest for each shipped bootstrap.
+// BothForms runs a parallel subtest for Observing and for Inline.
 func BothForms(t *testing.T, test func(*testing.T, Form)) {
 	t.Helper()
 	for _, form := range []Form{Observing, Inline} {
@@ -51,6 +52,13 @@ func (f Form) With(t testing.TB, old, replacement string) Form {
 		t.Fatalf("the %s bootstrap has no %q", f.Name, old)
 	}
 	return Form{f.Name, strings.Replace(f.Config, old, replacement, 1)}
+}
+
+// WithoutAccessLog returns the form with no access log.
+func (f Form) WithoutAccessLog(t testing.TB) Form {
+	t.Helper()
+	from, to := strings.Index(f.Config, "          access_log:"), strings.Index(f.Config, "          http_filters:")
+	return f.With(t, f.Config[from:to], "")
 }
 
 // Root returns the top folder of the repository.

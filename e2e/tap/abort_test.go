@@ -1,7 +1,6 @@
 package tap
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/ssetap/ssetap/e2e/harness"
@@ -12,6 +11,7 @@ func withTimeouts(t *testing.T, form harness.Form) harness.Form {
 	for name, setting := range map[string]string{
 		"route_timeout": "timeout: 2s",
 		"idle_timeout":  "timeout: 0s, idle_timeout: 2s",
+		"per_try_idle":  "timeout: 0s, retry_policy: {per_try_idle_timeout: 2s}",
 		"max_duration":  "timeout: 0s, max_stream_duration: {max_stream_duration: 2s}",
 	} {
 		form = form.With(t, "routes:\n", "routes:\n              - {name: "+name+", route: {cluster: backend, "+setting+"}, "+
@@ -21,6 +21,7 @@ func withTimeouts(t *testing.T, form harness.Form) harness.Form {
 }
 
 func TestAbortCauses(t *testing.T) {
+	t.Parallel()
 	harness.BothForms(t, func(t *testing.T, form harness.Form) {
 		p := newPuppet(t)
 		envoy, tap := harness.Start(t, withTimeouts(t, form), p.address, "--stall-after", "4s")
@@ -37,7 +38,11 @@ func TestAbortCauses(t *testing.T) {
 				begin(protocol, cause)
 			}
 		}
-		want["queued"] = record{"skipped": "no_response", "abort_cause": "client_left", "outcome": nil}
+		want["per try"] = record{"abort_cause": "idle_timeout", "gateway_reason": "upstream_per_try_idle_timeout"}
+		p.ask(t, envoy.URL, "x-request-id", "per try", "x-route", "per_try_idle").stream().send(word)
+		want["queued"] = record{
+			"skipped": "no_response", "abort_cause": "client_left", "outcome": nil, "upstream": p.address, "cluster": "backend",
+		}
 		p.ask(t, envoy.URL, "x-request-id", "queued").leave()
 
 		for _, r := range tap.Records(len(want)) {
@@ -46,8 +51,8 @@ func TestAbortCauses(t *testing.T) {
 				t.Errorf("unexpected: %v", r)
 			}
 		}
-		for _, cause := range []string{"client_left", "upstream_reset", "route_timeout", "idle_timeout", "max_duration"} {
-			tap.Await(2, "ssetap_aborts_total", "cause", cause)
+		for cause, n := range map[string]float64{"client_left": 2, "upstream_reset": 2, "route_timeout": 2, "idle_timeout": 3, "max_duration": 2} {
+			tap.Await(n, "ssetap_aborts_total", "cause", cause)
 		}
 		tap.Await(0, "ssetap_streams_stalled")
 		tap.Await(0, "ssetap_requests_waiting")
@@ -55,16 +60,23 @@ func TestAbortCauses(t *testing.T) {
 }
 
 func TestTheAccessLogIsOptional(t *testing.T) {
+	t.Parallel()
 	harness.BothForms(t, func(t *testing.T, form harness.Form) {
-		from, to := strings.Index(form.Config, "          access_log:"), strings.Index(form.Config, "          http_filters:")
 		p := newPuppet(t)
-		envoy, tap := harness.Start(t, form.With(t, form.Config[from:to], ""), p.address)
-		p.ask(t, envoy.URL).stream().send(word).reset()
-		tap.Records(1)[0].Expect(t, record{"outcome": "aborted", "abort_cause": "unknown"})
+		envoy, tap := harness.Start(t, form.WithoutAccessLog(t), p.address)
+		// To an observing tap, these look just like a route whose bodies Envoy withholds.
+		const streams = 10
+		for range streams {
+			p.ask(t, envoy.URL).stream().reset()
+		}
+		for _, r := range tap.Records(streams) {
+			r.Expect(t, record{"outcome": "aborted", "abort_cause": "unknown"})
+		}
 	})
 }
 
 func TestALostEnvoyIsNotBlamedOnTheStream(t *testing.T) {
+	t.Parallel()
 	harness.BothForms(t, func(t *testing.T, form harness.Form) {
 		p := newPuppet(t)
 		envoy, tap := harness.Start(t, form, p.address)

@@ -73,8 +73,12 @@ func TestMisconfigurationIsHarmlessAndExplainedOnce(t *testing.T) {
 				}
 				expectOnce(t, tap, c.advice)
 				tap.Await(0, "ssetap_requests_waiting")
-				if tap.Await(0, "ssetap_streams_active").Sum(c.ends[0], c.ends[1:]...) == 0 {
-					t.Errorf("no request ended in %v", c.ends)
+				ends := c.ends
+				if form == harness.Observing && strings.Contains(c.advice, "response_body_mode") {
+					ends = []string{"ssetap_streams_total", "outcome", "aborted"} // Envoy tells its mode only inline.
+				}
+				if tap.Await(0, "ssetap_streams_active").Sum(ends[0], ends[1:]...) == 0 {
+					t.Errorf("no request ended in %v", ends)
 				}
 			})
 		})

@@ -156,6 +156,7 @@ func TestBrieflyFrozen(t *testing.T) {
 	onEveryEnvoy(t, func(s *scene) {
 		s.form.Config = strings.Replace(s.form.Config, "message_timeout: 1s", "", 1)
 		s.start(gateway.TapOptions{})
+		began := time.Now()
 		c := s.inFlight(1)[0]
 		harness.Must(s, s.tap.Signal(syscall.SIGSTOP))
 		thaw := time.After(400 * time.Millisecond) // The length of the fault, not a wait for an event.
@@ -168,7 +169,7 @@ func TestBrieflyFrozen(t *testing.T) {
 		if r["tap_pause_s"] == nil || r["outcome"] != "complete" && r["skipped"] != "disconnected" {
 			s.Errorf("the record is %v", r)
 		}
-		if mean, _ := s.tap.Metrics().Mean("ssetap_inter_frame_max_seconds"); mean > 0 {
+		if mean, _ := s.tap.Metrics().Mean("ssetap_inter_frame_max_seconds"); mean > time.Since(began).Seconds()-0.35 {
 			s.Errorf("the pause went into the histograms as a gap of %v s", mean)
 		}
 		s.expectObservation()

@@ -36,18 +36,20 @@ type puppet struct {
 
 func newPuppet(t *testing.T) *puppet {
 	p := &puppet{}
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		_, _ = io.Copy(io.Discard, r.Body)
-		found, _ := p.calls.Load(r.Header.Get("x-call"))
-		c := found.(*call)
-		c.writers <- w
-		if cleanly := <-c.over; !cleanly {
-			panic(http.ErrAbortHandler)
-		}
-	}))
+	server := httptest.NewServer(p)
 	t.Cleanup(server.Close)
 	p.address = server.Listener.Addr().String()
 	return p
+}
+
+func (p *puppet) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	_, _ = io.Copy(io.Discard, r.Body)
+	found, _ := p.calls.Load(r.Header.Get("x-call"))
+	c := found.(*call)
+	c.writers <- w
+	if cleanly := <-c.over; !cleanly {
+		panic(http.ErrAbortHandler)
+	}
 }
 
 // call is both ends of one request.

@@ -1,0 +1,46 @@
+package tap
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/ssetap/ssetap/e2e/harness"
+	"github.com/ssetap/ssetap/internal/soak/gateway"
+)
+
+func TestWhoseErrorItIs(t *testing.T) {
+	t.Parallel()
+	onEveryEnvoy(t, func(s *scene) {
+		s.form = withTimeouts(s.T, s.form).With(s, "match: {prefix: /}\n", "match: {prefix: /v1}\n")
+		if s.form.Name == "inline" {
+			// The log alone must be enough for the gateway's errors.
+			s.form = s.form.With(s, ", response.code_details]", "]")
+		}
+		s.start(gateway.TapOptions{Args: []string{"--label", "replica=attribute:upstream.address"}})
+		s.ask("x-request-id", "upstream's").respond(http.StatusGatewayTimeout).end()
+		s.ask("x-request-id", "timeout", "x-route", "route_timeout")
+		s.ask("x-request-id", "reset").reset()
+		request, err := http.NewRequestWithContext(s.Context(), http.MethodGet, s.envoy.URL+"/logo.png", nil)
+		harness.Must(s, err)
+		request.Header.Set("x-request-id", "no route")
+		response, err := http.DefaultClient.Do(request)
+		harness.Must(s, err)
+		response.Body.Close()
+
+		want := map[any]record{
+			"upstream's": {"status": 504, "error_source": "upstream", "abort_cause": nil, "upstream": s.puppet.address},
+			"timeout":    {"status": 504, "error_source": "gateway", "abort_cause": "route_timeout", "upstream": s.puppet.address},
+			"reset":      {"status": 503, "error_source": "gateway", "abort_cause": "upstream_reset", "cluster": "backend"},
+			"no route":   {"status": 404, "error_source": "gateway", "gateway_reason": "route_not_found", "not_model": true},
+		}
+		if !strings.Contains(s.form.Config, "code_details]") {
+			want["upstream's"]["error_source"] = nil
+		}
+		for _, r := range s.tap.Records(len(want)) {
+			r.Expect(s, record{"skipped": "http_error"})
+			r.Expect(s, want[r["request_id"]])
+		}
+		s.tap.Await(3, "ssetap_skipped_total", "reason", "http_error", "replica", s.puppet.address)
+	})
+}
