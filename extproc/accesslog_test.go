@@ -321,7 +321,7 @@ func TestTheTwoSidesAreNotLegsAndShareAnEntry(t *testing.T) {
 }
 
 func TestFieldsAndVerdicts(t *testing.T) {
-	f := serve(t, func(f *fixture, c *Config) {
+	f := serve(t, func(_ *fixture, c *Config) {
 		c.Labels, _ = ParseLabels("where=attribute:xds.route_name")
 		c.Fields, _ = ParseLabels("team=request:x-team", "path=request::path")
 		c.Objectives, _ = ParseObjectives("first_output=1m")

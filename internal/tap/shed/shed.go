@@ -27,7 +27,7 @@ const (
 	// burstSeconds is how many seconds of the body rate may come at once.
 	burstSeconds = 2
 
-	// After a BriefBacklog on their connection, fast streams are shed. After a long one, any may be.
+	// BriefBacklog on their connection sheds fast streams. After a long one, any may be shed.
 	BriefBacklog = 250 * time.Millisecond
 	longBacklog  = time.Second
 	shedOneIn    = 16
