@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -19,13 +20,33 @@ import (
 // setup is one way to run Envoy.
 type setup struct{ processor, form string }
 
-var (
-	bare           = setup{}
-	stockObserving = setup{"no-op", "observing"}
-	tapObserving   = setup{"ssetap", "observing"}
-	stockInline    = setup{"no-op", "inline"}
-	tapInline      = setup{"ssetap", "inline"}
+// The processors and the forms.
+const (
+	stock, tap, tapBefore      = "no-op", "ssetap", "ssetap before"
+	observing, inline, stamped = "observing", "inline", "stamped"
 )
+
+var bare = setup{}
+
+var bootstraps = map[string]string{
+	"": envoy.Observing, observing: envoy.Observing, inline: envoy.Inline, stamped: envoy.Stamped,
+}
+
+func (b *bench) forms() []string {
+	unwanted := func(form string) bool { return b.form != "" && form != b.form }
+	return slices.DeleteFunc([]string{observing, inline}, unwanted)
+}
+
+// taps returns ssetap in each form, and the program to compare it with if there is one.
+func (b *bench) taps() (setups []setup) {
+	for _, form := range b.forms() {
+		setups = append(setups, setup{tap, form})
+		if b.before != "" {
+			setups = append(setups, setup{tapBefore, form})
+		}
+	}
+	return setups
+}
 
 func (s setup) String() string {
 	if s == bare {
@@ -49,15 +70,13 @@ type options struct {
 }
 
 func (b *bench) start(s setup, o options) *proxy {
-	g, config, address := &proxy{setup: s}, envoy.Observing, ""
-	if s.form == "inline" {
-		config = envoy.Inline
-	}
+	g, config, address := &proxy{setup: s}, bootstraps[s.form], ""
 	switch s.processor {
-	case "ssetap":
-		g.tap = must(gateway.StartTap(b.ctx, gateway.TapOptions{Binary: b.tap, Args: o.tapFlags}))
+	case tap, tapBefore:
+		program := map[string]string{tap: b.tap, tapBefore: b.before}[s.processor]
+		g.tap = must(gateway.StartTap(b.ctx, gateway.TapOptions{Binary: program, Args: o.tapFlags}))
 		g.processor, address = g.tap.Process, g.tap.Address
-	case "no-op":
+	case stock:
 		address = must(gateway.FreeAddress())
 		g.processor = must(gateway.Start(must(os.Executable()), []string{"-stock", address}, nil, nil))
 		config = without(config, "          access_log:", "          http_filters:")
@@ -67,12 +86,15 @@ func (b *bench) start(s setup, o options) *proxy {
 		config, _, _ = strings.Cut(config, "\n  - name: ssetap\n")
 	}
 	if o.http2 {
-		config = strings.Replace(config, "\n  - name: backend\n", "\n  - name: backend\n    http2_protocol_options: {}\n", 1)
+		const cluster = "\n  - name: backend\n"
+		config = strings.Replace(config, cluster, cluster+"    http2_protocol_options: {}\n", 1)
 	}
 	if o.envoy == "" {
 		o.envoy = b.envoy
 	}
-	g.Envoy = must(gateway.StartEnvoy(b.ctx, gateway.EnvoyOptions{Binary: o.envoy, Config: config, Backend: b.traffic.address, Tap: address}))
+	g.Envoy = must(gateway.StartEnvoy(b.ctx, gateway.EnvoyOptions{
+		Binary: o.envoy, Config: config, Backend: b.traffic.address, Tap: address,
+	}))
 	if s != bare {
 		check(g.AwaitTaps(b.ctx, 1))
 		time.Sleep(time.Second) // Envoy's workers hear of it this much later.
@@ -123,5 +145,6 @@ func peakResident(p *gateway.Process) float64 { return memory(p, "VmHWM") }
 
 func memory(p *gateway.Process, field string) float64 {
 	status := must(os.ReadFile(fmt.Sprintf("/proc/%d/status", p.PID())))
-	return 1024 * must(strconv.ParseFloat(string(regexp.MustCompile(field + `:\s*(\d+)`).FindSubmatch(status)[1]), 64))
+	kibibytes := regexp.MustCompile(field + `:\s*(\d+)`).FindSubmatch(status)[1]
+	return 1024 * must(strconv.ParseFloat(string(kibibytes), 64))
 }

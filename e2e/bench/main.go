@@ -24,7 +24,7 @@ type part struct {
 var parts = []part{
 	{"paced", "Paced streams: 300-byte frames, 20 a second on each", (*bench).paced},
 	{"saturated", "Saturated: 100 streams, each frame sent once the client has the one before", (*bench).saturated},
-	{"scrape", "A scrape of 200 label sets every second, under 100 paced streams", (*bench).scrape},
+	{"stamps", "The error of a gap against the client's, while the tap is paused", (*bench).stamps},
 	{"scale", "Many streams, and long ones", (*bench).scale},
 	{"flood", "100 unpaced streams", (*bench).flood},
 	{"freeze", "A frozen tap", (*bench).freeze},
@@ -34,20 +34,31 @@ var parts = []part{
 type bench struct {
 	ctx        context.Context
 	tap, envoy string // The programs.
-	rounds     int
-	traffic    *traffic
-	table      *tabwriter.Writer
+	// before is a second ssetap program to compare with, or empty.
+	before string
+	// form and streams, if set, narrow a part to that form or that many paced streams.
+	form    string
+	streams int
+	rounds  int
+	traffic *traffic
+	table   *tabwriter.Writer
 }
 
 func main() {
 	b := &bench{ctx: context.Background(), table: tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)}
 	flag.StringVar(&b.tap, "tap", "../bin/ssetap", "the ssetap program")
+	flag.StringVar(&b.before, "before", "", "another ssetap program, such as the last release, that takes turns too")
+	flag.StringVar(&b.form, "form", "", "only this form: observing or inline")
+	flag.IntVar(&b.streams, "streams", 0, "only this many paced streams, in place of 100 and 500")
 	flag.IntVar(&b.rounds, "rounds", 5, "how many turns each gateway gets; medians are reported")
-	stock := flag.String("stock", "", "only serve the stock no-op processor, on this address")
+	noOpAddress := flag.String("stock", "", "only serve the stock no-op processor, on this address")
 	flag.Parse()
-	if *stock != "" {
-		check(serveStock(*stock))
+	if *noOpAddress != "" {
+		check(serveStock(*noOpAddress))
 		return
+	}
+	if len(b.forms()) == 0 {
+		check(fmt.Errorf("there is no form named %q", b.form))
 	}
 	for _, name := range flag.Args() {
 		if !slices.ContainsFunc(parts, func(p part) bool { return p.name == name }) {
@@ -80,16 +91,12 @@ func must[T any](value T, err error) T {
 func (b *bench) row(cells ...any) {
 	texts := make([]string, len(cells))
 	for i, cell := range cells {
-		if texts[i] = fmt.Sprint(cell); isFloat(cell) {
-			texts[i] = number(cell.(float64))
+		texts[i] = fmt.Sprint(cell)
+		if value, ok := cell.(float64); ok {
+			texts[i] = number(value)
 		}
 	}
 	must(fmt.Fprintln(b.table, strings.Join(texts, "\t")))
-}
-
-func isFloat(value any) bool {
-	_, ok := value.(float64)
-	return ok
 }
 
 func number(value float64) string {

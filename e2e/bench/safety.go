@@ -17,79 +17,17 @@ import (
 	"github.com/ssetap/ssetap/internal/testkit"
 )
 
-// flood starts each gateway afresh for each turn, since Envoy keeps the memory that it once needed.
-func (b *bench) flood() {
-	const length = 8 * time.Second
-	for _, kind := range []struct {
-		name      string
-		blocks    int
-		throttled bool
-	}{
-		{"each 8 s long", 1 << 30, false},
-		{"the same, with the tap stopped 80 ms in every 100", 1 << 30, true},
-		{"each 2 MiB, one after another", 32, false},
-	} {
-		r := map[setup]figures{bare: {}, tapObserving: {}, tapInline: {}}
-		setups, hits := []setup{bare, tapObserving, tapInline}, map[setup]string{}
-		for range b.rounds {
-			for _, s := range setups {
-				g, begin := b.start(s, options{}), time.Now()
-				if kind.throttled && s != bare {
-					go throttle(g.processor, begin.Add(length))
-				}
-				var sent atomic.Int64
-				together(100, func(int) {
-					for time.Since(begin) < length {
-						b.traffic.run(g, &exchange{serve: func(send func([]byte)) {
-							for i := 0; i < kind.blocks && time.Since(begin) < length; i++ {
-								send(block)
-								sent.Add(int64(len(block)))
-							}
-						}})
-					}
-				})
-				r[s].add("rate", float64(sent.Load())/mebibyte/time.Since(begin).Seconds())
-				if r[s].add("envoy", peakResident(g.Process)/mebibyte); s != bare {
-					m := b.settled(g)
-					hits[s] = limitsHit(nil, m)
-					r[s].add("aborts", m.Sum("ssetap_aborts_total"))
-				}
-				g.stop()
-			}
-		}
-		b.row(kind.name, "MiB a second", "Envoy's peak MiB", "limits hit in the last round")
-		for _, s := range setups {
-			b.row(s, r[s].median("rate"), r[s].median("envoy"), hits[s])
-		}
-		for _, s := range setups[1:] {
-			b.atLeast(s.form+": share of bare throughput", r[s].against(r[bare], "rate", ratio), 0.8)
-			b.atMost(s.form+": Envoy's extra MiB", r[s].against(r[bare], "envoy", excess), 256)
-			b.atMost(s.form+": streams taken for aborted, in any round", slices.Max(r[s]["aborts"]), 0)
-		}
-		b.row()
-	}
-}
-
-// throttle does to a process what a CPU limit does.
-func throttle(p *gateway.Process, until time.Time) {
-	for time.Now().Before(until) {
-		_ = p.Signal(syscall.SIGSTOP) // It fails only once the process has gone.
-		time.Sleep(80 * time.Millisecond)
-		_ = p.Signal(syscall.SIGCONT)
-		time.Sleep(20 * time.Millisecond)
-	}
-}
-
 // freeze reports the longest that any client waited, over all rounds.
 func (b *bench) freeze() {
 	for _, version := range []string{gateway.EnvoyCurrent, gateway.EnvoyOldest} {
-		for _, s := range []setup{tapObserving, tapInline} {
+		for _, s := range b.taps() {
 			var tokens, large float64
 			for round := range b.rounds {
 				g := b.start(s, options{envoy: must(gateway.PinnedEnvoy(b.ctx, version, os.Stderr))})
 				frozen := make(chan struct{})
 				// Each round meets Envoy's pings at another phase.
-				time.AfterFunc(500*time.Millisecond+time.Second*time.Duration(round)/time.Duration(b.rounds), func() {
+				phase := time.Second * time.Duration(round) / time.Duration(b.rounds)
+				time.AfterFunc(500*time.Millisecond+phase, func() {
 					check(g.processor.Signal(syscall.SIGSTOP))
 					close(frozen)
 				})
@@ -102,8 +40,8 @@ func (b *bench) freeze() {
 				})
 				g.stop()
 			}
-			name := fmt.Sprintf("Envoy %s, %s: ", version, s.form)
-			if s == tapObserving {
+			name := fmt.Sprintf("Envoy %s, %s: ", version, s)
+			if s.form == observing {
 				b.row(name+"longest delay of a token, ms", tokens)
 			} else {
 				b.atMost(name+"longest delay of a token, ms", tokens, 2500)
@@ -130,7 +68,7 @@ func (b *bench) longestWait(g *proxy, begin <-chan struct{}) (longest time.Durat
 }
 
 func (b *bench) abuse() {
-	g := b.start(tapObserving, options{})
+	g := b.start(setup{tap, observing}, options{})
 	defer g.stop()
 	step := func(name string, work func()) {
 		before := b.metrics(g)
@@ -143,7 +81,8 @@ func (b *bench) abuse() {
 	step("100,000 model names", func() {
 		together(20, func(worker int) {
 			for i := worker; i < 100_000; i += 20 {
-				b.traffic.run(g, &exchange{serve: whole(slices.Concat(frameOf(fmt.Sprintf("%0200d", i)[72:]), frame, []byte(done)))})
+				named := frameOf(fmt.Sprintf("%0128d", i))
+				b.traffic.run(g, &exchange{serve: whole(slices.Concat(named, frame, []byte(done)))})
 			}
 		})
 	})

@@ -9,7 +9,7 @@ import (
 )
 
 func (b *bench) scale() {
-	for _, s := range []setup{tapObserving, tapInline} {
+	for _, s := range b.taps() {
 		few, many := b.hold(s, 1000), b.hold(s, 10_000)
 		b.row(s)
 		b.atMost("at rest, MB", many.rest/1e6, 50)
@@ -18,6 +18,9 @@ func (b *bench) scale() {
 		b.row("Envoy's memory for each, KB, with its own", many.envoyGrowth/10_000/1e3)
 		b.atMost("afterwards, MB", many.after/1e6, 50)
 		b.atMost("goroutines left over, but for 3 on each idle connection", many.goroutines, 0)
+		if s.form == observing {
+			b.atLeast("of 20,000 open streams, observed", b.hold(s, 20_000).observed, 20_000)
+		}
 		b.atMost("10 times the streams: times the memory", many.growth/few.growth, 10)
 		b.atMost("10 times the streams: times the CPU", many.cpu/few.cpu, 10)
 
@@ -42,7 +45,8 @@ func (b *bench) hold(s setup, n int) (h held) {
 	defer g.stop()
 	b.traffic.run(g, &exchange{http2: true, serve: whole(frame, []byte(done))})
 	spare := func() float64 {
-		return b.settled(g).Sum("go_goroutines") - 3*float64(must(g.Stat(b.ctx, "cluster.ssetap.upstream_cx_active")))
+		goroutines := b.settled(g).Sum("go_goroutines")
+		return goroutines - 3*float64(must(g.Stat(b.ctx, "cluster.ssetap.upstream_cx_active")))
 	}
 	goroutines := spare()
 	h.rest, h.cpu = resident(g.processor), cpu(g.processor)

@@ -13,20 +13,21 @@ import (
 	"google.golang.org/grpc/keepalive"
 )
 
-// stock is the processor that one gets from grpc-go's defaults and the generated code. It does nothing.
-type stock struct {
+// noOp is the processor that one gets from grpc-go's defaults and the generated code. It does nothing.
+type noOp struct {
 	pb.UnimplementedExternalProcessorServer
 }
 
 func serveStock(address string) error {
 	// Without this policy it would hang up on the shipped bootstraps' pings.
-	server := grpc.NewServer(grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: time.Millisecond, PermitWithoutStream: true}))
-	pb.RegisterExternalProcessorServer(server, stock{})
+	pings := keepalive.EnforcementPolicy{MinTime: time.Millisecond, PermitWithoutStream: true}
+	server := grpc.NewServer(grpc.KeepaliveEnforcementPolicy(pings))
+	pb.RegisterExternalProcessorServer(server, noOp{})
 	healthv1.RegisterHealthServer(server, health.NewServer())
 	return server.Serve(must(net.Listen("tcp", address)))
 }
 
-func (stock) Process(s pb.ExternalProcessor_ProcessServer) error {
+func (noOp) Process(s pb.ExternalProcessor_ProcessServer) error {
 	for {
 		m, err := s.Recv()
 		if err != nil {

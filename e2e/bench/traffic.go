@@ -23,8 +23,9 @@ const done = "data: [DONE]\n\n"
 var frame = frameOf("meta-llama/Llama-3.1-8B-Instruct")
 
 func frameOf(model string) []byte {
-	return []byte(`data: {"id":"chatcmpl-8f3a1c9e4b7d42a6905e1f7c3d2b6a48","object":"chat.completion.chunk","created":1767225600,"model":"` + model +
-		`","system_fingerprint":"fp_4c1e9a7b2d30a","choices":[{"index":0,"delta":{"content":" quietly"},"logprobs":null,"finish_reason":null}],` +
+	return []byte(`data: {"id":"chatcmpl-8f3a1c9e4b7d42a6905e1f7c3d2b6a48","object":"chat.completion.chunk",` +
+		`"created":1767225600,"model":"` + model + `","system_fingerprint":"fp_4c1e9a7b2d30a",` +
+		`"choices":[{"index":0,"delta":{"content":" quietly"},"logprobs":null,"finish_reason":null}],` +
 		`"usage":null}` + "\n\n")
 }
 
@@ -54,14 +55,19 @@ func newTraffic() *traffic {
 	both.SetUnencryptedHTTP2(true)
 	only.SetUnencryptedHTTP2(true)
 	t := &traffic{
-		http1: &http.Client{Timeout: 3 * time.Minute, Transport: &http.Transport{MaxIdleConnsPerHost: 1000, DisableCompression: true}},
-		http2: &http.Client{Timeout: 3 * time.Minute, Transport: &http.Transport{Protocols: &only, DisableCompression: true}},
+		http1: newClient(&http.Transport{MaxIdleConnsPerHost: 1000}),
+		http2: newClient(&http.Transport{Protocols: &only}),
 	}
 	l := must(net.Listen("tcp", "127.0.0.1:0"))
 	t.address = l.Addr().String()
 	server := &http.Server{Handler: t, Protocols: &both, HTTP2: &http.HTTP2Config{MaxConcurrentStreams: 1024}}
 	go func() { check(server.Serve(l)) }()
 	return t
+}
+
+func newClient(transport *http.Transport) *http.Client {
+	transport.DisableCompression = true
+	return &http.Client{Timeout: 3 * time.Minute, Transport: transport}
 }
 
 func (t *traffic) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -86,7 +92,8 @@ var buffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
 // run returns the request's id.
 func (t *traffic) run(g *proxy, e *exchange) string {
 	id, client := strconv.FormatInt(t.numbers.Add(1), 10), t.http1
-	if e.sent = make(chan uint32, 1); e.http2 {
+	e.sent = make(chan uint32, 1)
+	if e.http2 {
 		client = t.http2
 	}
 	t.streams.Store(id, e)
@@ -100,7 +107,8 @@ func (t *traffic) run(g *proxy, e *exchange) string {
 	var sum uint32
 	for n, total := 0, 0; err == nil; {
 		n, err = response.Body.Read(buffer[:])
-		if total += n; n > 0 && e.received != nil {
+		total += n
+		if n > 0 && e.received != nil {
 			e.received(total)
 		}
 		sum = crc32.Update(sum, crc32.IEEETable, buffer[:n])
