@@ -1,10 +1,11 @@
 .PHONY: bench bench-report fuzz
 
-# PARTS picks some of: paced saturated scrape scale flood freeze abuse.
+# PARTS picks some of: paced saturated stamps scale flood freeze abuse.
+# BEFORE names another ssetap program that takes turns too.
 bench: build
 	@scripts/install pip
 	$(if $(PARTS),,go test ./internal/measure -run '^$$' -bench .)
-	cd e2e && go run ./bench -rounds $(or $(ROUNDS),5) $(PARTS)
+	cd e2e && go run ./bench -rounds $(or $(ROUNDS),5) $(if $(BEFORE),-before $(abspath $(BEFORE))) $(PARTS)
 
 bench-report:
 	@scripts/install go jq
