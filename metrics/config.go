@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ssetap/ssetap/internal/slo"
 	"github.com/ssetap/ssetap/internal/tap/label"
 )
 
@@ -36,8 +37,8 @@ type Config struct {
 	LabelTTL time.Duration
 	// GenAIProvider, if set, adds OpenTelemetry's gen_ai metrics, with this as gen_ai.provider.name.
 	GenAIProvider string
-	// HasObjectives tells that the server judges requests, so that ssetap_slo_requests_total starts at 0.
-	HasObjectives bool
+	// Objectives are those by which the extproc.Server judges requests.
+	Objectives slo.Objectives
 
 	// Records, if set, gets each record as one line of JSON. It is written to from a goroutine of the Sink.
 	Records io.Writer

@@ -19,7 +19,7 @@ var update = flag.Bool("update", false, "rewrite testdata/metrics.txt")
 
 // everything reports one of each kind of measurement.
 func everything(t *testing.T, config Config) *Sink {
-	config.Labels, config.GenAIProvider, config.HasObjectives = []string{"team"}, "vllm", true
+	config.Labels, config.GenAIProvider, config.Objectives = []string{"team"}, "vllm", objectives(t)
 	s := newSink(t, config)
 	request := telemetry.Request{
 		Route: "llm", RequestID: strings.Repeat("é", 64), EntryDelay: new(0.002),

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/ssetap/ssetap/internal/measure/observe"
+	"github.com/ssetap/ssetap/internal/slo"
 	"github.com/ssetap/ssetap/internal/tap/telemetry"
 	"github.com/ssetap/ssetap/sse/record"
 )
@@ -26,6 +27,14 @@ func newSink(t testing.TB, config Config) *Sink {
 		t.Fatal(err)
 	}
 	return s
+}
+
+func objectives(t *testing.T) slo.Objectives {
+	parsed, err := slo.Parse([]string{"first_output=2s"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return parsed
 }
 
 func scrape(s *Sink, accept string) string {

@@ -12,19 +12,21 @@ import (
 // requestMetrics are labelled by what is known before any frame: the route and the operator's labels.
 type requestMetrics struct {
 	table
-	waiting, active, stalled              *series.Family
-	requests, skipped, keepalives, stalls *series.Family
-	httpErrors, judged, loggedCauses      *series.Family
-	headers, failedWait, abandonedWait    *series.Family
+	objectives slo.Objectives
+
+	waiting, active, stalled                      *series.Family
+	requests, skipped, keepalives, stalls         *series.Family
+	httpErrors, judged, unexplained, loggedCauses *series.Family
+	headers, failedWait, abandonedWait            *series.Family
 }
 
-func newRequestMetrics(t table, hasObjectives bool) *requestMetrics {
-	results := onceUsedBy("result")
-	if hasObjectives {
-		results = by("result", slo.Results())
+func newRequestMetrics(t table, objectives slo.Objectives) *requestMetrics {
+	results, phases := onceUsedBy("result"), onceUsedBy("phase")
+	if len(objectives) > 0 {
+		results, phases = by("result", slo.Results()), by("phase", []string{phaseWaiting, phaseStream})
 	}
 	return &requestMetrics{
-		table: t,
+		table: t, objectives: objectives,
 		// A scrape reads these first, so one that shows nothing open shows everything counted.
 		waiting: t.gauge("requests_waiting", "{request}", single, "Requests with no response headers yet."),
 		active:  t.gauge("streams_active", "{stream}", single, "Responses that are being read."),
@@ -38,6 +40,8 @@ func newRequestMetrics(t table, hasObjectives bool) *requestMetrics {
 		httpErrors: t.counter("http_errors_total", "{request}", byCodeAndSource(),
 			"Responses with a status of 400 or more."),
 		judged: t.counter("slo_requests_total", "{request}", results, "Requests that the objectives judged."),
+		unexplained: t.counter("slo_unexplained_total", "{request}", phases,
+			"Requests that count as failed, but would not have been judged if it was their client that left."),
 		loggedCauses: t.counter("logged_causes_total", "{request}", byCauseAndPhase(),
 			"Access-log entries of requests that another tap observed."),
 
@@ -67,31 +71,38 @@ func codeAndSource(status int, source record.Source) string {
 	return code + "," + string(source)
 }
 
+// The phases tell how far a request had come when it was cut off.
+const phaseWaiting, phaseHTTPError, phaseStream = "waiting", "http_error", "stream"
+
+func phaseOf(r *record.Record) string {
+	switch {
+	case r.Status == 0:
+		return phaseWaiting
+	case r.Status >= http.StatusBadRequest:
+		return phaseHTTPError
+	}
+	return phaseStream
+}
+
 func byCauseAndPhase() breakdown {
-	b := breakdown{labels: []string{"cause", "phase"}, atZero: []string{causeAndPhase(record.ClientLeft, 0)}}
+	b := breakdown{labels: []string{"cause", "phase"}, atZero: []string{causeAndPhase(record.ClientLeft, phaseWaiting)}}
 	for _, cause := range record.Causes() {
 		if cause != record.UnknownCause {
-			b.atZero = append(b.atZero, causeAndPhase(cause, http.StatusOK))
+			b.atZero = append(b.atZero, causeAndPhase(cause, phaseStream))
 		}
 	}
 	return b
 }
 
-// causeAndPhase tells from a request's status how far it had come.
-func causeAndPhase(cause record.Cause, status int) string {
-	switch {
-	case status == 0:
-		return string(cause) + ",waiting"
-	case status >= http.StatusBadRequest:
-		return string(cause) + ",http_error"
-	}
-	return string(cause) + ",stream"
-}
+func causeAndPhase(cause record.Cause, phase string) string { return string(cause) + "," + phase }
 
 func (m *requestMetrics) ended(t tally) {
 	r := t.record
 	if r.SLO != "" {
 		t.add(m.judged, r.SLO, 1)
+	}
+	if m.mayBeExcused(r) {
+		t.add(m.unexplained, phaseOf(r), 1)
 	}
 	if wait, isKnown := slo.WaitForOutput(r); isKnown && leftWithNoOutput(r) {
 		t.observe(m.abandonedWait, "", wait)
@@ -108,6 +119,21 @@ func (m *requestMetrics) ended(t tally) {
 	t.add(m.skipped, string(r.Skipped), 1)
 }
 
+// mayBeExcused reports whether a request has failed only because this tap did not learn its cause. In a fleet, the
+// access-log entry that says that the client left goes to any one of the taps.
+func (m *requestMetrics) mayBeExcused(r *record.Record) bool {
+	if r.SLO != string(slo.Failed) || hasCause(r) {
+		return false
+	}
+	left := *r
+	left.AbortCause = record.ClientLeft
+	return m.objectives.Judge(&left) == slo.NotJudged
+}
+
+func hasCause(r *record.Record) bool {
+	return r.AbortCause != "" && r.AbortCause != record.UnknownCause
+}
+
 // leftWithNoOutput reports whether a client gave up on a model before its first output.
 func leftWithNoOutput(r *record.Record) bool {
 	if r.OutputFrames > 0 || r.IsFeed() || r.NotModel {
@@ -115,6 +141,5 @@ func leftWithNoOutput(r *record.Record) bool {
 	}
 	// When Envoy gives up on a request it answers with an error. So one that ends with no response at all was ended by
 	// its client, unless the access log says otherwise.
-	isUnexplained := r.AbortCause == "" || r.AbortCause == record.UnknownCause
-	return slo.ClientLeft(r) || r.Skipped == record.NoResponse && isUnexplained
+	return slo.ClientLeft(r) || r.Skipped == record.NoResponse && !hasCause(r)
 }

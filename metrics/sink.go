@@ -64,7 +64,7 @@ func (s *Sink) declareMetrics() {
 	c := &s.config
 	s.store = series.NewStore(series.Limits{Sets: c.MaxLabelSets, Values: c.MaxLabelValues, TTL: c.LabelTTL})
 	newTable := func(own ...string) table { return table{s.store.Table(slices.Concat(own, c.Labels)...)} }
-	s.requests = newRequestMetrics(newTable("route"), c.HasObjectives)
+	s.requests = newRequestMetrics(newTable("route"), c.Objectives)
 	s.streams = newStreamMetrics(newTable("route", "model", "dialect"))
 	s.buffered = newBufferedMetrics(newTable("route", "model", "dialect"))
 	s.backend = newBackendMetrics(newTable("route"), newTable("route", "model", "dialect"))
@@ -89,7 +89,7 @@ func (s *Sink) Unclaimed(line telemetry.Ended) {
 	r := report{sink: s}
 	r.finish(&line)
 	r.tallyIn(s.requests.table, r.requestValues(), &line, func(t tally) {
-		t.add(s.requests.loggedCauses, causeAndPhase(line.AbortCause, line.Status), 1)
+		t.add(s.requests.loggedCauses, causeAndPhase(line.AbortCause, phaseOf(t.record)), 1)
 	})
 }
 

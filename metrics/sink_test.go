@@ -150,6 +150,22 @@ func TestWhoseWaitCountsAsAbandoned(t *testing.T) {
 	}
 }
 
+func TestAFailureIsUnexplainedOnlyIfAClientsLeavingWouldExcuseIt(t *testing.T) {
+	s := newSink(t, Config{Objectives: objectives(t)})
+	for _, r := range []record.Record{
+		{Skipped: record.NoResponse, Times: record.Times{Wait: new(1.0)}},
+		{Skipped: record.NoResponse, Times: record.Times{Wait: new(8.0)}},
+		{Skipped: record.HTTPError, Status: 503, Times: record.Times{Wait: new(1.0)}},
+		{Outcome: record.Aborted, Status: 200, AbortCause: record.UnknownCause, Times: record.Times{FinalSilence: new(1.0)}},
+		{Outcome: record.Aborted, Status: 200, AbortCause: record.UpstreamReset, Times: record.Times{FinalSilence: new(1.0)}},
+	} {
+		r.SLO = string(s.config.Objectives.Judge(&r))
+		play(s, r)
+	}
+	expectLines(t, s, `ssetap_slo_\w+`+counted, `ssetap_slo_requests_total{result="failed",route=""} 5`,
+		`ssetap_slo_unexplained_total{phase="waiting",route=""} 1`, `ssetap_slo_unexplained_total{phase="stream",route=""} 1`)
+}
+
 func TestFirstOutputIsClassedByUncachedInput(t *testing.T) {
 	s := newSink(t, Config{})
 	for _, tokens := range [][2]int64{{999, 0}, {50000, 49500}, {1000, 0}, {8000, 0}, {32000, 0}} {
@@ -165,7 +181,7 @@ func TestFirstOutputIsClassedByUncachedInput(t *testing.T) {
 }
 
 func TestTheBackendsSideStaysOutOfTheClientsSeries(t *testing.T) {
-	s := newSink(t, Config{GenAIProvider: "vllm", HasObjectives: true})
+	s := newSink(t, Config{GenAIProvider: "vllm", Objectives: objectives(t)})
 	before := linesOf(scrape(s, ""), `(ssetap|gen_ai)_`)
 	w := s.Begin(telemetry.Request{Side: record.Backend, EntryDelay: new(0.5)})
 	w.Respond(telemetry.Request{Side: record.Backend})

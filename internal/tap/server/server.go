@@ -97,7 +97,7 @@ func (t *tap) assemble(ctx context.Context, config Config) error {
 
 	config.Metrics.Log = t.log
 	config.Metrics.Labels = label.Names(config.Extproc.Labels)
-	config.Metrics.HasObjectives = len(config.Extproc.Objectives) > 0
+	config.Metrics.Objectives = config.Extproc.Objectives
 	config.Metrics.Busy = t.governor.Busy
 	sink, err := metrics.New(ctx, config.Metrics)
 	if err != nil {
