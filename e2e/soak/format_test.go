@@ -43,6 +43,10 @@ func expectShapes(t *testing.T, c *command, mode, responseMode string, rounds in
 	}
 	c.await("run-env.txt", "response_mode="+responseMode+"\n")
 
+	const harnessUnits = "peak-RSS-bytes steady-RSS-bytes gc-live-bytes goroutines-steady p99-latency-ns"
+	for unit := range strings.FieldsSeq(harnessUnits) {
+		c.await("summary.bench", "Unit "+unit+" better=lower assume=nothing\n")
+	}
 	rows := 0
 	for bench := benchfmt.NewReader(strings.NewReader(c.await("summary.bench", "")), "summary.bench"); bench.Scan(); {
 		switch row := bench.Result().(type) {
@@ -56,7 +60,7 @@ func expectShapes(t *testing.T, c *command, mode, responseMode string, rounds in
 			for _, v := range row.Values {
 				units[v.Unit], units[v.OrigUnit] = v.Value, v.OrigValue
 			}
-			has(units, "peak-RSS-bytes steady-RSS-bytes gc-live-bytes goroutines-steady p99-latency-ns")
+			has(units, harnessUnits)
 		}
 	}
 	equal(t, "rows in summary.bench", rows, rounds)

@@ -8,6 +8,16 @@ import (
 	"strings"
 )
 
+// assumption tells benchstat how noisy a unit is. With one value a round, it shows a change only in an exact unit.
+// But it reports a conflict if two files differ in this, so the units of semantic-router's harness keep that one's.
+func assumption(unit string) string {
+	switch unit {
+	case "peak-RSS-bytes", "steady-RSS-bytes", "gc-live-bytes", "goroutines-steady", "p99-latency-ns":
+		return "nothing"
+	}
+	return "exact"
+}
+
 // bench returns summary.bench with this process's memory, in the format of `go test -bench`.
 // A row leaves out what was not measured.
 func (s *Summary) bench(of Process) []byte {
@@ -17,8 +27,7 @@ func (s *Summary) bench(of Process) []byte {
 		var row string
 		add := func(unit, better string, value float64) {
 			if !declared[unit] {
-				// benchstat reports a conflict unless these lines equal those of semantic-router's harness.
-				fmt.Fprintf(&units, "Unit %s better=%s assume=nothing\n", unit, better)
+				fmt.Fprintf(&units, "Unit %s better=%s assume=%s\n", unit, better, assumption(unit))
 				declared[unit] = true
 			}
 			row += " " + strconv.FormatFloat(value, 'f', -1, 64) + " " + unit

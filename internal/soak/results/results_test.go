@@ -94,8 +94,8 @@ func TestBenchLeavesOutWhatWasNotMeasured(t *testing.T) {
 	s := Summary{ResponseMode: Streaming, Rounds: make([]Round, 2)}
 	s.Rounds[1].Figures = map[string]Figure{"first_frame": {Count: 9, P50: 0.5, P99: 0.75}}
 	_, got, _ := strings.Cut(string(s.bench(Tap)), "response-mode: streaming\n")
-	if want := `Unit p50-first-frame-ns better=lower assume=nothing
-Unit p99-first-frame-ns better=lower assume=nothing
+	if want := `Unit p50-first-frame-ns better=lower assume=exact
+Unit p99-first-frame-ns better=lower assume=exact
 BenchmarkSoak/round=2 1 500000000 p50-first-frame-ns 750000000 p99-first-frame-ns
 `; got != want {
 		t.Errorf("got\n%swant\n%s", got, want)
