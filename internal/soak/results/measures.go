@@ -51,7 +51,7 @@ func (c Counts) Streams() (n int) {
 
 // Coverage says how far ssetap's view is from being that of exactly the measured requests.
 type Coverage struct {
-	Missed int     `json:"missed,omitempty"`      // Requests that it lost sight of, could not read or never saw.
+	Missed int     `json:"missed,omitempty"`      // Requests that it lost sight of, could not read or never saw end.
 	Blind  float64 `json:"blind_share,omitempty"` // The share of the time for which its counts are lost.
 	Others int     `json:"others,omitempty"`      // Streams that it counted beyond those of the run's client.
 }

@@ -120,10 +120,6 @@ func (r *recorder) measure(w *window, curves bool) results.Measures {
 	if r.tap == nil {
 		return m
 	}
-	var unscraped time.Duration
-	if r.tap.failing {
-		unscraped = time.Since(r.tap.scrapedAt)
-	}
-	m.TapCoverage = w.coverage(m, unscraped)
+	m.TapCoverage = w.coverage(m, r.tap)
 	return m
 }

@@ -106,6 +106,7 @@ func TestAWatchCannotPassOnWhatTheTapDidNotSee(t *testing.T) {
 		"":                         {page(1, nil), five},
 		"ssetap missed 50 of 55":   {page(1, nil), five + lost},
 		"ssetap missed 500 of 505": {page(1, nil) + "ssetap_streams_active 500\n", page(60, map[string]int{"a": 5})},
+		"ssetap missed 20 of 25":   {page(1, nil), five + "ssetap_streams_stalled 20\n"},
 		"counts are lost":          {page(1, nil), five, ""},
 	} {
 		ctx, cancel := context.WithCancel(t.Context())

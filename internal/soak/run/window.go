@@ -137,16 +137,21 @@ func (w *window) measures(hasClient, curves bool) results.Measures {
 	return m
 }
 
-// coverage holds the tap's view against the measured requests. Unscraped is the time since its last scrape, if the
-// ones after that failed.
-func (w *window) coverage(m results.Measures, unscraped time.Duration) results.Coverage {
+// coverage holds the tap's view, as of its latest scrape, against the measured requests.
+func (w *window) coverage(m results.Measures, tap *process) results.Coverage {
 	lost := 0
 	for _, reason := range tapMisses {
 		lost += w.tap.outcomes[string(reason)]
 	}
 	c := results.Coverage{Missed: lost + w.tap.openAtRestart}
 	if m.Client == nil {
-		c.Blind = min(1, (w.tap.blind+unscraped).Seconds()/max(w.length, 1).Seconds())
+		// Streams are always open when a watch ends, but those that hang must not leave the figures to the others.
+		c.Missed += int(openRequests(tap.previous).Stalled)
+		blind := w.tap.blind
+		if tap.failing {
+			blind += time.Since(tap.scrapedAt)
+		}
+		c.Blind = min(1, blind.Seconds()/max(w.length, 1).Seconds())
 		return c
 	}
 	sent := results.Sum(w.client.outcomes) - w.failures[load.CauseConnect]
