@@ -2,8 +2,11 @@ package results
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
+
+	"github.com/ssetap/ssetap/internal/units"
 )
 
 // Negligible is the largest share of the requests that a figure may miss, or that may fail without a mention.
@@ -100,10 +103,12 @@ func failures(gates []Verdict) (reasons []string) {
 	return reasons
 }
 
-// trouble tells of failed, buffered or missing requests that no gate has objected to.
+// trouble tells of failed, buffered, slow or missing requests that no gate has objected to.
 func (s *Summary) trouble() string {
 	total := s.MeasuredRequests.Total
 	failed := total - s.MeasuredRequests.Successful
+	met, judged := s.Overall.SLOMet()
+	sloGated := slices.ContainsFunc(s.Gates, func(g Verdict) bool { return strings.HasPrefix(g.Gate, "slo_met") })
 	switch {
 	case total == 0:
 		return "No request was measured"
@@ -113,6 +118,8 @@ func (s *Summary) trouble() string {
 		return fmt.Sprintf("%d of %d requests failed", failed, total)
 	case s.Overall.Bursts != nil && float64(*s.Overall.Bursts) > Negligible*float64(total):
 		return fmt.Sprintf("%d of %d answers came all at once", *s.Overall.Bursts, total+s.Overall.HungUp)
+	case judged && !sloGated && met < 1-Negligible:
+		return fmt.Sprintf("Only %s of the requests met the SLO", units.Percent(met))
 	case s.Overall.Client == nil:
 		return s.Overall.TapShortfall()
 	}

@@ -26,6 +26,9 @@ func TestTheVerdictHidesNothing(t *testing.T) {
 		},
 		"warning: Passed. 50 of 500 requests failed":                               func(s *Summary) { s.Gates, s.MeasuredRequests = passed, Requests{450, 500, 0.9} },
 		"warning: Finished, with no gate set. 400 of 500 answers came all at once": func(s *Summary) { s.Overall.Bursts = new(400) },
+		"warning: Passed. Only 20% of the requests met the SLO": func(s *Summary) {
+			s.Gates, s.Overall.SLO = passed, map[string]int{"met": 100, "gap": 400}
+		},
 		"warning: Interrupted after 8s of the planned 3m0s (4%). The gates held on that much": func(s *Summary) {
 			s.Gates, s.Interrupted, s.Plan = passed, true, Plan{Rounds: 3, RoundDuration: time.Minute}
 			s.Rounds = []Round{{StartedAt: began, FinishedAt: began.Add(8 * time.Second)}}
