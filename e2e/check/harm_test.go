@@ -71,11 +71,11 @@ func expectFinding(t *testing.T, config, want string) {
 	}
 }
 
-func awaitCounter(t *testing.T, e *gateway.Envoy, name string) {
+func awaitCounter(t *testing.T, e *gateway.Envoy, name string, atLeast int) {
 	t.Helper()
 	harness.Eventually(t, func() error {
-		if n, err := e.Stat(t.Context(), name); err != nil || n == 0 {
-			return fmt.Errorf("%s has not moved: %w", name, err)
+		if n, err := e.Stat(t.Context(), name); err != nil || n < atLeast {
+			return fmt.Errorf("%s is %d, want at least %d (%w)", name, n, atLeast, err)
 		}
 		return nil
 	})
@@ -114,22 +114,14 @@ func TestEachTimerCutsAStream(t *testing.T) {
 			expectFinding(t, config, c.id)
 
 			// The mended Envoy's stream begins first, and lasts until the other's has been cut.
-			started, cut := make(chan struct{}), make(chan struct{})
-			mended, _ := start(t, fix(t, config), answer(func(*http.Request) { <-cut }))
+			mended := beginStream(t, fix(t, config))
 			harmful, _ := start(t, config, answer(func(r *http.Request) { <-r.Context().Done() }))
-			whole := make(chan string, 1)
-			go func() { whole <- chat(t, mended, started) }()
-			select {
-			case <-started:
-			case body := <-whole:
-				t.Fatalf("once mended, the client got %q", body)
-			}
 			if body := chat(t, harmful, nil); strings.Contains(body, lastEvent) {
 				t.Error("the stream was not cut")
 			}
-			close(cut)
-			awaitCounter(t, harmful, c.counter)
-			if body := <-whole; body != firstEvent+lastEvent {
+			close(mended.resume)
+			awaitCounter(t, harmful, c.counter, 1)
+			if body := <-mended.body; body != firstEvent+lastEvent {
 				t.Errorf("once mended, the client got %q", body)
 			}
 		})
@@ -268,7 +260,7 @@ func TestDefaultBreakersHoldBackTheStreamAfterThe1024th(t *testing.T) {
 		})
 	}
 	open(config, func(e *gateway.Envoy, served *atomic.Int64) {
-		awaitCounter(t, e, "cluster.backend.upstream_cx_overflow")
+		awaitCounter(t, e, "cluster.backend.upstream_cx_overflow", 1)
 		serves(served, streams-1)
 	})
 	open(fix(t, config), func(_ *gateway.Envoy, served *atomic.Int64) { serves(served, streams) })
