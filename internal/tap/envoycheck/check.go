@@ -52,8 +52,12 @@ func check(in *input, o Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !c.checkListeners(in) && !c.checkFragments(in) {
-		return nil, File{Name: joinParts(", ", slices.Clone(in.files)...)}.wrap(in.whyNothing())
+	checked := c.checkListeners(in)
+	if !checked {
+		checked = c.checkFragments(in)
+	}
+	if !checked {
+		return nil, File{Name: joinParts(", ", in.files...)}.wrap(in.whyNothing())
 	}
 	for _, text := range in.unreadable {
 		c.trap("unreadable", text.at, "This looks like Envoy's configuration, but "+text.cause.Error()+".").
@@ -69,12 +73,13 @@ func check(in *input, o Options) (*Report, error) {
 func (c checker) checkListeners(in *input) bool {
 	var idle []chain
 	checked := false
-	for _, c.config = range in.configs {
+	for _, own := range in.configs {
+		c.config = own
 		chains := c.chains()
 		switch {
 		case slices.ContainsFunc(chains, chain.hasTap):
 			c.checkInstalled(chains)
-		case c.isWhole && c.lds.present():
+		case c.isBootstrap && c.lds.present():
 			continue // Beside listeners from xDS, the static ones serve only health checks and statistics.
 		case slices.ContainsFunc(chains, chain.mayStream):
 			c.adviseInstall(chains)
@@ -141,7 +146,7 @@ func (c checker) adviseCluster(near node) {
 		c.checkTapCluster(cluster)
 	case known:
 		c.trap("no-tap-cluster", list, why).append(c.model.tapClusterFor(list, name))
-	case c.isWhole:
+	case c.isBootstrap:
 		c.trap("no-tap-cluster", c.clusterList, why).append(c.model.tapCluster)
 	default:
 		c.note("not-checked", near, "The input has no clusters, so they were not checked. The tap needs one.").
@@ -175,9 +180,10 @@ func (c checker) checkStreams(ch chain) {
 // checkFragments checks routes and clusters that came without their listeners, and reports whether there were any.
 func (c checker) checkFragments(in *input) bool {
 	checked := false
-	for _, c.config = range in.configs {
+	for _, own := range in.configs {
+		c.config = own
 		hasClusters := c.clusterList.source != nil
-		if c.isWhole || c.hasListeners || !hasClusters && len(c.routeTables) == 0 {
+		if c.isBootstrap || c.hasListeners || !hasClusters && len(c.routeTables) == 0 {
 			continue
 		}
 		checked = true

@@ -24,14 +24,14 @@ type config struct {
 	adminPort    string
 	version      []int // Envoy's major, minor and patch numbers. Only a dump has them.
 	hasListeners bool
-	isWhole      bool // A bootstrap.
+	isBootstrap  bool
 	isDump       bool
 	usesCDS      bool // A bootstrap whose clusters are not all in the file.
 	shared       bool // Part of a configuration that goes on in other documents.
 }
 
 func (c *config) readBootstrap(bootstrap node) {
-	c.isWhole = true
+	c.isBootstrap = true
 	c.adminPort = adminPort(bootstrap)
 	for _, listener := range bootstrap.at("static_resources", "listeners").items() {
 		c.addListener(listener)
@@ -103,22 +103,9 @@ func version(semantic node) []int {
 	return []int{part("major_number"), part("minor_number"), part("patch")}
 }
 
-// readResource takes a listener, cluster or route configuration that stands alone, and reports whether n is one.
-func (c *config) readResource(n, list node) bool {
-	isCluster := strings.HasSuffix(n.at("@type").text(), ".v3.Cluster") ||
+func isCluster(n node) bool {
+	return strings.HasSuffix(n.at("@type").text(), ".v3.Cluster") ||
 		n.name() != "" && n.hasAny("load_assignment", "eds_cluster_config", "lb_policy")
-	switch {
-	case n.hasAny("filter_chains", "default_filter_chain"):
-		c.addListener(n)
-	case n.hasAny("virtual_hosts"):
-		c.keep(kindRouteTable, n)
-	case isCluster:
-		c.keep(kindCluster, n)
-		c.clusterList = list
-	default:
-		return false
-	}
-	return true
 }
 
 func (c *config) keep(kind string, resource node) {

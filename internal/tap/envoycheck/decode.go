@@ -55,7 +55,7 @@ func decode(input []byte) ([]any, error) {
 	case trimmed[0] == '{':
 		return nil, jsonError(input, jsonErr)
 	}
-	return nil, yamlError(err)
+	return nil, yamlError(input, err)
 }
 
 func decodeYAML(input []byte) ([]any, error) {
@@ -87,10 +87,22 @@ func jsonError(input []byte, err error) error {
 	return fmt.Errorf("not valid JSON: line %d: %w", 1+bytes.Count(input, []byte("\n")), err)
 }
 
-func yamlError(err error) error {
+// pasteFaults are what a web page or an editor leaves in a file, and the parser's message does not name.
+var pasteFaults = []struct{ mark, name string }{
+	{"\n\t", "a line is indented with a tab"},
+	{"\u00a0", "it has a no-break space"},
+	{"\n```", "it has a Markdown fence"},
+}
+
+func yamlError(input []byte, err error) error {
 	if several, ok := errors.AsType[*yaml.TypeError](err); ok {
 		err = errors.New(several.Errors[0])
 	}
 	cause := strings.Join(strings.Fields(strings.TrimPrefix(err.Error(), "yaml: ")), " ")
+	for _, fault := range pasteFaults {
+		if bytes.Contains(input, []byte(fault.mark)) {
+			return fmt.Errorf("not valid YAML: %.200s; %s", cause, fault.name)
+		}
+	}
 	return fmt.Errorf("not valid YAML: %.200s", cause)
 }

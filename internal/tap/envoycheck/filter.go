@@ -109,7 +109,8 @@ func (c checker) checkFailureMode(allow node) {
 }
 
 func (c checker) checkProcessingMode(mode node) {
-	switch body := mode.at("response_body_mode"); {
+	body := mode.at("response_body_mode")
+	switch {
 	case fullDuplex(body):
 		c.trap("response-body-mode", body,
 			"In FULL_DUPLEX_STREAMED Envoy cannot fail open: a tap that stops cuts every open response.").setAsShipped()

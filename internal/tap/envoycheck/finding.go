@@ -102,12 +102,17 @@ func (f *Finding) move(where string, index int) {
 // change gives a fix that a program can carry out. Where the value is a placeholder, there is nothing to judge.
 func (f *Finding) change(fix string, edit yamledit.Edit) {
 	if f.at.isPlaceholder() {
-		f.ID, f.Level = "not-checked", note
-		f.Message, f.Fix = "This value is a placeholder, so it was not checked.", "check the rendered file"
+		f.markUnchecked()
 		return
 	}
 	edit.Path = f.at.path.steps()
 	f.Fix, f.edit = fix, &edit
+}
+
+// markUnchecked turns a finding on a placeholder into a note that says so.
+func (f *Finding) markUnchecked() {
+	f.ID, f.Level = "not-checked", note
+	f.Message, f.Fix = "This value is a placeholder, so it was not checked.", "check the rendered file"
 }
 
 // settle returns each finding once, however many listeners led to it, with the traps first.

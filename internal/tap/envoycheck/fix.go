@@ -74,7 +74,7 @@ func isPlainBootstrap(in *input, text string) bool {
 		return false // It is JSON.
 	}
 	for _, c := range in.configs {
-		if c.isWhole && c.root.path == nil && c.root.source.within == "" {
+		if c.isBootstrap && c.root.path == nil && c.root.source.within == "" {
 			return true
 		}
 	}

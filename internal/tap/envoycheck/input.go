@@ -58,14 +58,21 @@ func (in *input) search(n, parent node, loose *config) {
 		in.searchObject(n, loose)
 		return
 	}
-	switch sections := n.at("configs").items(); {
+	sections := n.at("configs").items()
+	switch {
 	case n.hasAny("static_resources", "dynamic_resources"):
 		in.newConfig(n, n.hasAny("dynamic_resources")).readBootstrap(n)
 	case slices.ContainsFunc(sections, isDumpSection):
 		in.newConfig(n, false).readDump(sections...)
 	case isDumpSection(n):
 		in.newConfig(n, true).readDump(n)
-	case loose.readResource(n, parent):
+	case n.hasAny("filter_chains", "default_filter_chain"):
+		loose.addListener(n)
+	case n.hasAny("virtual_hosts"):
+		loose.keep(kindRouteTable, n)
+	case isCluster(n):
+		loose.keep(kindCluster, n)
+		loose.clusterList = parent
 	default:
 		in.searchText(n, n.text())
 		for _, child := range n.children() {
@@ -133,10 +140,11 @@ func (in *input) whyNothing() error {
 			return errors.New("this bootstrap gets its listeners from xDS: " + useDump + " instead")
 		}
 	}
+	isEnvoys := func(c *config) bool { return c.isBootstrap || c.isDump || c.hasListeners }
 	switch {
 	case in.hint != "":
 		return errors.New("these resources are for a control plane, which makes Envoy's configuration: " + in.hint)
-	case slices.ContainsFunc(in.configs, func(c *config) bool { return c.isWhole || c.isDump || c.hasListeners }):
+	case slices.ContainsFunc(in.configs, isEnvoys):
 		return errors.New("no listener has an HTTP connection manager, so ssetap has nowhere to go")
 	case len(in.kinds) > 0:
 		return fmt.Errorf("no Kubernetes object here holds an Envoy configuration; the first is a %.40q", in.kinds[0])

@@ -120,6 +120,8 @@ func TestBadInputGetsOneLine(t *testing.T) {
 		"\x7fELF\x00\x01\xff":             "not valid YAML",
 		"a: b\n  c: d":                    "not valid YAML: line 2",
 		"a: 1\na: 2\nb: 1\nb: 2":          `"a" already defined`,
+		"a:\n\tb: 1":                      "indented with a tab",
+		"```yaml\na: 1\n```":              "Markdown fence",
 		"a: &a [*a]":                      "contains itself",
 		bomb.String():                     "excessive aliasing",
 		"{\n\"configs\": [\n{":            "not valid JSON: line 3",

@@ -65,7 +65,8 @@ func describe(path string, owner Resource) string {
 
 // joinParts joins the parts that are not empty.
 func joinParts(separator string, parts ...string) string {
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
+	isEmpty := func(part string) bool { return part == "" }
+	return strings.Join(slices.DeleteFunc(slices.Clone(parts), isEmpty), separator)
 }
 
 // namePattern compiles a name in which * stands for any text, slashes included.

@@ -3,6 +3,7 @@ package envoycheck
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -13,6 +14,8 @@ type route struct {
 	earlier     []route           // The routes of its host that Envoy tries first.
 	path        string            // The prefix, path or pattern that it matches.
 	matchesPath func(string) bool // It leaves out headers and other conditions.
+	conditional bool              // It takes only some of the requests for its paths.
+	forwards    bool              // It leads to a backend other than Envoy's own admin port.
 	likelihood  likelihood
 	streams     bool // The checks take it to carry streams.
 }
@@ -25,7 +28,9 @@ func (c *config) readRoutes(table node, listener string) []route {
 			r := route{host: host, table: table, earlier: routes}
 			r.path, r.matchesPath = pathMatcher(entry.at("match"))
 			r.node = entry.named("route", cmp.Or(entry.name(), r.path))
-			r.likelihood = c.guess(r, listener)
+			r.conditional = hasConditions(entry.at("match"))
+			r.forwards = entry.hasAny("route") && !slices.ContainsFunc(r.clusters(), c.isAdmin)
+			r.likelihood = guess(r, listener)
 			routes = append(routes, r)
 		}
 		all = append(all, routes...)
@@ -63,13 +68,12 @@ func pathMatcher(match node) (text string, matches func(string) bool) {
 	return text, func(path string) bool { return err == nil && compiled.MatchString(path) }
 }
 
-// isConditional reports whether the route takes only some of the requests for its paths.
-func (r route) isConditional() bool {
+func hasConditions(match node) bool {
 	for _, key := range []string{
 		"headers", "query_parameters", "cookies", "dynamic_metadata", "filter_state", "runtime_fraction", "grpc",
 		"tls_context",
 	} {
-		if len(r.at("match", key).items()) > 0 {
+		if len(match.at(key).items()) > 0 {
 			return true
 		}
 	}
@@ -87,9 +91,9 @@ func (r route) receives(path string) bool {
 
 // firstToTake returns the route of a request that meets no condition but its path.
 func firstToTake(routes []route, path string) (route, bool) {
-	for _, r := range routes {
-		if r.matchesPath(path) && !r.isConditional() {
-			return r, true
+	for i := range routes {
+		if !routes[i].conditional && routes[i].matchesPath(path) {
+			return routes[i], true
 		}
 	}
 	return route{}, false

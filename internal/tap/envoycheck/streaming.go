@@ -51,9 +51,9 @@ func mentions(text string, vocabulary []string) bool {
 }
 
 // guess judges a route by its path, and then by its names.
-func (c *config) guess(r route, listener string) likelihood {
-	if !r.at("route").present() || slices.ContainsFunc(r.clusters(), c.isAdmin) {
-		return never // It is a redirect, a direct response, or Envoy's own statistics.
+func guess(r route, listener string) likelihood {
+	if !r.forwards {
+		return never
 	}
 	if byPath := guessByPath(r); byPath != possible {
 		return byPath
@@ -163,7 +163,7 @@ func (n routeNames) apply(routes []route) {
 		pattern := namePattern(value)
 		for i, r := range routes {
 			isPath := strings.HasPrefix(value, "/")
-			if r.at("route").present() && (pattern.MatchString(r.owner.Name) || isPath && r.receives(value)) {
+			if r.forwards && (pattern.MatchString(r.owner.Name) || isPath && r.receives(value)) {
 				routes[i].likelihood = certain
 				n.matched[value] = true
 			}

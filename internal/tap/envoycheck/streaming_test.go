@@ -94,6 +94,9 @@ func TestNamedRoutesReplaceTheGuess(t *testing.T) {
 			t.Errorf("%s: the timeouts of %q are reported, want %q", names, got, want)
 		}
 	}
+	if found := particular(check(t, envoycheck.Options{StreamingRoutes: []string{"/team-a/x"}}, config)); len(found) > 0 {
+		t.Errorf("a path that the listener for statistics takes too: %s", brief(found))
+	}
 	if _, err := try(envoycheck.Options{StreamingRoutes: []string{"chat", "caht"}}, config); err == nil || !strings.Contains(err.Error(), `"caht"`) {
 		t.Errorf("a misspelt name: %v", err)
 	}

@@ -62,7 +62,8 @@ func (c checker) checkTimers(r route, manager node) {
 func (c checker) checkTimer(r route, t timer, setting node, unset time.Duration) {
 	limit := setting.duration(unset)
 	if setting.isPlaceholder() {
-		limit = 1 // Any value that gives a finding will do, since set turns that into a note on the placeholder.
+		c.note(t.id, setting, "").markUnchecked()
+		return
 	}
 	if limit <= 0 || limit >= t.noteBelow {
 		return
