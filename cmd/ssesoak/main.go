@@ -14,7 +14,7 @@ import (
 type commands struct {
 	Demo    demoCommand    `cmd:"" help:"Send known traffic through a real Envoy, and show what ssetap measured."`
 	Mock    mockCommand    `cmd:"" help:"Serve a mock LLM backend with set pacing and faults."`
-	Run     runCommand     `cmd:"" help:"Soak a gateway with LLM requests, and record what ssetap measured."`
+	Run     runCommand     `cmd:"" help:"Soak a gateway with LLM requests, and judge it by gates, a baseline or a ramp."`
 	Watch   watchCommand   `cmd:"" help:"Record what ssetap measures while another tool makes the load."`
 	Report  reportCommand  `cmd:"" help:"Write DIR/report.html, one page with plots."`
 	Compare compareCommand `cmd:"" help:"Hold ssetap against AIPerf, request by request, on a real server's streams."`
