@@ -22,6 +22,7 @@ func TestAMixedWorkloadReconciles(t *testing.T) {
 	if m.HungUp < 15 || m.HungUp > 45 || m.Successful != 150-m.HungUp || m.Outcomes["aborted"] == 0 {
 		t.Errorf("%d hung up, %d succeeded, and ssetap saw %v", m.HungUp, m.Successful, m.Outcomes)
 	}
+	c.prints("The totals differ where the client hung up")
 	requests := c.await("requests.jsonl", `"abort_cause":"client_left"`)
 	for _, want := range []string{
 		"openai_chat", "openai_responses", "anthropic", "gemini", `"tool_calls"`, `"output_tokens":20`, `"output_tokens":30`,

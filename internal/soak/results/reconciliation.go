@@ -50,7 +50,8 @@ func (r *Reconciliation) totalTable(m Measures) Table {
 		}
 		return t
 	}
-	t.Head, t.Remark = []string{"Count", "Mock", "Client", "ssetap records", "ssetap metrics", ""}, r.remarkOnRequests()
+	t.Head = []string{"Count", "Mock", "Client", "ssetap records", "ssetap metrics", ""}
+	t.Remark = r.remarkOnRequests(m.HungUp)
 	for _, total := range r.Totals {
 		var mark string
 		if total.Differs {
@@ -78,8 +79,11 @@ func (r *Reconciliation) remarkOnTotals(m Measures) string {
 	return "ssetap counted every request, but saw some of them differently than the client. That does not fail the run."
 }
 
-func (r *Reconciliation) remarkOnRequests() string {
+func (r *Reconciliation) remarkOnRequests(hungUp int) string {
 	switch {
+	case r.Exact && hungUp > 0:
+		return fmt.Sprintf("All %d requests reconcile. The totals differ where the client hung up or timed out, "+
+			"as it did in %d, since each party then stops at another point.", r.Requests, hungUp+r.TimedOut)
 	case r.Exact && r.TimedOut > 0:
 		return fmt.Sprintf("%d requests reconcile exactly. The other %d timed out, and were not compared.",
 			r.Requests-r.TimedOut, r.TimedOut)
