@@ -237,7 +237,8 @@ func (p *Parser) beginLine(start []byte) []byte {
 	rest := start[min(colon+1, len(start)):]
 	spaced := len(rest) > 0 && rest[0] == ' '
 	if p.field == dataField {
-		if p.event.DataLines++; p.event.DataLines > 1 {
+		p.event.DataLines++
+		if p.event.DataLines > 1 {
 			p.data.add([]byte{'\n'}, p.maxData)
 		}
 		p.event.NoSpace = p.event.NoSpace || len(rest) > 0 && !spaced
@@ -310,7 +311,8 @@ func (p *Parser) deliver(to func(*Event)) {
 		e := &p.event
 		e.Type, e.Data, e.ID, e.End = p.name, p.data.bytes, p.id, p.offset
 		e.Oversize = e.Oversize || p.data.oversize
-		if e.Named = len(p.name) > 0; !e.Named {
+		e.Named = len(p.name) > 0
+		if !e.Named {
 			e.Type = append(p.message[:0], "message"...)
 		}
 		to(e)

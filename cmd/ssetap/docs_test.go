@@ -11,6 +11,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/ssetap/ssetap/internal/measure/dialect"
 	"github.com/ssetap/ssetap/internal/tap/telemetry"
 	"github.com/ssetap/ssetap/sse/record"
 )
@@ -94,6 +95,8 @@ func TestDocsListEveryFieldAndValue(t *testing.T) {
 	expectSame(t, "cause", names(t, page, "Abort causes"), record.Causes())
 	expectSame(t, "malformed reason", names(t, page, "Malformed frames"), record.Reasons())
 	expectSame(t, "irregularity", names(t, page, "Irregularities"), record.Irregularities())
+	expectSame(t, "dialect", names(t, "docs/dialects.md", "# Servers and APIs"), dialect.Names())
+	expectSame(t, "finish", names(t, page, "Finishes"), record.Finishes())
 	expectSame(t, "defect", names(t, page, "Defects"), record.Defects())
 	expectSame(t, "skip reason", names(t, "docs/troubleshooting.md", "Skipped requests"), record.Skips())
 }

@@ -65,7 +65,7 @@ func TestInspectTakesCapturesAsPeopleSaveThem(t *testing.T) {
 func TestInspectVerdicts(t *testing.T) {
 	for capture, want := range map[string][]string{
 		word:                               {"truncated: the body ended before the stream did", "malformed     none"},
-		word + "data: " + answer:           {"complete", "1 double_prefix", "frame 2, at byte 64", `data: xxxx: {"xxxxx":"x"`},
+		word + "data: " + answer:           {"complete", "1 double_prefix", "frame 2, at byte 64", `data: xxxx: {"model":"x"`},
 		"HTTP/1.1 429 Too Many\r\n\r\n{}":  {"http_error", "429"},
 		"HTTP/1.1 200 OK\r\n\r\n{\"a\":1}": {"not_stream"},
 		"<html></html>":                    {"not_sse"},

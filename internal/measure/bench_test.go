@@ -12,7 +12,7 @@ import (
 
 // samples holds a typical output frame of each dialect. The chat one is 300 bytes on the wire.
 var samples = []struct {
-	dialect        dialect.Name
+	dialect        *dialect.Dialect
 	event, payload string
 }{
 	{dialect.OpenAIChat, "", `{"id":"chatcmpl-8f3a1c9e4b7d42a6905e1f7c3d2b6a48","object":"chat.completion.chunk","created":1767225600,` +
@@ -36,14 +36,14 @@ func wire(event, payload string) []byte {
 }
 
 // steady returns a function that feeds one more frame to a stream that is under way.
-func steady(t testing.TB, frame []byte, want dialect.Name) func() {
+func steady(t testing.TB, frame []byte, want *dialect.Dialect) func() {
 	tracker, err := New(Config{ContentType: eventStream, MaxFrameBytes: 16 << 20, StallAfter: 10 * time.Second}, observe.Nothing{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	var now Moment
 	t.Cleanup(func() {
-		if r := tracker.Finish(now, CleanEnd); r.Dialect != string(want) || r.OutputFrames != int64(now.At/ms) || r.MalformedFrames() > 0 {
+		if r := tracker.Finish(now, CleanEnd); r.Dialect != want.Name || r.OutputFrames != int64(now.At/ms) || r.MalformedFrames() > 0 {
 			t.Errorf("the frames were misread: %+v", r)
 		}
 	})
@@ -56,7 +56,7 @@ func steady(t testing.TB, frame []byte, want dialect.Name) func() {
 func TestAFrameAllocatesNothing(t *testing.T) {
 	for _, s := range samples {
 		if n := testing.AllocsPerRun(100, steady(t, wire(s.event, s.payload), s.dialect)); n > 0 {
-			t.Errorf("%s: %v allocations a frame", s.dialect, n)
+			t.Errorf("%s: %v allocations a frame", s.dialect.Name, n)
 		}
 	}
 	if n := testing.AllocsPerRun(10, steady(t, []byte(omni(wav(2*time.Second))), dialect.OpenAIChat)); n > 0 {
@@ -66,7 +66,7 @@ func TestAFrameAllocatesNothing(t *testing.T) {
 
 // BenchmarkFrame times the parser and the tracker together.
 func BenchmarkFrame(b *testing.B) {
-	run := func(name string, frame []byte, want dialect.Name) {
+	run := func(name string, frame []byte, want *dialect.Dialect) {
 		b.Run(name, func(b *testing.B) {
 			feed := steady(b, frame, want)
 			b.SetBytes(int64(len(frame)))
@@ -77,7 +77,7 @@ func BenchmarkFrame(b *testing.B) {
 		})
 	}
 	for _, s := range samples {
-		run(string(s.dialect), wire(s.event, s.payload), s.dialect)
+		run(s.dialect.Name, wire(s.event, s.payload), s.dialect)
 	}
 	run("audio", []byte(omni(wav(2*time.Second))), dialect.OpenAIChat)
 }

@@ -1,109 +1,107 @@
 package measure
 
 import (
-	"bytes"
-	"strings"
-	"time"
-	"unicode/utf8"
+	"cmp"
+	"slices"
 
-	"github.com/ssetap/ssetap/sse"
+	"github.com/ssetap/ssetap/internal/measure/dialect"
+	"github.com/ssetap/ssetap/internal/measure/framing"
+	"github.com/ssetap/ssetap/internal/measure/observe"
 	"github.com/ssetap/ssetap/sse/record"
 )
 
-const (
-	maxEvidence   = 5
-	maxBoundaries = 32
-	// A long frame's shape is its first and last bytes.
-	shapeHead, shapeTail = 384, 128
-)
+// maxBoundaries is how many of the latest chunks' beginnings are remembered.
+const maxBoundaries = 32
 
-// sighting is evidence with its time.
-type sighting struct {
-	record.Evidence
-	At time.Duration
-}
-
+// evidence describes a stream's first malformed frames, and the first frame that showed each kind of defect.
 type evidence struct {
-	list       []record.Evidence
-	times      []time.Duration
-	boundaries [maxBoundaries]int64 // A ring.
+	malformed []framing.Evidence
+	// suspects may turn out to be excused, as when a token limit cut the answer.
+	suspects  []framing.Evidence
+	suspected dialect.DefectSet
+
+	// boundaries is a ring, of which next counts the entries ever made.
 	next       int
+	latest     int64
+	boundaries [maxBoundaries]int64
 }
 
 func (e *evidence) boundary(offset int64) {
-	if e.next == 0 || e.boundaries[(e.next-1)%maxBoundaries] != offset {
-		e.boundaries[e.next%maxBoundaries] = offset
+	if e.next == 0 || e.latest != offset {
+		e.boundaries[e.next%maxBoundaries], e.latest = offset, offset
 		e.next++
 	}
 }
 
-func (e *evidence) keep(reason record.Reason, found sighting) {
-	if len(e.list) < maxEvidence {
+func (e *evidence) hasRoom() bool { return len(e.malformed) < framing.MaxEvidence }
+
+func (e *evidence) keep(reason record.Reason, found framing.Evidence) {
+	if e.hasRoom() {
 		found.Reason = string(reason)
-		e.list, e.times = append(e.list, found.Evidence), append(e.times, found.At)
+		e.malformed = append(e.malformed, found)
 	}
 }
 
-func (t *Tracker) describe(frame, offset, end int64) sighting {
-	found := sighting{record.Evidence{Frame: frame, Offset: offset, Bytes: end - offset, ChunkBoundaries: []int64{}}, t.now.At}
+// locate returns evidence with no shape, of the frame that is being read or else the one to come.
+func (t *Tracker) locate(offset, end int64) framing.Evidence {
+	found := record.Evidence{
+		Frame: t.stream.Frames.Count + 1, Offset: offset, Bytes: end - offset, ChunkBoundaries: []int64{},
+	}
 	e := &t.evidence
 	for i := max(0, e.next-maxBoundaries); i < e.next; i++ {
 		if at := e.boundaries[i%maxBoundaries]; offset <= at && at <= end {
 			found.ChunkBoundaries = append(found.ChunkBoundaries, at-offset)
 		}
 	}
+	return framing.Evidence{Evidence: found, At: t.now.At}
+}
+
+func (t *Tracker) describe(f *framing.Frame) framing.Evidence {
+	found := t.locate(f.Offset, f.End)
+	if len(f.Name) > 0 {
+		found.Shape = t.shape(t.format.NamePrefix, f.Name) + "\n"
+	}
+	if f.Lines > 0 || len(f.Data) > 0 {
+		found.Shape += t.shape(t.format.DataPrefix, f.Data)
+	}
 	return found
 }
 
-func (t *Tracker) noteMalformed(reason record.Reason, found sighting) {
+func (t *Tracker) noteMalformed(reason record.Reason, f *framing.Frame) {
 	t.countMalformed(reason, 1)
-	t.evidence.keep(reason, found)
+	if t.evidence.hasRoom() {
+		t.evidence.keep(reason, t.describe(f))
+	}
 }
 
-func (t *Tracker) malformedEvent(reason record.Reason, e *sse.Event) {
-	var found sighting
-	if len(t.evidence.list) < maxEvidence {
-		found = t.describe(t.stream.Frames.Count+1, e.Offset, e.End)
-		if e.Named {
-			found.Shape = shape("event: ", e.Type) + "\n"
-		}
-		if e.DataLines > 0 {
-			found.Shape += shape("data: ", e.Data)
-		}
+func (t *Tracker) noteSuspects(kinds dialect.DefectSet, f *framing.Frame) {
+	e := &t.evidence
+	for kind := range (kinds &^ e.suspected &^ t.ignored).All() {
+		found := t.describe(f)
+		found.Reason = string(kind)
+		e.suspects = append(e.suspects, found)
 	}
-	t.noteMalformed(reason, found)
+	e.suspected |= kinds
 }
 
-// shape masks text, and puts prefix before each of its lines.
-func shape(prefix string, text []byte) string {
-	var out strings.Builder
-	out.WriteString(prefix)
-	if len(text) > shapeHead+shapeTail {
-		head, tail := shapeHead, len(text)-shapeTail
-		for i := 1; i < utf8.UTFMax && !utf8.RuneStart(text[head]); i++ {
-			head--
+// fillDamage adds the defects, and all evidence in the order of the body.
+func (t *Tracker) fillDamage(r *observe.Result, defects dialect.DefectSet) {
+	all := t.evidence.malformed
+	r.Defects = map[record.Defect]int64{}
+	for kind := range defects.All() {
+		r.Defects[kind] = 1
+		found := t.locate(t.decoded, t.decoded) // Only the end of the body may have shown it.
+		found.Reason = string(kind)
+		for _, suspect := range t.evidence.suspects {
+			if suspect.Reason == found.Reason {
+				found = suspect
+			}
 		}
-		for i := 1; i < utf8.UTFMax && !utf8.RuneStart(text[tail]); i++ {
-			tail++
-		}
-		out.Write(bytes.Map(mask, text[:head]))
-		out.WriteString("…")
-		text = text[tail:]
+		all = append(all, found)
 	}
-	out.Write(bytes.Map(mask, text))
-	return strings.ReplaceAll(out.String(), "\n", "\n"+prefix)
-}
-
-func mask(r rune) rune {
-	switch {
-	case r == utf8.RuneError, r == '\n':
-		return r
-	case r < ' ' || r == 0x7f:
-		return '·'
-	case '0' <= r && r <= '9':
-		return '0'
-	case r >= utf8.RuneSelf, 'a' <= r|0x20 && r|0x20 <= 'z':
-		return 'x'
+	slices.SortStableFunc(all, func(a, b framing.Evidence) int { return cmp.Compare(a.Offset, b.Offset) })
+	for _, found := range all {
+		r.Evidence = append(r.Evidence, found.Evidence)
+		r.EvidenceAt = append(r.EvidenceAt, found.At)
 	}
-	return r
 }

@@ -51,8 +51,8 @@ func (t *Tracker) reportLiveFigures() {
 	}
 }
 
-func (t *Tracker) fillFigures(r *record.Record) {
-	for _, f := range figure.All {
+func (t *Tracker) fillFigures(r *record.Record, figures ...*figure.Figure) {
+	for _, f := range figures {
 		value := t.take(f)
 		if !value.Known {
 			continue

@@ -5,8 +5,8 @@ import (
 
 	"github.com/ssetap/ssetap/internal/measure/decompress"
 	"github.com/ssetap/ssetap/internal/measure/dialect"
+	"github.com/ssetap/ssetap/internal/measure/figure"
 	"github.com/ssetap/ssetap/internal/measure/observe"
-	"github.com/ssetap/ssetap/sse"
 	"github.com/ssetap/ssetap/sse/record"
 )
 
@@ -23,31 +23,37 @@ const (
 	Dropped
 )
 
-// Finish ends the stream at this time, and fills in its part of the Record. It sets the Outcome, unless
-// the stream was Dropped before it had one or proved to be NotStream.
+// Finish ends the response at this time. The Result has an Outcome, unless the stream was Dropped before it had one,
+// or the response is Skipped as no stream or as an HTTP error.
 func (t *Tracker) Finish(end Moment, how Ending) observe.Result {
-	r := observe.Result{Record: record.Record{Version: record.Version}}
 	t.flush(how)
-	if t.unproven() {
-		r.Skipped = record.NotStream
-		return r
+	if !t.presumed() {
+		return t.finishOther()
+	}
+	if !t.proven {
+		t.prove()
 	}
 	t.endSilence(end, t.canStall() && how != Dropped)
-	r.Outcome = t.outcome()
-	if r.Outcome == record.Complete && t.reader.Dialect == dialect.OpenAIChat && !t.sawDone {
-		t.countIrregular(record.MissingDone)
+	t.reader.Close(how == CleanEnd)
+	if t.reader.Provisional() && !t.reader.Dialect().Feed {
+		t.retractOutput()
 	}
-	if !t.identified && (r.Outcome != "" || t.stream.Frames.Count > 0) {
-		t.identify(t.reader.Model, string(t.reader.Dialect))
-		t.reportLiveFigures()
-	}
+
+	r := observe.Result{Record: record.Record{Version: record.Version, Outcome: t.outcome(how)}}
+	verdict := t.reader.Verdict(r.Outcome, t.outputs != 0)
+	fillVerdict(&r, &verdict)
+	t.reportVerdict(&verdict, r.Outcome != "")
 	t.fillCounts(&r.Record)
-	t.stream.End, t.stream.Outcome = end, r.Outcome
-	if r.OutputTokens != nil && !t.reader.SeveralChoices() {
-		t.stream.StreamedTokens = *r.OutputTokens
+	t.fillDamage(&r, verdict.Defects&^t.ignored)
+
+	s := &t.stream
+	s.End, s.Outcome, s.Prefill = end, r.Outcome, verdict.Prefill
+	r.Burst = r.Outcome != "" && !t.reader.Dialect().Feed && s.Bursts.Found(s.Outputs.Count)
+	if !r.Burst {
+		s.StreamedTokens = streamedTokens(&verdict, t.outputs)
 	}
-	t.fillFigures(&r.Record)
-	r.Operation, r.Silences, r.EvidenceAt = t.reader.Operation(), t.stalls.silences, t.evidence.times
+	t.fillFigures(&r.Record, figure.All...)
+	r.Silences = t.stalls.silences
 	if t.timeline != nil {
 		r.Timeline = t.timeline.runs
 	}
@@ -61,84 +67,84 @@ func (t *Tracker) Discard() {
 		t.observer.Stalled(false)
 	}
 	if t.decoder != nil {
-		t.sniffer.refused = true
+		t.refused = true
 		_ = t.decoder.Close() // Nothing more is judged.
 	}
 }
 
-// flush judges what the decoder and the parser still hold. It arrived with the last chunk.
+// flush judges what the decoder and the framer still hold. It arrived with the last chunk.
 func (t *Tracker) flush(how Ending) {
-	cut := false
+	var err error
 	if t.decoder != nil {
-		err := t.decoder.Close()
-		cut = errors.Is(err, decompress.ErrCut)
-		if errors.Is(err, decompress.ErrCorrupt) && how == CleanEnd {
-			t.badEncoding()
-		}
+		err = t.decoder.Close()
 	}
-	if t.ending = how; t.corrupt {
-		t.ending = Abort // The decoded bytes broke off, for a reason that is already counted.
+	if errors.Is(err, decompress.ErrCorrupt) && how == CleanEnd {
+		t.badEncoding()
 	}
-	_ = t.parser.Close() // It never fails.
-	t.endStrays(true)
-	if t.ending == CleanEnd && t.malformed[record.Unterminated] == 0 {
-		switch {
-		case t.strays.cutName && (t.sawEvent || !t.strays.any):
-			t.noteMalformed(record.Unterminated, t.describe(t.stream.Frames.Count+1, t.decoded, t.decoded))
-		case cut:
-			t.badEncoding()
-		}
+	// Where decompression failed, the decoded bytes broke off for a reason that is already counted.
+	clean := how == CleanEnd && !t.corrupt
+	if !t.refused {
+		t.framer.Close(clean)
 	}
-	t.ending = how
-}
-
-// unfinished takes the fields that no blank line followed.
-func (t *Tracker) unfinished(e *sse.Event) {
-	t.reader.ReadName(e.Type)
-	switch {
-	case t.sniffer.refused, !t.sniffer.accepted:
-	case t.ending != CleanEnd:
-		t.endStrays(false)
-	case e.DataLines > 0 && t.reader.IsWhole(e):
-		frames := t.stream.Frames.Count
-		if t.event(e); t.stream.Frames.Count > frames {
-			t.countIrregular(record.NoFinalBlankLine)
-		}
-	case !t.sawEvent && t.strays.any && e.DataLines == 0:
-		// Some other content, of which one line looks like a field.
-	case e.DataLines > 0 || e.Named || e.Cut:
-		if !t.sawEvent {
-			t.firstEvent()
-		}
-		t.endStrays(false)
-		t.malformedEvent(record.Unterminated, e)
+	if clean && errors.Is(err, decompress.ErrCut) && t.malformed[record.Unterminated] == 0 {
+		t.badEncoding()
 	}
 }
 
-func (t *Tracker) outcome() record.Outcome {
+func (t *Tracker) outcome(how Ending) record.Outcome {
 	switch {
 	case t.reader.Failed:
 		return record.Error
-	case t.reader.Terminal:
+	case t.Terminal():
 		return record.Complete
-	case t.ending == Dropped:
+	case how == Dropped:
 		return ""
-	case !t.sawEvent && t.strays.any && !t.corrupt:
+	case t.sawContent && !t.sawEvent && !t.corrupt:
 		return record.NotSSE
-	case t.ending == Abort:
+	case how == Abort:
 		return record.Aborted
-	case t.reader.Complete():
+	case t.reader.Complete() && !t.format.HasEndMark:
 		return record.Complete
 	}
 	return record.Truncated
 }
 
+func fillVerdict(r *observe.Result, v *dialect.Verdict) {
+	r.Dialect, r.Operation, r.Model = v.Dialect, v.Operation, Clean(v.Model)
+	r.ErrorType, r.FinishReason, r.Finish = Clean(v.ErrorType), Clean(v.FinishReason), v.Finish
+	r.InputTokens, r.CachedInputTokens, r.OutputTokens, r.ReasoningTokens = v.Input, v.Cached, v.Output, v.Reasoning
+}
+
+// reportVerdict tells the Observer what only the end has shown.
+func (t *Tracker) reportVerdict(v *dialect.Verdict, hasOutcome bool) {
+	for _, kind := range v.Irregular {
+		t.countIrregular(kind)
+	}
+	if v.Limited {
+		t.observer.LimitHit(observe.LimitChecks)
+	}
+	if !t.identified && (hasOutcome || t.stream.Frames.Count > 0) {
+		t.identifyStream()
+	}
+}
+
 func (t *Tracker) fillCounts(r *record.Record) {
-	s := &t.reader.Summary
-	r.Dialect, r.Model, r.ErrorType, r.FinishReason = string(s.Dialect), Clean(s.Model), Clean(s.ErrorType), Clean(s.FinishReason)
-	r.InputTokens, r.OutputTokens = t.reader.Tokens()
 	r.Chunks, r.Bytes, r.Frames, r.OutputFrames = t.chunks, t.bytes, t.stream.Frames.Count, t.stream.Outputs.Count
-	r.Keepalives, r.Stalls = t.keepAlives, t.stalls.count
-	r.SplitFrames, r.CoalescedFrames = t.split, t.coalesced
-	r.Malformed, r.Irregular, r.Evidence = orEmpty(t.malformed), orEmpty(t.irregular), t.evidence.list
+	r.Keepalives, r.Stalls, r.SplitFrames, r.CoalescedFrames = t.keepAlives, t.stalls.count, t.split, t.coalesced
+	r.Malformed, r.Irregular = orEmpty(t.malformed), orEmpty(t.irregular)
+}
+
+// streamedTokens returns how many of the output tokens the frames carried, or 0 if that cannot be told.
+func streamedTokens(v *dialect.Verdict, outputs dialect.Output) int64 {
+	switch {
+	case v.Output == nil, v.SeveralChoices:
+		return 0
+	case outputs&dialect.Reasoning != 0:
+		return *v.Output
+	case outputs&dialect.Summary != 0:
+		return 0
+	case v.Reasoning != nil:
+		return *v.Output - *v.Reasoning
+	}
+	return *v.Output
 }

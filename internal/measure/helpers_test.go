@@ -14,8 +14,9 @@ import (
 )
 
 const (
-	ms       = time.Millisecond
-	chatPath = "/v1/chat/completions"
+	ms          = time.Millisecond
+	eventStream = "text/event-stream"
+	chatPath    = "/v1/chat/completions"
 
 	role   = `data: {"model":"m","choices":[{"index":0,"delta":{"role":"assistant","content":""}}]}` + "\n\n"
 	word   = `data: {"model":"m","choices":[{"index":0,"delta":{"content":"Hi"}}]}` + "\n\n"
@@ -125,10 +126,10 @@ func start(t tester, c Config) *trial {
 	}
 	s := &spy{t: t, times: map[string][]time.Duration{}}
 	tracker, err := New(c, s)
-	if err != nil {
+	if err != nil && !errors.Is(err, ErrNotStream) {
 		t.Fatalf("%v", err)
 	}
-	return &trial{Tracker: tracker, spy: s}
+	return &trial{Tracker: tracker, spy: s, err: err}
 }
 
 func (tr *trial) at(at time.Duration, chunk string) *trial {
@@ -143,6 +144,9 @@ func (tr *trial) end(at time.Duration, how Ending) *observe.Result {
 	tr.t.Helper()
 	if errors.Is(tr.err, ErrTooLarge) {
 		how = Dropped
+	}
+	if tr.Tracker == nil {
+		return &observe.Result{Record: record.Record{Skipped: record.NotStream}}
 	}
 	r := new(tr.Finish(Moment{At: at}, how))
 	if tr.stalled {
@@ -190,12 +194,17 @@ func asFields(t tester, value any) (f fields) {
 	return f
 }
 
-// expect compares a record's JSON fields. Nil means absent.
+// expect compares a record's JSON fields. Nil means absent, and a list for a map names keys that must be there.
 func expect(t tester, r *observe.Result, want fields) {
 	t.Helper()
 	got := asFields(t, r.Record)
 	for name, value := range asFields(t, want) {
-		if !reflect.DeepEqual(got[name], value) {
+		keys, wantsKeys := value.([]any)
+		if counts, isMap := got[name].(fields); isMap && wantsKeys {
+			if slices.ContainsFunc(keys, func(key any) bool { return counts[key.(string)] == nil }) {
+				t.Errorf("%s is %v, want %v in it", name, counts, keys)
+			}
+		} else if !reflect.DeepEqual(got[name], value) {
 			t.Errorf("%s is %v, want %v", name, got[name], value)
 		}
 	}
@@ -206,6 +215,9 @@ func verdict(t tester, r *observe.Result) fields {
 	t.Helper()
 	v := r.Record
 	v.Times, v.Chunks, v.SplitFrames, v.CoalescedFrames, v.Evidence = record.Times{}, 0, 0, 0, slices.Clone(r.Evidence)
+	if v.Buffered {
+		v.Bytes = 0
+	}
 	for i := range v.Evidence {
 		v.Evidence[i].ChunkBoundaries = nil
 	}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -13,6 +14,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/ssetap/ssetap/internal/measure/observe"
 	"github.com/ssetap/ssetap/internal/testkit"
 )
 
@@ -20,11 +22,15 @@ import (
 type known struct {
 	Name, Path, Body, File string
 	Base64                 []byte `json:"body_base64"`
+	Method                 string
+	ContentType            string `json:"content_type"`
 	ContentEncoding        string `json:"content_encoding"`
 	Expect                 fields
 }
 
-func (k known) config() Config { return Config{Path: k.Path, ContentEncoding: k.ContentEncoding} }
+func (k known) config() Config {
+	return Config{Method: k.Method, Path: k.Path, ContentType: k.ContentType, ContentEncoding: k.ContentEncoding}
+}
 
 func load(t testing.TB, path string) []known {
 	rows := testkit.JSONLines[known](t, path)
@@ -42,7 +48,11 @@ func load(t testing.TB, path string) []known {
 }
 
 func ownStreams(t testing.TB) []known {
-	return slices.Concat(load(t, "testdata/cases.jsonl"), load(t, "testdata/llamacpp.jsonl"))
+	var streams []known
+	for _, list := range []string{"cases", "defects", "formats", "llamacpp", "servers"} {
+		streams = append(streams, load(t, "testdata/"+list+".jsonl")...)
+	}
+	return streams
 }
 
 func checkKnown(t *testing.T, streams []known) {
@@ -60,12 +70,27 @@ func TestKnownStreams(t *testing.T) { checkKnown(t, ownStreams(t)) }
 func TestRecordedStreams(t *testing.T) {
 	streams := load(t, testkit.Shared(t, "streams/recorded.jsonl"))
 	checkKnown(t, streams)
+	checkKnown(t, load(t, testkit.Shared(t, "streams/recorded-formats.jsonl")))
 	// The path is only a hint, so a gateway that rewrites it changes nothing.
 	for _, k := range streams {
 		chunks := [][]byte{[]byte(k.Body)}
 		if with, without := judge(t, k.config(), CleanEnd, chunks), judge(t, Config{Path: "/proxy"}, CleanEnd, chunks); with.Frames > 1 &&
 			!reflect.DeepEqual(verdict(t, with), verdict(t, without)) {
 			t.Errorf("%s is %v by its path, and %v without", k.Name, verdict(t, with), verdict(t, without))
+		}
+	}
+}
+
+func TestRealProvidersHaveNoDefects(t *testing.T) {
+	for _, list := range []string{"recorded", "recorded-formats", "llamacpp"} {
+		for _, k := range load(t, testkit.Shared(t, "streams/"+list+".jsonl")) {
+			want := fields{}
+			if k.Name == "groq-chat-xgroq-usage-only" {
+				want["id_changed"] = 1 // Its id does change.
+			}
+			t.Run(k.Name, func(t *testing.T) {
+				expect(t, judge(t, k.config(), CleanEnd, [][]byte{[]byte(k.Body)}), fields{"defects": want})
+			})
 		}
 	}
 }
@@ -78,7 +103,12 @@ func spoil(t *rapid.T, body string) string {
 		if rapid.Bool().Draw(t, "at a line's start") {
 			at = strings.LastIndexByte(body[:at], '\n') + 1
 		}
-		switch rapid.IntRange(0, 4).Draw(t, "fault") {
+		switch rapid.IntRange(0, 6).Draw(t, "fault") {
+		case 5, 6:
+			events := strings.SplitAfter(body, "\n\n")
+			from, to := rapid.IntRange(0, len(events)-1).Draw(t, "from"), rapid.IntRange(0, len(events)-1).Draw(t, "to")
+			events[to] = events[from]
+			body = strings.Join(events, "")
 		case 0:
 			body = body[:at]
 		case 1:
@@ -90,9 +120,15 @@ func spoil(t *rapid.T, body string) string {
 	return body
 }
 
+// These find the keys in a shape, whole or cut by its ellipsis. TestEvidenceShowsOnlyTheDialectsKeys holds which may be shown.
+var shownKey, cutKey = regexp.MustCompile(`"[\w-]+"\s*(:|data: )`), regexp.MustCompile(`[\w-]*"?…[\w-]*`)
+
 func checkChunking(t tester, c Config, how Ending, body []byte, chunks [][]byte) {
 	t.Helper()
 	whole, split := judge(t, c, how, [][]byte{body}), judge(t, c, how, chunks)
+	if whole.Dialect == "raw_audio" { // Its frames are its chunks.
+		split.Frames, split.OutputFrames = whole.Frames, whole.OutputFrames
+	}
 	if a, b := verdict(t, whole), verdict(t, split); !reflect.DeepEqual(a, b) {
 		t.Fatalf("whole: %v\nsplit: %v\nof %q", a, b, body)
 	}
@@ -100,7 +136,8 @@ func checkChunking(t tester, c Config, how Ending, body []byte, chunks [][]byte)
 		t.Fatalf("the outcome is %q and the skip reason %q", whole.Outcome, whole.Skipped)
 	}
 	for _, e := range whole.Evidence {
-		masked := strings.NewReplacer("data: ", "", "event: ", "", "x", "", "0", "").Replace(e.Shape)
+		masked := shownKey.ReplaceAllString(cutKey.ReplaceAllString(e.Shape, ""), "")
+		masked = strings.NewReplacer("data: ", "", "event: ", "", "x", "", "0", "").Replace(masked)
 		if strings.ContainsFunc(masked, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) {
 			t.Fatalf("the evidence shows text: %q", e.Shape)
 		}
@@ -114,7 +151,8 @@ func TestChunkingChangesNoVerdict(t *testing.T) {
 			k := streams[rapid.IntRange(0, len(streams)-1).Draw(t, "stream")]
 			c, body := k.config(), []byte(spoil(t, k.Body))
 			c.MaxFrameBytes = rapid.SampledFrom([]int{0, 0, 100}).Draw(t, "frame limit")
-			c.ContentType = rapid.SampledFrom([]string{eventStream, eventStream, "text/plain"}).Draw(t, "content type")
+			c.ContentType = rapid.SampledFrom([]string{c.ContentType, c.ContentType, "text/plain"}).Draw(t, "content type")
+			c.Buffered = rapid.Bool().Draw(t, "buffered")
 			checkChunking(t, c, Ending(rapid.IntRange(1, 3).Draw(t, "ending")), body, testkit.Split(t, body))
 		}
 	})
@@ -129,6 +167,9 @@ func TestCompressionChangesNoVerdict(t *testing.T) {
 		c.ContentEncoding = rapid.SampledFrom(testkit.Codings).Draw(t, "coding")
 		packed := judge(t, c, CleanEnd, testkit.Split(t, bytes.Join(testkit.Compress(c.ContentEncoding, body), nil)))
 		packed.Bytes = plain.Bytes
+		if plain.Dialect == "raw_audio" {
+			packed.Frames, packed.OutputFrames = plain.Frames, plain.OutputFrames
+		}
 		if a, b := verdict(t, plain), verdict(t, packed); !reflect.DeepEqual(a, b) {
 			t.Fatalf("plain: %v\n%s: %v", a, c.ContentEncoding, b)
 		}
@@ -137,11 +178,11 @@ func TestCompressionChangesNoVerdict(t *testing.T) {
 
 func FuzzTracker(f *testing.F) {
 	for _, k := range ownStreams(f) {
-		f.Add([]byte(k.Body[:min(len(k.Body), 2000)]), k.Path, uint8(5), uint8(0))
+		f.Add([]byte(k.Body[:min(len(k.Body), 2000)]), k.Path, k.ContentType, uint8(5), uint8(0))
 	}
-	f.Fuzz(func(t *testing.T, body []byte, path string, size, mode uint8) {
-		c := Config{Path: path, MaxFrameBytes: int(mode & 0x40), Timeline: true}
-		if mode&0x80 != 0 {
+	f.Fuzz(func(t *testing.T, body []byte, path, contentType string, size, mode uint8) {
+		c := Config{Path: path, ContentType: contentType, MaxFrameBytes: int(mode & 0x40), Buffered: mode&0x80 != 0, Timeline: true}
+		if _, err := New(c, observe.Nothing{}); err != nil {
 			c.ContentType = "application/json"
 		}
 		checkChunking(t, c, Ending(mode%3+1), body, slices.Collect(slices.Chunk(body, int(size)+1)))

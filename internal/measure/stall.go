@@ -12,16 +12,17 @@ const maxSilences = 8
 // stalls follows the current silence.
 type stalls struct {
 	after, closeDelay time.Duration
-	since             time.Duration // The latest frame, else the response headers.
-	shown, counted    bool
-	silences          []observe.Silence
-	count             int64
+	// since is the arrival of the latest frame, or else of the response headers.
+	since          time.Duration
+	shown, counted bool
+	silences       []observe.Silence
+	count          int64
 }
 
 // Tick tells the Tracker the time, so that it can notice a stall while it lasts.
 func (t *Tracker) Tick(now Moment) {
 	s := &t.stalls
-	silence := now.At - now.Blur - s.since
+	silence := now.Earliest() - s.since
 	if !t.canStall() || silence < s.after {
 		return
 	}
@@ -38,13 +39,13 @@ func (t *Tracker) Tick(now Moment) {
 }
 
 func (t *Tracker) canStall() bool {
-	return t.stalls.after > 0 && !t.reader.Terminal && !t.reader.Dialect.IsFeed() && !t.unproven()
+	return t.stalls.after > 0 && t.presumed() && !t.reader.Dialect().Feed && !t.Terminal()
 }
 
 // endSilence takes a frame's arrival or the stream's end, either of which proves how long the silence was.
 func (t *Tracker) endSilence(now Moment, couldStall bool) {
 	s := &t.stalls
-	if !s.counted && couldStall && now.At-now.Blur-s.since >= s.after {
+	if !s.counted && couldStall && now.Earliest()-s.since >= s.after {
 		s.counted = true
 		s.count++
 		t.observer.Stall()

@@ -1,22 +1,28 @@
-// Package measure measures one response: times and bytes in, measurements out. It has no clock, no I/O
-// and no telemetry.
+// Package measure measures one response: times and bytes in, measurements out. It has no clock, no I/O and no
+// telemetry.
+//
+// A body goes through decompress, is cut into frames by framing, and is read by dialect. The Tracker times the
+// frames, and figure computes the measurements.
 package measure
 
 import (
+	"cmp"
 	"errors"
 	"time"
 
 	"github.com/ssetap/ssetap/internal/measure/decompress"
 	"github.com/ssetap/ssetap/internal/measure/dialect"
 	"github.com/ssetap/ssetap/internal/measure/figure"
+	"github.com/ssetap/ssetap/internal/measure/framing"
 	"github.com/ssetap/ssetap/internal/measure/observe"
+	"github.com/ssetap/ssetap/internal/measure/sound"
 	"github.com/ssetap/ssetap/sse"
 	"github.com/ssetap/ssetap/sse/record"
 )
 
 // Why a Tracker cannot follow a response.
 var (
-	ErrNotStream           = errors.New("the response is not an event stream")
+	ErrNotStream           = errors.New("the response is not a stream")
 	ErrUnsupportedEncoding = decompress.ErrUnsupported
 	ErrTooLarge            = decompress.ErrTooLarge
 )
@@ -26,16 +32,24 @@ type Moment = figure.Moment
 
 // Config describes a response.
 type Config struct {
-	Method, Path, ContentType, ContentEncoding string
+	// Method and Path are the request's, and may be empty.
+	Method, Path string
+	// Status is 0 if it is not known.
+	Status                       int
+	ContentType, ContentEncoding string
 	// Headers is when the response headers arrived.
 	Headers Moment
 	Start   Start
 
+	// MaxFrameBytes is sse.DefaultMaxEventBytes if it is 0.
 	MaxFrameBytes int
 	// StallAfter is the silence that makes a stall; 0 turns stalls off. CloseDelay is how late the
 	// Tracker may learn of an abort.
 	StallAfter, CloseDelay time.Duration
-	// Timeline asks for the Record's Timeline.
+	IgnoreDefects          []record.Defect
+	// Buffered asks for a model's answers that do not stream, and for the types of its HTTP errors.
+	Buffered bool
+	// Timeline asks for the Result's Timeline.
 	Timeline bool
 	// Budget, if set, is asked about each few KiB that a compressed body decodes to, since one chunk may
 	// hold any amount. If it refuses, Write returns ErrTooLarge.
@@ -46,68 +60,88 @@ type Config struct {
 type Tracker struct {
 	reporter
 	decoder *decompress.Decoder
-	sniffer sniffer
-	parser  *sse.Parser
-	reader  *dialect.Reader
+	framer  framing.Framer
+	// The format and the reader are nil until the headers or the first bytes have told the format.
+	format *framing.Format
+	reader *dialect.Reader
+	// A body is proven once it is known to be a stream, and refused once it is known to be none.
+	proven, refused bool
+	sawDone         bool
 
-	start           Start
-	stream          figure.Stream
+	// now is when the latest chunk arrived, and chunkStart the decoded offset at which it began.
+	now                    Moment
+	chunkStart             int64
+	chunks, bytes, decoded int64
+	// frameChunk is the chunk that completed the latest frame.
+	frameChunk int64
+
+	stream figure.Stream
+	// outputs holds every kind of output that has come.
+	outputs dialect.Output
+	// reportedFigures has a bit for each of figure.All that the Observer has had.
 	reportedFigures uint64
-	now             Moment // Of the latest chunk.
-	chunks          int64
-	bytes           int64
-	decoded         int64
-	chunkStart      int64 // The decoded offset at which the latest chunk began.
-	frameChunk      int64 // The chunk that completed the latest frame.
+	stalls          stalls
+	evidence        evidence
+	player          sound.Player
+	timeline        *timeline
 
-	sawEvent, sawDone bool
-	corrupt           bool
-	ending            Ending
-
-	audio    audio
-	stalls   stalls
-	strays   strays
-	evidence evidence
-	timeline *timeline
+	request dialect.Request
+	start   Start
+	ignored dialect.DefectSet
+	// failed reports that the status is an HTTP error, and answered that a whole answer that does not stream has come.
+	failed, answered bool
+	// sawContent reports that the body has had something that is no frame, and sawEvent that it has had a frame or
+	// a keep-alive in the form of one.
+	sawContent, sawEvent bool
+	sawEndMark           bool
+	// corrupt reports that decompression has failed.
+	corrupt bool
 }
 
-// New returns a Tracker for a 2xx response, or ErrNotStream or ErrUnsupportedEncoding.
+// New returns a Tracker, or ErrNotStream or ErrUnsupportedEncoding.
 func New(c Config, observer observe.Observer) (*Tracker, error) {
-	sniffer, possible := snifferFor(c.ContentType)
-	if !possible {
+	skip := SkipFor(cmp.Or(c.Status, 200))
+	if skip == record.NotStream || c.Method == "HEAD" {
 		return nil, ErrNotStream
 	}
 	t := &Tracker{
 		reporter: reporter{observer: observer},
-		sniffer:  sniffer,
-		start:    c.Start,
-		stream:   figure.Stream{Headers: c.Headers},
 		now:      c.Headers,
+		stream:   figure.Stream{Headers: c.Headers},
 		stalls:   stalls{after: c.StallAfter, closeDelay: c.CloseDelay, since: c.Headers.At},
+		request:  dialect.Request{Method: c.Method, Path: c.Path},
+		start:    c.Start,
+		ignored:  dialect.DefectsOf(c.IgnoreDefects...),
+		failed:   skip == record.HTTPError,
 	}
-	var err error
-	budget := c.Budget
-	t.decoder, err = decompress.New(c.ContentEncoding, func(decoded []byte) bool {
-		t.parse(decoded)
-		return !t.sniffer.refused && (budget == nil || budget(len(decoded)))
-	})
-	if err != nil {
-		if sniffer.needed {
-			return nil, ErrNotStream
-		}
+	var trusted bool
+	t.framer, trusted = framing.Open(&framing.Response{
+		Method: c.Method, ContentType: c.ContentType, Failed: t.failed, Buffered: c.Buffered,
+		MaxFrameBytes: cmp.Or(c.MaxFrameBytes, sse.DefaultMaxEventBytes),
+	}, (*sink)(t))
+	if t.framer == nil || t.refused {
+		return nil, ErrNotStream
+	}
+	if err := t.openDecoder(c.ContentEncoding, c.Budget); err != nil && trusted {
 		return nil, err
+	} else if err != nil {
+		return nil, ErrNotStream
 	}
-	t.reader = dialect.NewReader(c.Path)
-	t.parser = sse.NewParser(sse.Handler{
-		Event: t.event, Comment: t.comment, Unknown: t.strayLine, Undispatched: t.undispatched, Unfinished: t.unfinished,
-	}, c.MaxFrameBytes)
 	if c.Timeline {
 		t.timeline = &timeline{}
 	}
-	if !sniffer.needed {
-		t.reportHeaders()
+	if trusted {
+		t.prove()
 	}
 	return t, nil
+}
+
+func (t *Tracker) openDecoder(contentEncoding string, budget func(int) bool) (err error) {
+	t.decoder, err = decompress.New(contentEncoding, func(decoded []byte) bool {
+		t.parse(decoded)
+		return !t.refused && (budget == nil || budget(len(decoded)))
+	})
+	return err
 }
 
 // Write takes the next chunk, and does not retain it. After ErrNotStream or ErrTooLarge, the Tracker
@@ -120,156 +154,97 @@ func (t *Tracker) Write(now Moment, chunk []byte) error {
 	t.chunks++
 	t.bytes += int64(len(chunk))
 	t.evidence.boundary(t.decoded)
+
+	var err error
 	if t.decoder == nil {
 		t.parse(chunk)
-	} else if err := t.decoder.Write(chunk); errors.Is(err, ErrTooLarge) && !t.sniffer.refused {
-		return err
-	} else if err != nil && !t.sniffer.refused {
-		t.badEncoding()
+	} else {
+		err = t.decoder.Write(chunk)
 	}
-	if t.sniffer.refused {
+	if err != nil && !errors.Is(err, ErrTooLarge) {
+		t.badEncoding()
+		err = nil
+	}
+	if t.refused {
 		return ErrNotStream
 	}
-	return nil
+	return err
+}
+
+const (
+	// sniffBytes is how much of a body is parsed at a time until it is known to be a stream.
+	sniffBytes = 4 << 10
+	// maxUnprovenBytes is how far the first frame is looked for in a body that nothing says is a model's.
+	maxUnprovenBytes = 64 << 10
+)
+
+func (t *Tracker) parse(decoded []byte) {
+	for len(decoded) > 0 && !t.refused {
+		size := len(decoded)
+		if !t.proven {
+			size = min(size, int(sniffBytes-t.decoded%sniffBytes))
+		}
+		t.decoded += int64(size)
+		t.framer.Write(decoded[:size])
+		decoded = decoded[size:]
+		if !t.proven && t.decoded >= maxUnprovenBytes && t.format != framing.SSE && !t.reader.Expected() {
+			t.refused = true
+		}
+	}
+}
+
+// prove takes the body for a stream.
+func (t *Tracker) prove() {
+	t.proven = true
+	t.reportHeaders()
+}
+
+// presumed reports whether the body is a stream, or is in a model's framing at that model's path with no frame yet.
+func (t *Tracker) presumed() bool {
+	if t.proven || t.refused || t.format == nil || t.format == framing.SSE || t.format == framing.Document {
+		return t.proven
+	}
+	return t.reader.Recognised()
+}
+
+// badEncoding counts a corrupt compressed body, once.
+func (t *Tracker) badEncoding() {
+	if t.corrupt {
+		return
+	}
+	t.corrupt = true
+	if !t.presumed() {
+		t.refused = true
+		return
+	}
+	(*sink)(t).Malformed(record.BadEncoding, 1, t.locate(t.decoded, t.decoded))
 }
 
 // Held returns the bytes of memory that the Tracker's buffers take.
 func (t *Tracker) Held() int {
-	held := t.parser.Buffered() + cap(t.strays.text)
+	held := t.framer.Held()
 	if t.decoder != nil {
 		held += t.decoder.Held()
 	}
 	return held
 }
 
-// Settled tells that the stream has an outcome of its own however it ends.
-func (t *Tracker) Settled() bool { return t.reader.Terminal || t.reader.Failed }
+// Settled reports whether the response has a result of its own however it ends.
+func (t *Tracker) Settled() bool { return t.Terminal() || t.proven && t.reader.Failed }
 
-// Terminal tells that the dialect's last event has arrived.
-func (t *Tracker) Terminal() bool { return t.reader.Terminal }
+// Terminal reports whether the response's last event has arrived.
+func (t *Tracker) Terminal() bool {
+	if !t.proven {
+		return t.answered
+	}
+	return t.reader.Terminal || t.sawEndMark && t.reader.Complete()
+}
 
 // Progress returns the state of the stream so far.
 func (t *Tracker) Progress() observe.Progress {
-	return observe.Progress{Model: Clean(t.reader.Model), Frames: t.stream.Frames.Count, Since: t.stalls.since, Stalled: t.stalls.shown}
-}
-
-// unproven tells that neither the content type nor an event has shown the body to be SSE.
-func (t *Tracker) unproven() bool { return t.sniffer.needed && !t.sawEvent }
-
-func (t *Tracker) parse(decoded []byte) {
-	t.decoded += int64(len(decoded))
-	if t.sniffer.allows(decoded) {
-		_, _ = t.parser.Write(decoded) // It fails only once closed.
+	progress := observe.Progress{Frames: t.stream.Frames.Count, Since: t.stalls.since, Stalled: t.stalls.shown}
+	if t.reader != nil {
+		progress.Model = Clean(t.reader.Model)
 	}
-}
-
-func (t *Tracker) badEncoding() {
-	if !t.corrupt {
-		t.corrupt = true
-		t.sniffer.refused = t.unproven()
-		t.noteMalformed(record.BadEncoding, t.describe(t.stream.Frames.Count+1, t.decoded, t.decoded))
-	}
-}
-
-func (t *Tracker) comment(*sse.Line) {
-	if t.sawEvent || !t.strays.any {
-		t.countKeepAlives(1)
-	} else {
-		t.strays.heldComments++
-	}
-}
-
-func (t *Tracker) undispatched(e *sse.Event) {
-	t.endStrays(true)
-	if e.Named {
-		t.reader.ReadName(e.Type)
-		t.countIrregular(record.EventWithoutData)
-	}
-}
-
-func (t *Tracker) event(e *sse.Event) {
-	if t.sniffer.refused {
-		return
-	}
-	if !t.sawEvent {
-		t.firstEvent()
-	}
-	t.endStrayRun() // Before the event is read, since both use the reader.
-	if e.NoSpace && t.irregular[record.NoSpaceAfterColon] == 0 {
-		t.countIrregular(record.NoSpaceAfterColon)
-	}
-	// The frame may be the terminal one, and must still end a stall.
-	couldStall := t.canStall()
-	f := t.reader.Read(e)
-	// A raw line break inside JSON leaves a broken frame and a stray line, which are one fault.
-	t.endStrays(f.Fault == dialect.NoFault)
-	if f.KeepAlive {
-		t.countKeepAlives(1)
-		return
-	}
-	t.endSilence(t.now, couldStall)
-	t.judge(e, f)
-	t.measure(e, f)
-	if !t.identified && (f.Output || t.reader.Model != "" || t.stream.Frames.Count >= framesToIdentify) {
-		t.identify(t.reader.Model, string(t.reader.Dialect))
-	}
-	if t.identified {
-		t.reportLiveFigures()
-	}
-}
-
-func (t *Tracker) firstEvent() {
-	t.sawEvent = true
-	if t.sniffer.needed {
-		t.reportHeaders()
-		t.countIrregular(record.WrongContentType)
-	}
-	t.countHeldStrays()
-}
-
-// judge counts what is wrong or odd about a frame.
-func (t *Tracker) judge(e *sse.Event, f *dialect.Frame) {
-	if f.Fault != dialect.NoFault {
-		t.malformedEvent(record.Reasons()[f.Fault-dialect.InvalidUTF8], e)
-	}
-	switch {
-	case t.sawDone && f.Done:
-		t.countIrregular(record.DuplicateDone)
-	case t.sawDone:
-		t.countIrregular(record.DataAfterDone)
-	}
-	t.sawDone = t.sawDone || f.Done
-	if e.Oversize {
-		t.countIrregular(record.Oversize)
-		t.observer.LimitHit(observe.LimitFrameBytes)
-	}
-	if f.TooDeep {
-		t.observer.LimitHit(observe.LimitJSONDepth)
-	}
-}
-
-func (t *Tracker) measure(e *sse.Event, f *dialect.Frame) {
-	s := &t.stream
-	frame := observe.Frame{Gap: gap(s.Frames.Add(t.now)), OutputGap: observe.NoGap, Split: e.Offset < t.chunkStart, Coalesced: t.frameChunk == t.chunks}
-	t.frameChunk = t.chunks
-	if f.Output {
-		frame.OutputGap = gap(s.Outputs.Add(t.now))
-		if !f.Audio {
-			s.Texts.Add(t.now)
-		}
-	}
-	if f.Audio {
-		t.audio.add(&s.Sound, t.now, f.Sound, e.Oversize)
-	}
-	t.reportFrame(frame)
-	if t.timeline != nil {
-		t.timeline.add(t.now.At, f.Output, f.Fault != dialect.NoFault)
-	}
-}
-
-func gap(length time.Duration, exact bool) time.Duration {
-	if !exact {
-		return observe.NoGap
-	}
-	return length
+	return progress
 }

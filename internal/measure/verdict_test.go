@@ -9,6 +9,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"github.com/ssetap/ssetap/internal/measure/framing"
 	"github.com/ssetap/ssetap/internal/measure/observe"
 	"github.com/ssetap/ssetap/internal/testkit"
 )
@@ -110,7 +111,7 @@ func TestWrongContentType(t *testing.T) {
 		"half a field":        {as("text/plain"), "data", 0, other},
 		"an empty text body":  {as("text/plain"), "", 0, other},
 	})
-	for _, c := range []Config{as("text/html"), as("application/x-ndjson"), {ContentType: "application/json", ContentEncoding: "lzma"}} {
+	for _, c := range []Config{as("text/html"), as("application/pdf"), {ContentType: "application/json", ContentEncoding: "lzma"}} {
 		if _, err := New(c, observe.Nothing{}); !errors.Is(err, ErrNotStream) {
 			t.Errorf("%+v: %v", c, err)
 		}
@@ -146,7 +147,7 @@ func TestDialects(t *testing.T) {
 			"dialect": "openai_media", "output_frames": 2, "outcome": "complete",
 		}},
 		"a failed tool in MCP": {Config{}, data(`{"jsonrpc":"2.0","id":1,"result":{"isError":true}}`), Abort, fields{"dialect": "jsonrpc", "outcome": "complete"}},
-		"an MCP error":         {Config{}, data(`{"jsonrpc":"2.0","id":1,"error":{"code":-32601}}`), 0, fields{"outcome": "error", "error_type": "-32601", "output_frames": 0}},
+		"an MCP error":         {Config{}, data(`{"jsonrpc":"2.0","id":1,"error":{"code":-32603}}`), 0, fields{"outcome": "error", "error_type": "-32603", "output_frames": 0}},
 		"a running A2A task":   {Config{}, data(`{"jsonrpc":"2.0","result":{"kind":"task","status":{"state":"working"}}}`), Abort, fields{"outcome": "aborted"}},
 		"a failed A2A task":    {Config{}, data(`{"jsonrpc":"2.0","result":{"statusUpdate":{"status":{"state":"TASK_STATE_FAILED"}}}}`), 0, fields{"outcome": "error"}},
 		"a feed's own errors":  {Config{}, data(`{"job":1,"error":"disk"}`, "not JSON"), 0, fields{"dialect": "generic", "outcome": "complete", "output_frames": 2, "malformed": none}},
@@ -161,13 +162,13 @@ func TestEvidence(t *testing.T) {
 	broken := `data: data: {"text":"Secret é 42"}` + "\n\n"
 	tr := start(t, chat).at(ms, word+broken[:6]).at(2*ms, broken[6:]+strings.Repeat(broken, 9)+done)
 	r := tr.end(2*ms, CleanEnd)
-	if r.MalformedFrames() != 10 || len(r.Evidence) != maxEvidence {
+	if r.MalformedFrames() != 10 || len(r.Evidence) != framing.MaxEvidence {
 		t.Fatalf("%v with %d pieces of evidence", r.Malformed, len(r.Evidence))
 	}
 	r.Evidence = r.Evidence[:1]
 	expect(t, r, fields{"evidence": []fields{{
 		"reason": "double_prefix", "frame": 2, "offset": len(word), "bytes": len(broken), "chunk_boundaries": []int{6},
-		"shape": `data: xxxx: {"xxxx":"xxxxxx x 00"}`,
+		"shape": `data: xxxx: {"text":"xxxxxx x 00"}`,
 	}}})
 }
 

@@ -42,6 +42,9 @@ type Record struct {
 	Outcome   Outcome `json:"outcome,omitempty"`
 	Skipped   Skip    `json:"skipped,omitempty"`
 	ErrorType string  `json:"error_type,omitempty"`
+	// Buffered reports that the response is a model's answer that did not stream. It is Skipped as NotStream, and has
+	// a model, tokens, a finish and a Duration.
+	Buffered bool `json:"buffered,omitempty"`
 	// FinishReason is as the wire had it, and Finish is its name in every dialect.
 	FinishReason string `json:"finish_reason,omitempty"`
 	Finish       Finish `json:"finish,omitempty"`
@@ -129,6 +132,7 @@ type Evidence struct {
 	// ChunkBoundaries are where the last 32 chunks began within the frame, from its first byte.
 	ChunkBoundaries []int64 `json:"chunk_boundaries"`
 	// Shape is the frame with x for each letter, 0 for each digit, and U+FFFD for each byte that is not UTF-8.
+	// Only the keys that its dialect defines can be read.
 	Shape string `json:"shape"`
 }
 

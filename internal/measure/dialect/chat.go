@@ -1,137 +1,242 @@
 package dialect
 
-// chat reads OpenAI chat completions, legacy completions and vLLM-Omni.
-func (r *Reader) chat() {
-	var modality, content []byte
-	for key := range r.json.fields {
+import (
+	"github.com/ssetap/ssetap/internal/measure/jsonscan"
+	"github.com/ssetap/ssetap/internal/measure/sound"
+	"github.com/ssetap/ssetap/sse/record"
+)
+
+// OpenAIChat is chat completions, legacy completions, and vLLM-Omni's chat with sound.
+var OpenAIChat = &Dialect{
+	Name:      "openai_chat",
+	Framings:  overSSE,
+	Paths:     []string{"/completions"},
+	Detect:    detectChat,
+	NewReader: func() frameReader { return new(chatReader) },
+
+	AnswerPaths: []string{"/completions"},
+	ReadAnswer:  func(r *Reader) { new(chatReader).walk(r) },
+
+	Keys: `choices created index delta role content text refusal reasoning reasoning_content reasoning_details
+		tool_calls function function_call custom name finish_reason stop_reason logprobs system_fingerprint
+		service_tier obfuscation modality audio data transcript token_ids prompt_filter_results
+		audio_metadata` + openAIUsageKeys,
+	UserKeys:   "arguments input metadata",
+	Operation:  "chat",
+	EndsAtDone: true,
+}
+
+func detectChat(p *probe) match {
+	object := p.text("object")
+	hasChoices := p.at("choices").Is(jsonscan.Array)
+	switch {
+	case hasPrefix(object, "chat.completion"), string(object) == "text_completion",
+		hasChoices && p.has("model", "usage", "prompt_filter_results"),
+		hasChoices && p.itemsHave("choices", "delta", "finish_reason", "logprobs", "token_ids"):
+		return proves
+	}
+	return matchIf(hasChoices || p.has("usage"), fits)
+}
+
+type chatReader struct {
+	// id is a hash of the completion's id, or 0.
+	id uint64
+
+	// The rest describes the current frame.
+	toolDeltas  []toolDelta
+	soundFormat sound.Format
+}
+
+func (c *chatReader) read(r *Reader) {
+	id := c.walk(r)
+	if !r.event.own || !r.checkable() {
+		return
+	}
+	switch hash := hashOf(id); {
+	case c.id == 0:
+		c.id = hash
+	case hash != 0 && hash != c.id:
+		r.report(record.IDChanged)
+	}
+	for i := range c.toolDeltas {
+		r.followToolDelta(&c.toolDeltas[i])
+	}
+	clear(c.toolDeltas)
+}
+
+// walk returns the completion's id.
+func (c *chatReader) walk(r *Reader) (id []byte) {
+	e := &r.event
+	c.toolDeltas, c.soundFormat = c.toolDeltas[:0], sound.Format{}
+	var modality []byte
+	for key := range r.json.Fields {
 		switch string(key) {
+		case "id":
+			id = r.json.Text()
 		case "model":
-			r.said.model = r.json.text()
+			e.model = r.json.Text()
 		case "choices":
-			for range r.json.items {
-				r.chatChoice(&content)
-			}
+			c.choices(r)
 		case "usage":
 			r.openAIUsage()
 		case "modality":
-			modality = r.json.text()
+			modality = r.json.Text()
 		case "x_groq":
 			r.groq()
 		default:
 			r.common(key)
 		}
 	}
-	if string(modality) == "audio" && len(r.choices.news) > 0 {
-		r.frame.Audio = true
-		if len(content) > 0 {
-			r.frame.Sound = content
+	if string(modality) == "audio" && len(r.choices.updates) > 0 {
+		c.omniSound(r)
+	}
+	return id
+}
+
+// omniSound takes the content of a frame of vLLM-Omni for the base64 that it is.
+func (c *chatReader) omniSound(r *Reader) {
+	e := &r.event
+	if e.Output&Audio == 0 {
+		content := e.text
+		e.Output, e.text = 0, nil
+		r.outputSound(content, c.soundFormat)
+	}
+	// vLLM-Omni counts no tokens for sound, and puts that 0 where the text's count was.
+	if e.usage.counts[outputTokens] == 0 {
+		e.usage.forget(outputTokens)
+	}
+}
+
+func (c *chatReader) choices(r *Reader) {
+	r.event.own = r.json.Is(jsonscan.Array)
+	for range r.json.Items {
+		if r.json.Is(jsonscan.Object) {
+			r.readChoice(func() (int64, []byte) { return c.choice(r) })
 		}
 	}
 }
 
-func (r *Reader) chatChoice(content *[]byte) {
-	if !r.json.is(jsonObject) {
-		return
-	}
-	var c choice
-	var finish []byte
-	for key := range r.json.fields {
+func (c *chatReader) choice(r *Reader) (index int64, reason []byte) {
+	firstDelta := len(c.toolDeltas)
+	for key := range r.json.Fields {
 		switch string(key) {
 		case "index":
-			c.index, _ = r.json.count()
+			index, _ = r.json.Count()
 		case "delta":
-			c.output = r.chatDelta(content) || c.output
+			c.delta(r)
 		case "text":
-			c.output = r.json.truthy() || c.output
+			r.outputText(Answer)
+		case "token_ids": // vLLM
+			r.output(Answer, r.json.Truthy() && r.event.Output == 0)
 		case "finish_reason":
-			finish = r.json.text()
+			reason = r.json.Text()
+		case "audio_metadata":
+			c.soundFormat = r.omniSoundFormat()
 		case "error":
 			r.errorValue()
 		}
 	}
-	if string(finish) == "error" {
-		r.said.error.reported = true
+	for i := range c.toolDeltas[firstDelta:] {
+		c.toolDeltas[firstDelta+i].choice = index
 	}
-	r.addChoice(c, finish)
+	return index, reason
 }
 
-// chatDelta tells whether a delta carries output.
-func (r *Reader) chatDelta(content *[]byte) (output bool) {
-	for key := range r.json.fields {
-		found := false
+func (c *chatReader) delta(r *Reader) {
+	for key := range r.json.Fields {
 		switch string(key) {
 		case "content":
-			if r.json.is(jsonString) {
-				*content = r.json.text()
-				found = len(*content) > 0 || r.json.broken()
-				break
-			}
-			for range r.json.items { // Mistral
-				found = r.contentPart() || found
-			}
-		case "reasoning_content", "reasoning", "reasoning_text", "thinking", "refusal", "images":
-			found = r.json.truthy()
+			r.chatContent()
+		case "reasoning_content", "reasoning", "reasoning_text", "thinking":
+			r.outputText(Reasoning)
+		case "refusal", "images":
+			r.output(Answer, r.json.Truthy())
 		case "reasoning_details":
-			for range r.json.items {
-				found = r.json.anyOf("text", "data", "summary") || found
+			for range r.json.Items {
+				r.reasoningDetail()
 			}
 		case "tool_calls":
-			for range r.json.items {
-				found = r.toolCall() || found
+			for range r.json.Items {
+				c.addToolDelta(r, r.toolCallDelta())
 			}
 		case "function_call":
-			found = r.json.anyOf("name", "arguments")
+			c.addToolDelta(r, r.functionCallDelta())
 		case "audio":
-			found = r.chatAudio()
+			r.chatAudio()
 		}
-		output = output || found
 	}
-	return output
 }
 
-func (r *Reader) contentPart() (output bool) {
-	for key := range r.json.fields {
+func (r *Reader) chatContent() {
+	if !r.json.Is(jsonscan.Array) {
+		r.outputText(Answer)
+		return
+	}
+	for range r.json.Items { // Mistral
+		r.contentPart()
+	}
+}
+
+func (r *Reader) contentPart() {
+	for key := range r.json.Fields {
 		switch string(key) {
 		case "text", "refusal", "image_url":
-			output = r.json.truthy() || output
+			r.outputText(Answer)
 		case "thinking":
-			if !r.json.is(jsonArray) {
-				output = r.json.truthy() || output
+			if !r.json.Is(jsonscan.Array) {
+				r.outputText(Reasoning)
 				break
 			}
-			for range r.json.items {
-				output = r.json.anyOf("text") || output
+			for range r.json.Items {
+				r.output(Reasoning, r.json.AnyOf("text"))
 			}
 		}
 	}
-	return output
 }
 
-func (r *Reader) toolCall() (output bool) {
-	for key := range r.json.fields {
-		if string(key) == "function" || string(key) == "custom" {
-			output = r.json.anyOf("name", "arguments", "input") || output
+func (r *Reader) reasoningDetail() {
+	for key := range r.json.Fields {
+		switch string(key) {
+		case "text":
+			r.outputText(Reasoning)
+		case "summary", "data":
+			r.output(Summary, r.json.Truthy())
 		}
 	}
-	return output
 }
 
-func (r *Reader) chatAudio() (output bool) {
-	for key := range r.json.fields {
+func (r *Reader) chatAudio() {
+	for key := range r.json.Fields {
 		switch string(key) {
 		case "data":
-			if r.frame.Sound = r.json.text(); len(r.frame.Sound) > 0 || r.json.broken() {
-				r.frame.Audio, output = true, true
-			}
+			r.outputSound(r.json.Text(), sound.Format{})
 		case "transcript":
-			output = r.json.truthy() || output
+			r.output(Answer, r.json.Truthy())
 		}
 	}
-	return output
+}
+
+func (r *Reader) omniSoundFormat() sound.Format {
+	var rate, channels int64
+	compressed := false
+	for key := range r.json.Fields {
+		switch string(key) {
+		case "sample_rate_hz":
+			rate, _ = r.json.Count()
+		case "channels":
+			channels, _ = r.json.Count()
+		case "format":
+			compressed = !hasPrefix(r.json.Text(), "pcm", "wav")
+		}
+	}
+	if compressed {
+		return sound.Format{}
+	}
+	return sound.PCM16(rate, channels)
 }
 
 func (r *Reader) groq() {
-	for key := range r.json.fields {
+	for key := range r.json.Fields {
 		switch string(key) {
 		case "usage":
 			r.openAIUsage()

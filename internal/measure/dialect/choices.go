@@ -18,27 +18,33 @@ type choice struct {
 	finished bool
 }
 
-// choices follows the answers of a chat or Gemini stream, which is complete once all have finished.
+// choices follows the answers of a stream that is complete once all have finished.
 type choices struct {
 	states         []choiceState
 	seen, finished int
-	news           []choice // Of the current frame.
+	// updates are those of the current frame.
+	updates []choice
 }
 
-// addChoice notes a choice of the current frame, and its finish reason if it has one.
-func (r *Reader) addChoice(c choice, finish []byte) {
-	if len(finish) > 0 {
-		c.finished, r.said.finish = true, finish
-	}
-	r.frame.Output = r.frame.Output || c.output
-	if len(r.choices.news) < maxChoices {
-		r.choices.news = append(r.choices.news, c)
+// readChoice walks one choice of the current frame with read, which returns its index and its finish reason.
+func (r *Reader) readChoice(read func() (index int64, reason []byte)) {
+	others := r.event.Output
+	r.event.Output = 0
+	index, reason := read()
+	r.finishWith(reason)
+	r.choices.add(choice{index, r.event.Output != 0, len(reason) > 0})
+	r.event.Output |= others
+}
+
+func (c *choices) add(update choice) {
+	if len(c.updates) < maxChoices {
+		c.updates = append(c.updates, update)
 	}
 }
 
 func (c *choices) commit() {
-	for _, news := range c.news {
-		index := int(min(max(news.index, 0), maxChoices-1))
+	for _, update := range c.updates {
+		index := int(min(max(update.index, 0), maxChoices-1))
 		for len(c.states) <= index {
 			c.states = append(c.states, unseen)
 		}
@@ -48,15 +54,23 @@ func (c *choices) commit() {
 			c.seen++
 		}
 		switch {
-		case news.finished && *state == running:
+		case update.finished && *state == running:
 			*state = finished
 			c.finished++
-		case !news.finished && news.output && *state == finished:
+		case !update.finished && update.output && *state == finished:
 			// vLLM-Omni finishes the text, then goes on with audio.
 			*state = running
 			c.finished--
 		}
 	}
+	c.updates = c.updates[:0]
 }
 
 func (c *choices) allFinished() bool { return c.seen > 0 && c.finished == c.seen }
+
+// endWithLastChoice takes a valid frame's one choice, in a dialect whose terminal event is the finish of the last.
+func (r *Reader) endWithLastChoice(update choice) {
+	r.choices.add(update)
+	r.choices.commit()
+	r.event.terminal = r.choices.allFinished()
+}

@@ -3,107 +3,168 @@ package dialect
 import (
 	"bytes"
 	"regexp"
+	"time"
 
-	"github.com/ssetap/ssetap/sse"
+	"github.com/ssetap/ssetap/internal/measure/framing"
+	"github.com/ssetap/ssetap/internal/measure/jsonscan"
+	"github.com/ssetap/ssetap/sse/record"
 )
 
 // failure is what a frame says about an error. The message is never read.
 type failure struct {
-	reported   bool
-	kind, code []byte // Of the error object.
-	flatCode   []byte // Of the frame itself, for senders that do not nest the error.
+	// An error that is excused is no output, and does not fail the stream either.
+	reported, excused bool
+	// kind and code are the error object's. Senders that do not nest the error have flatCode.
+	kind, code, flatCode []byte
 }
 
-// common reads the top-level fields that mean the same in every dialect.
+// commonKeys are the keys that common reads, and those beside them.
+const commonKeys = "type object error error_type code message param status id model usage timings"
+
+// common reads the outermost fields that mean the same in every dialect.
 func (r *Reader) common(key []byte) {
-	s := &r.said
+	e := &r.event
 	switch string(key) {
 	case "type":
-		if kind := r.json.text(); len(kind) > 0 {
-			s.kind = kind
-			s.error.reported = s.error.reported || string(kind) == "error"
+		if kind := r.json.Text(); len(kind) > 0 {
+			e.kind = kind
+			e.failure.reported = e.failure.reported || isErrorName(kind)
 		}
 	case "object":
-		if string(r.json.text()) == "error" {
-			s.error.reported = true
+		if isErrorName(r.json.Text()) {
+			e.failure.reported = true
 		}
 	case "error":
 		r.errorValue()
 	case "error_type":
-		s.error.kind = r.json.text()
+		e.failure.kind = r.json.Text()
 	case "code":
-		s.error.flatCode = r.code()
+		e.failure.flatCode = r.json.Scalar()
+	case "timings": // llama.cpp adds this to each of its APIs.
+		for range r.under("prompt_ms") {
+			r.prefillIn(time.Millisecond)
+		}
 	}
 }
 
 // errorValue reads the value of an error field, which reports one if it is truthy.
 func (r *Reader) errorValue() {
-	failure := &r.said.error
-	if !r.json.is(jsonObject) {
-		failure.reported = r.json.truthy() || failure.reported
+	f := &r.event.failure
+	if !r.json.Is(jsonscan.Object) {
+		f.reported = r.json.Truthy() || f.reported
 		return
 	}
-	for key := range r.json.fields {
-		failure.reported = true
+	for key := range r.json.Fields {
+		f.reported = true
 		switch string(key) {
 		case "type":
-			failure.kind = r.json.text()
+			f.kind = r.json.Text()
+		case "status": // Google names an error here, and gives the HTTP status as its code.
+			if status := r.json.Text(); f.kind == nil {
+				f.kind = status
+			}
 		case "code":
-			failure.code = r.code()
+			f.code = r.json.Scalar()
 		}
 	}
-}
-
-func (r *Reader) code() []byte {
-	if r.json.is(jsonString) {
-		return r.json.text()
-	}
-	if raw := r.json.raw(); skipNumber(raw, 0) == len(raw) {
-		return raw
-	}
-	return nil
 }
 
 // errorName admits names such as "Internal Server Error", but not a message in the wrong field.
 var errorName = regexp.MustCompile(`^[\w.:/-]{1,64}( [\w.:/-]{1,16}){0,2}$`)
 
-// commitError keeps the type of the first error that has one.
-func (r *Reader) commitError() {
-	r.Failed = true
-	s := &r.said
-	flatKind := s.kind
-	if !bytes.HasSuffix(bytes.ToLower(flatKind), []byte("error")) || string(flatKind) == "error" {
+// errorType returns the most exact name that the frame has for its error, or "".
+func (e *event) errorType() string {
+	flatKind := e.kind
+	if !endsInError(flatKind) || isErrorName(flatKind) {
 		flatKind = nil // It names the event, not the error.
 	}
-	for _, name := range [][]byte{s.error.kind, s.error.code, flatKind, s.error.flatCode} {
-		if text := unquote(name); r.ErrorType == "" && errorName.MatchString(text) {
-			r.ErrorType = text
+	names := [][]byte{e.failure.kind, e.failure.code, flatKind, e.failure.flatCode}
+	if e.finish == record.FinishError {
+		names = append(names, e.reason)
+	}
+	for _, name := range names {
+		if text := jsonscan.Unquote(name); errorName.MatchString(text) {
+			return text
 		}
+	}
+	return ""
+}
+
+func endsInError(kind []byte) bool {
+	const suffix = "error"
+	return len(kind) >= len(suffix) && bytes.EqualFold(kind[len(kind)-len(suffix):], []byte(suffix))
+}
+
+// commitFailure keeps the type of the first error that has one.
+func (r *Reader) commitFailure() {
+	r.Failed = true
+	if r.errorType == "" {
+		r.errorType = r.event.errorType()
 	}
 }
 
-// ReadStray reads lines that are no part of any event, and tells whether they report an error: as an
-// `error:` field, or as a bare JSON object. Partial tells that text is only their beginning.
+// ReadStray reads text that is no part of any frame, and reports whether it is an error: an `error:` field, or a bare
+// JSON object. Partial tells that text is only its beginning.
 func (r *Reader) ReadStray(text []byte, partial bool) bool {
 	text, isField := bytes.CutPrefix(text, []byte("error:"))
-	text, _ = withinDepth(text)
-	r.begin(&sse.Event{}, text)
-	if !startsWith(text, '{') {
-		trimmed := bytes.Trim(text, whitespace)
-		isField = isField && len(trimmed) > 0 && string(trimmed) != "null"
-		r.Failed = r.Failed || isField
-		return isField
+	if r.readErrorObject(text, partial, isField) {
+		return true
 	}
-	if r.Dialect == Generic {
-		r.generic()
+	trimmed := bytes.TrimSpace(text)
+	isError := isField && len(trimmed) > 0 && string(trimmed) != "null"
+	r.Failed = r.Failed || isError
+	r.Lose()
+	return isError
+}
+
+// readErrorObject reports whether text is an object that tells of an error, and if so takes note of it. Certain tells
+// that any object does. It leaves the current frame's event as it was.
+func (r *Reader) readErrorObject(text []byte, partial, certain bool) bool {
+	text, _ = jsonscan.WithinDepth(text)
+	if !jsonscan.StartsWith(text, '{') {
+		return false
+	}
+	current := r.event
+	defer func() { r.event = current }()
+	r.json.Reset(text)
+	r.event = event{partial: partial}
+	if r.dialect == Generic {
+		r.readGenericFields()
 	} else {
-		for key := range r.json.fields {
+		for key := range r.json.Fields {
 			r.common(key)
 		}
 	}
-	if !isField && (!r.said.error.reported || !partial && !r.json.atEnd()) {
-		return false
+	isError := certain || r.event.failure.reported && r.valid()
+	if isError {
+		r.commitFailure()
 	}
-	r.commitError()
-	return true
+	return isError
+}
+
+// A buried error is looked for at this many opening braces from the end of the frame, and within this many bytes.
+const (
+	buriedBraces = 16
+	buriedBytes  = 64 << 10
+)
+
+// findBuriedError looks for an error that was written into an unfinished frame, as a proxy does when its upstream
+// dies. That error is a whole object at the end of a line.
+func (r *Reader) findBuriedError(data []byte) {
+	if r.format == framing.EventStream {
+		return
+	}
+	data = data[max(0, len(data)-buriedBytes):]
+	start := len(data)
+	for range buriedBraces {
+		start = bytes.LastIndexByte(data[:start], '{')
+		if start < 0 {
+			return
+		}
+		line, _, _ := bytes.Cut(data[start:], []byte("\n"))
+		isValue := hasSuffix(bytes.TrimRight(data[:start], " "), `":`)
+		if !isValue && r.readErrorObject(line, false, false) {
+			return
+		}
+	}
 }

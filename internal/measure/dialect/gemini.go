@@ -1,87 +1,134 @@
 package dialect
 
-import "bytes"
+import (
+	"bytes"
 
-// gemini reads streamGenerateContent, which has no terminal event.
-func (r *Reader) gemini() {
-	for key := range r.json.fields {
+	"github.com/ssetap/ssetap/internal/measure/framing"
+	"github.com/ssetap/ssetap/internal/measure/jsonscan"
+	"github.com/ssetap/ssetap/internal/measure/sound"
+	"github.com/ssetap/ssetap/sse/record"
+)
+
+// Gemini is streamGenerateContent. It has no terminal event, and is complete once each candidate has finished.
+var Gemini = &Dialect{
+	Name:     "gemini",
+	Framings: []*framing.Format{framing.SSE, framing.JSONArray},
+	Paths:    []string{":streamGenerateContent"},
+	Detect: func(p *probe) match {
+		if p.has("usageMetadata", "promptFeedback") || p.itemsHave("candidates", "content", "finishReason") {
+			return proves
+		}
+		return matchIf(p.has("candidates", "modelVersion"), fits)
+	},
+	NewReader: stateless(readGemini).newReader,
+
+	AnswerPaths: []string{":generateContent"},
+	ReadAnswer:  readGemini,
+
+	Keys: `candidates content parts role index text thought thoughtSignature functionCall functionResponse name
+		inlineData mimeType data finishReason safetyRatings promptFeedback blockReason usageMetadata modelVersion
+		responseId promptTokenCount candidatesTokenCount thoughtsTokenCount cachedContentTokenCount totalTokenCount`,
+	UserKeys:  "args partialArgs response",
+	Operation: "generate_content",
+}
+
+var geminiCounts = []tokenKey{
+	{"promptTokenCount", inputTokens}, {"candidatesTokenCount", outputTokens}, {"thoughtsTokenCount", thoughtTokens},
+	{"cachedContentTokenCount", cachedPart}, {"toolUsePromptTokenCount", toolPromptTokens},
+}
+
+func readGemini(r *Reader) {
+	e := &r.event
+	for key := range r.json.Fields {
 		switch string(key) {
 		case "modelVersion":
-			r.said.model = r.json.text()
+			e.model = r.json.Text()
 		case "candidates":
-			for range r.json.items {
-				r.geminiCandidate()
-			}
+			e.own = true
+			r.geminiCandidates()
 		case "promptFeedback":
-			if reason := r.json.textOf("blockReason"); len(reason) > 0 {
-				r.addChoice(choice{}, reason)
+			e.own = true
+			if reason := r.json.TextOf("blockReason"); len(reason) > 0 {
+				r.finishAs(record.FinishContentFilter, reason)
+				r.choices.add(choice{finished: true})
 			}
 		case "usageMetadata":
-			r.geminiUsage()
+			r.readUsage(geminiCounts)
 		default:
 			r.common(key)
 		}
 	}
 }
 
-func (r *Reader) geminiCandidate() {
-	if !r.json.is(jsonObject) {
-		return
+func (r *Reader) geminiCandidates() {
+	for range r.json.Items {
+		if r.json.Is(jsonscan.Object) {
+			r.readChoice(r.geminiCandidate)
+		}
 	}
-	var c choice
-	var finish []byte
-	for key := range r.json.fields {
+}
+
+func (r *Reader) geminiCandidate() (index int64, reason []byte) {
+	for key := range r.json.Fields {
 		switch string(key) {
 		case "index":
-			c.index, _ = r.json.count()
+			index, _ = r.json.Count()
 		case "finishReason":
-			if finish = r.json.text(); string(finish) == "FINISH_REASON_UNSPECIFIED" {
-				finish = nil
-			}
+			reason = r.json.Text()
 		case "content":
-			c.output = r.geminiContent()
+			r.geminiContent()
 		}
 	}
-	r.addChoice(c, finish)
+	if string(reason) == "FINISH_REASON_UNSPECIFIED" {
+		return index, nil
+	}
+	return index, reason
 }
 
-func (r *Reader) geminiContent() (output bool) {
-	for key := range r.json.fields {
-		if string(key) == "parts" {
-			for range r.json.items {
-				output = r.geminiPart() || output
-			}
+func (r *Reader) geminiContent() {
+	for range r.under("parts") {
+		for range r.json.Items {
+			r.geminiPart()
 		}
 	}
-	return output
 }
 
-func (r *Reader) geminiPart() (output bool) {
-	for key := range r.json.fields {
+func (r *Reader) geminiPart() {
+	kind, present := Answer, false
+	for key := range r.json.Fields {
 		switch string(key) {
-		case "text", "functionCall", "fileData", "executableCode", "codeExecutionResult", "toolCall", "toolResponse":
-			output = r.json.truthy() || output
+		case "text":
+			text, hasText := r.textOrTruthy()
+			r.event.text, present = text, present || hasText
+		case "thought": // Gemini sends summaries of its thoughts, and never their tokens.
+			if r.json.Truthy() {
+				kind = Summary
+			}
+		case "functionCall", "fileData", "executableCode", "codeExecutionResult", "toolCall", "toolResponse",
+			"audioTranscription":
+			present = r.json.Truthy() || present
 		case "inlineData":
-			output = output || r.json.is(jsonObject)
-			if bytes.HasPrefix(r.json.textOf("mimeType"), []byte("audio")) {
-				r.frame.Audio = true
-			}
+			present = r.geminiInlineData() || present
 		}
 	}
-	return output
+	r.output(kind, present)
 }
 
-func (r *Reader) geminiUsage() {
-	for key := range r.json.fields {
+// geminiInlineData notes sound, and reports whether the data is something else.
+func (r *Reader) geminiInlineData() bool {
+	isObject := r.json.Is(jsonscan.Object)
+	var mediaType, data []byte
+	for key := range r.json.Fields {
 		switch string(key) {
-		case "promptTokenCount":
-			r.tokens(inputTokens)
-		case "toolUsePromptTokenCount":
-			r.tokens(toolPromptTokens)
-		case "candidatesTokenCount":
-			r.tokens(outputTokens)
-		case "thoughtsTokenCount":
-			r.tokens(thoughtTokens)
+		case "mimeType":
+			mediaType = r.json.Text()
+		case "data":
+			data = r.json.Text()
 		}
 	}
+	if !bytes.HasPrefix(mediaType, []byte("audio")) {
+		return isObject
+	}
+	r.outputSound(data, sound.FormatOf(mediaType))
+	return false
 }

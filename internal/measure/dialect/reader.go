@@ -1,277 +1,216 @@
-// Package dialect tells what the frames of an LLM stream mean.
 package dialect
 
 import (
 	"bytes"
-	"strings"
+	"time"
 	"unicode/utf8"
 
-	"github.com/ssetap/ssetap/sse"
+	"github.com/ssetap/ssetap/internal/measure/framing"
+	"github.com/ssetap/ssetap/internal/measure/jsonscan"
+	"github.com/ssetap/ssetap/internal/measure/sound"
+	"github.com/ssetap/ssetap/sse/record"
 )
 
-// Name identifies a dialect. The values are public, as a label and in records.
-type Name string
+// Request is what a Reader is told of the request. Either part may be empty.
+type Request struct{ Method, Path string }
 
-// The dialects.
-const (
-	OpenAIChat      Name = "openai_chat"
-	OpenAIResponses Name = "openai_responses"
-	OpenAIMedia     Name = "openai_media"
-	Anthropic       Name = "anthropic"
-	Gemini          Name = "gemini"
-	JSONRPC         Name = "jsonrpc"
-	Generic         Name = "generic"
-)
-
-// IsFeed tells that the dialect has no required terminal event, and may rightly fall silent.
-func (n Name) IsFeed() bool { return n == Generic || n == JSONRPC }
-
-// Fault is why a strict client would fail on a frame.
-type Fault uint8
-
-// The faults, in the order in which they are tried.
-const (
-	NoFault Fault = iota
-	InvalidUTF8
-	DoublePrefix
-	MissingSeparator
-	InvalidJSON
-)
-
-// Frame is what one event means.
-type Frame struct {
-	Fault     Fault
-	KeepAlive bool
-	Done      bool // The data is [DONE].
-	Object    bool // The data is one JSON object.
-	TooDeep   bool // It nests past MaxDepth, and was read only up to there.
-	Output    bool
-	Audio     bool
-	// Sound is the frame's audio: base64, still with JSON's escapes. It points into the event.
-	Sound []byte
-}
-
-// Summary is what a stream's frames have said so far. Its strings are unchecked text from the wire.
-type Summary struct {
-	Dialect      Name
-	Model        string
-	FinishReason string
-	ErrorType    string
-	Failed       bool // The body reported an error.
-	Terminal     bool // The dialect's terminal event arrived.
-}
-
-// Reader reads the events of one stream in order.
+// Reader reads the frames of one stream in order. Its exported strings are unchecked text from the wire.
 type Reader struct {
-	Summary
-	path    string
-	decided bool // By a payload. Until then the dialect is the path's.
-	usage   usage
-	choices choices
-	items   items
+	// The fields that every frame touches come first, so that they share cache lines.
+	json    jsonscan.Decoder
+	frame   *framing.Frame
+	event   event
+	dialect *Dialect
+	reader  frameReader
+	basis   basis
+	// Failed reports that the body held an error, and Terminal that the dialect's last event has come.
+	Failed, Terminal bool
+	sawDone          bool
+	// awaitsDone reports that [DONE] is terminal in this stream, although not in all of its dialect.
+	awaitsDone bool
+	// sawID reports that the stream has given an event id.
+	sawID bool
+	Model string
 
-	json decoder
-	// What the current event says. It counts only once the event has proved valid.
-	frame Frame
-	said  said
+	choices    choices
+	repetition repetition
+	clips      []sound.Clip
+	checks     checks
+	usage      usage
+
+	request Request
+	format  *framing.Format
+	// strangers counts the valid frames that belonged to no dialect.
+	strangers int
+	// lastWords is a failure that a feed has told of in its latest frame.
+	lastWords *string
+
+	reason    string
+	finish    record.Finish
+	errorType string
+	prefill   time.Duration
 }
 
-// said points into the event.
-type said struct {
-	kind     []byte // The JSON type field, else the event's name.
-	model    []byte
-	finish   []byte
-	terminal bool
-	usage    usage
-	error    failure
-	item     itemNews
+// NewReader returns a Reader for a body in this format.
+func NewReader(request Request, format *framing.Format) *Reader {
+	r := &Reader{request: request, format: format}
+	r.guessByPath()
+	return r
 }
 
-// NewReader returns a Reader for the response to a request for path.
-func NewReader(path string) *Reader {
-	return &Reader{Summary: Summary{Dialect: byPath(path)}, path: path}
-}
+// Dialect returns the stream's dialect so far.
+func (r *Reader) Dialect() *Dialect { return r.dialect }
 
-// Read interprets the next event. The Frame is valid until the next call.
-// The content of a malformed frame is not read, since a client loses it.
-func (r *Reader) Read(e *sse.Event) *Frame {
-	f := &r.frame
-	*f = Frame{}
-	namedError := r.ReadName(e.Type)
+// Read interprets the next frame. The Meaning is valid until the next call.
+func (r *Reader) Read(f *framing.Frame) *Meaning {
+	r.begin(f, f.Data)
+	r.ReadFields(f)
+	e := &r.event
 	switch {
-	case len(e.Data) == 0 || isKeepAlive(e.Type):
-		f.KeepAlive = true
-		return f
-	case !e.Oversize && (!utf8.Valid(e.Data) || e.Named && !utf8.Valid(e.Type)):
-		f.Fault = InvalidUTF8
-	case isDone(e.Data):
-		f.Done = true
-		r.Terminal = r.Terminal || r.Dialect == OpenAIChat || r.Dialect.IsFeed()
-		return f
+	case f.Fault != "":
+		e.Fault = f.Fault
+	case r.dialect.Binary:
+		r.basis = byFrame
+		r.reader.read(r)
+	case f.Exception:
+		e.failure = failure{reported: true, kind: f.Name}
+		r.commitFailure()
+	case len(f.Data) == 0:
+		e.KeepAlive = true
+	case isKeepAlive(f.Name):
+		r.readKeepAlive()
+	case !f.Oversize && (!utf8.Valid(f.Data) || len(f.Name) > 0 && !utf8.Valid(f.Name)):
+		e.Fault = record.InvalidUTF8
+	case isDone(f.Data):
+		r.readDone()
 	default:
-		r.readData(e, namedError)
+		r.readData()
 	}
-	if r.Dialect.IsFeed() {
-		f.Output = !f.KeepAlive && !namedError && (!f.Object || !r.said.error.reported)
-	}
-	return f
+	r.afterFrame()
+	return &e.Meaning
 }
 
-// ReadName takes note of an event's name alone, and tells whether it reports an error.
-func (r *Reader) ReadName(name []byte) bool {
-	isError := string(name) == "error"
-	r.Failed = r.Failed || isError
-	return isError
+// ReadFields takes note of a frame's name and id alone.
+func (r *Reader) ReadFields(f *framing.Frame) {
+	r.Failed = r.Failed || isErrorName(f.Name)
+	r.sawID = r.sawID || f.HasID
 }
 
-// IsWhole tells whether an event that the end of the body left without its blank line has all its data.
-func (r *Reader) IsWhole(e *sse.Event) bool {
-	if shallow, balanced := withinDepth(e.Data); len(shallow) < len(e.Data) && !e.Oversize {
-		return balanced
-	}
-	if isDone(e.Data) || (startsWith(e.Data, '{') || startsWith(e.Data, '[')) && r.json.valid(e.Data) {
-		return true
-	}
-	if r.Dialect == Generic || e.Oversize || len(e.Data) == 0 || isKeepAlive(e.Type) {
-		return !e.Cut
-	}
-	return r.linesAreWhole(e.Data)
+// begin starts a walk over data, and forgets any earlier walk over the same frame.
+func (r *Reader) begin(f *framing.Frame, data []byte) {
+	r.frame = f
+	r.json.Reset(data)
+	r.event = event{kind: f.Name, partial: f.Oversize}
+	r.choices.updates, r.clips = r.choices.updates[:0], r.clips[:0]
 }
 
-// Complete tells whether a clean end of the body now would leave the stream complete.
-func (r *Reader) Complete() bool {
-	return r.Terminal || r.Dialect.IsFeed() || r.choices.allFinished()
+// valid reports whether the walk has reached the end of one JSON object, or as much of it as can be read.
+func (r *Reader) valid() bool { return r.event.partial || r.json.AtEnd() }
+
+// checkable reports whether the frame is valid and was read whole, so that the checks for defects may rely on it.
+func (r *Reader) checkable() bool { return !r.event.partial && r.json.AtEnd() }
+
+func (r *Reader) afterFrame() {
+	e := &r.event
+	if e.Fault != "" || e.partial && !e.KeepAlive {
+		r.Lose()
+	}
+	if e.Fault != "" && r.frame.Fault != record.BadChecksum {
+		r.findBuriedError(r.frame.Data)
+	}
+	if e.KeepAlive || e.Done {
+		return
+	}
+	isError := e.failure.reported || e.failure.excused || isErrorName(r.frame.Name)
+	if r.isFeed() && e.foreign == nil && !isError {
+		e.Output = Answer
+	}
 }
 
-// SeveralChoices tells that the stream interleaves more than one answer.
-func (r *Reader) SeveralChoices() bool { return r.choices.seen > 1 }
-
-func (r *Reader) readData(e *sse.Event, namedError bool) {
-	data, partial := e.Data, e.Oversize
-	shallow, balanced := withinDepth(data)
-	if len(shallow) < len(data) {
-		if !balanced && !partial {
-			r.noteFault(e, false)
-			return
-		}
-		data, partial, r.frame.TooDeep = shallow, true, true
+// readKeepAlive lets the dialect see a keep-alive's data, since those of the Responses API take sequence numbers.
+func (r *Reader) readKeepAlive() {
+	data, _ := jsonscan.WithinDepth(r.frame.Data)
+	if r.basis == byFrame && jsonscan.StartsWith(data, '{') {
+		r.json.Reset(data)
+		r.reader.read(r)
 	}
-	if !startsWith(data, '{') {
-		if !r.isJSONRPCExtra(e, data) && !partial {
-			r.noteFault(e, true)
-		}
+	r.event = event{Meaning: Meaning{KeepAlive: true, Suspects: r.event.Suspects}}
+}
+
+func (r *Reader) readDone() {
+	if r.basis == byPath && r.strangers > 0 {
+		r.adopt(Generic, unknown)
+	}
+	r.sawDone, r.event.Done = true, true
+	if r.dialect.EndsAtDone || r.awaitsDone {
+		r.Terminal = true
+		r.noteEnding()
+	}
+}
+
+func (r *Reader) readData() {
+	e, data := &r.event, r.frame.Data
+	shallow, balanced := jsonscan.WithinDepth(data)
+	tooDeep := len(shallow) < len(data)
+	if tooDeep && !balanced && !e.partial {
+		r.noteFault(false)
+		return
+	}
+	if tooDeep {
+		r.json.Reset(shallow)
+		e.partial, e.TooDeep = true, true
+	}
+	if !jsonscan.StartsWith(shallow, '{') {
+		r.readOther(shallow)
 		return
 	}
 
-	dialect, decided := r.Dialect, r.decided
-	if !decided {
-		r.begin(e, data)
-		if found := r.generic(); found != Generic {
-			dialect, decided = found, true
-		}
+	reader := r.reader
+	if r.basis != byFrame {
+		reader = r.chooseReader(shallow)
 	}
-	if dialect != Generic {
-		r.begin(e, data)
-		r.readAs(dialect)
-	}
-	if !partial && !r.json.atEnd() {
-		r.frame = Frame{}
-		r.noteFault(e, true)
-		return
-	}
-	if isKeepAlive(r.said.kind) {
-		r.frame = Frame{KeepAlive: true, Object: true}
-		return
-	}
-	r.Dialect, r.decided, r.frame.Object = dialect, decided, true
-	r.said.error.reported = r.said.error.reported || namedError
-	r.commit()
-}
-
-func (r *Reader) begin(e *sse.Event, data []byte) {
-	r.json.reset(data)
-	r.said = said{kind: e.Type}
-	r.choices.news = r.choices.news[:0]
-}
-
-func (r *Reader) readAs(dialect Name) {
-	switch dialect {
-	case OpenAIChat:
-		r.chat()
-	case OpenAIResponses:
-		r.responses()
-	case OpenAIMedia:
-		r.media()
-	case Anthropic:
-		r.anthropic()
-	case Gemini:
-		r.gemini()
-	case JSONRPC:
-		r.jsonrpc()
+	reader.read(r)
+	switch {
+	case !r.valid():
+		r.begin(r.frame, data)
+		r.noteFault(true)
+	case isKeepAlive(e.kind):
+		r.event = event{Meaning: Meaning{KeepAlive: true, Suspects: e.Suspects}}
+	case e.own || r.basis != byFrame || !r.noteForeign(shallow):
+		r.commit()
 	}
 }
 
+// commit takes what a valid frame says into the stream's state.
 func (r *Reader) commit() {
-	s := &r.said
-	if r.Model == "" && len(s.model) > 0 {
-		r.Model = unquote(s.model)
+	e := &r.event
+	if r.Model == "" && len(e.model) > 0 {
+		r.Model = jsonscan.Unquote(e.model)
 	}
-	if len(s.finish) > 0 && string(s.finish) != r.FinishReason {
-		r.FinishReason = unquote(s.finish)
+	if e.failure.reported || e.finish == record.FinishError || isErrorName(r.frame.Name) {
+		r.commitFailure()
 	}
-	if s.error.reported {
-		r.commitError()
+	if len(e.text) > 0 {
+		r.repetition.add(e.text)
 	}
-	r.Terminal = r.Terminal || s.terminal
-	r.usage.update(&s.usage)
+	if e.prefill > 0 {
+		r.prefill = e.prefill
+	}
+	r.usage.update(&e.usage)
 	r.choices.commit()
-	r.items.commit(s.item)
-}
-
-// noteFault names what is wrong with data that is not one JSON object.
-func (r *Reader) noteFault(e *sse.Event, shallow bool) {
-	if r.Dialect == Generic {
-		r.Dialect = r.betrayedBy(e)
+	r.Terminal = r.Terminal || e.terminal
+	if e.terminal || e.finish != "" {
+		r.commitFinish()
+		r.noteEnding()
 	}
-	switch {
-	case r.Dialect == Generic:
-	case bytes.HasPrefix(e.Data, []byte("data:")):
-		r.frame.Fault = DoublePrefix
-	case e.DataLines > 1 && shallow && r.linesAreWhole(e.Data):
-		r.frame.Fault = MissingSeparator
-	default:
-		r.frame.Fault = InvalidJSON
-	}
-}
-
-// betrayedBy returns the dialect that the readable start of a broken payload belongs to. Otherwise a
-// stream whose every frame is spoiled would pass for a healthy feed of text.
-func (r *Reader) betrayedBy(e *sse.Event) Name {
-	data, _ := withinDepth(bytes.TrimPrefix(e.Data, []byte("data:")))
-	if !startsWith(data, '{') {
-		return Generic
-	}
-	r.begin(e, data)
-	return r.generic()
-}
-
-func (r *Reader) linesAreWhole(data []byte) bool {
-	whole := 0
-	for line := range bytes.SplitSeq(data, []byte("\n")) {
-		switch {
-		case isDone(line) || startsWith(line, '{') && r.json.valid(line):
-			whole++
-		case len(line) > 0:
-			return false
-		}
-	}
-	return whole > 1
 }
 
 func isDone(data []byte) bool {
 	rest, found := bytes.CutPrefix(data, []byte("[DONE]"))
-	return found && len(bytes.TrimLeft(rest, whitespace)) == 0
+	return found && len(bytes.TrimSpace(rest)) == 0
 }
+
+func isErrorName(name []byte) bool { return string(name) == "error" }
 
 func isKeepAlive(name []byte) bool {
 	switch string(name) {
@@ -279,28 +218,4 @@ func isKeepAlive(name []byte) bool {
 		return true
 	}
 	return false
-}
-
-// Operation returns OpenTelemetry's gen_ai.operation.name, or "" if the stream is not a model's.
-func (r *Reader) Operation() string {
-	switch r.Dialect {
-	case OpenAIChat:
-		if strings.HasSuffix(r.path, "/completions") && !strings.HasSuffix(r.path, "/chat/completions") {
-			return "text_completion"
-		}
-		return "chat"
-	case OpenAIResponses, Anthropic:
-		return "chat"
-	case Gemini, OpenAIMedia:
-		return "generate_content"
-	}
-	return ""
-}
-
-// APIOf returns the dialect of the model API that a request's path names, or "".
-func APIOf(path string) string {
-	if name := byPath(path); !name.IsFeed() {
-		return string(name)
-	}
-	return ""
 }

@@ -1,120 +1,282 @@
 package dialect
 
-import "bytes"
+import (
+	"bytes"
 
-// responses reads the OpenAI Responses API. It goes by the JSON type, since some senders name no events.
-func (r *Reader) responses() {
-	var delta, whole, anyItem bool
-	index := noIndex
-	for key := range r.json.fields {
-		switch string(key) {
-		case "delta":
-			delta = r.json.truthy()
-		case "text", "arguments", "refusal", "input":
-			whole = r.json.truthy() || whole
-		case "item":
-			whole = r.responseItem()
-		case "output_index":
-			if n, ok := r.json.count(); ok {
-				index = n
-			}
-		case "response":
-			anyItem = r.response()
-		default:
-			r.common(key)
-		}
+	"github.com/ssetap/ssetap/internal/measure/jsonscan"
+	"github.com/ssetap/ssetap/internal/measure/sound"
+	"github.com/ssetap/ssetap/sse/record"
+)
+
+// OpenAIResponses is the Responses API. Its events go by their JSON type, since some senders name none.
+var OpenAIResponses = &Dialect{
+	Name:     "openai_responses",
+	Framings: overSSE,
+	Paths:    []string{"/responses", "/responses/resp*"},
+	Detect:   func(p *probe) match { return matchIf(hasPrefix(p.kind, "response."), proves) },
+	NewReader: func() frameReader {
+		return &responsesReader{sequence: noIndex}
+	},
+
+	AnswerPaths: []string{"/responses"},
+	ReadAnswer:  readResponsesAnswer,
+
+	Keys: `sequence_number response created_at output item item_id output_index content_index summary_index part
+		content summary delta text refusal role name call_id annotations logprobs obfuscation incomplete_details
+		reason instructions` + openAIUsageKeys,
+	UserKeys:  "arguments input metadata tools schema variables result",
+	Operation: "chat",
+}
+
+type responsesReader struct {
+	// sequence is the latest sequence number, and losses how many frames had been lost by then.
+	sequence int64
+	losses   int
+
+	delivered delivered
+	// created is false in a stream that was resumed, which may begin anywhere.
+	created     bool
+	calledATool bool
+	items       []openItem
+}
+
+// responsesEvent is what an event says that only this dialect needs.
+type responsesEvent struct {
+	// name is the type after "response.".
+	name                      []byte
+	sequence, index, part     int64
+	itemID                    []byte
+	delta, arguments          []byte
+	hasDelta, whole           bool
+	item                      responsesItem
+	status, incompleteBecause []byte
+	finalOutput               Output
+	finalOutputCalls          bool
+}
+
+type responsesItem struct {
+	id, kind, arguments []byte
+	output              Output
+	hasCallID, named    bool
+	// notString reports that the arguments are a JSON value other than a string or null.
+	notString bool
+}
+
+func (s *responsesReader) read(r *Reader) {
+	v := responsesEvent{sequence: noIndex, index: noIndex, part: noIndex}
+	for key := range r.json.Fields {
+		v.readField(r, key)
 	}
-
-	s, f := &r.said, &r.frame
-	event, _ := bytes.CutPrefix(s.kind, []byte("response."))
+	e := &r.event
+	v.name, e.own = bytes.CutPrefix(e.kind, []byte("response."))
+	if !r.valid() {
+		return
+	}
+	if r.checkable() && !e.failure.reported && (e.own || r.basis == byFrame) {
+		s.checkSequence(r, v.sequence)
+	}
+	if !e.own {
+		return
+	}
+	if r.checkable() {
+		s.checkOrder(r, &v)
+	}
+	s.noteOutput(r, &v)
+	s.calledATool = s.calledATool || v.finalOutputCalls || isToolCall(v.item.kind)
+	e.terminal = isAny(v.name, "completed", "incomplete", "failed", "cancelled")
 	switch {
-	case bytes.HasSuffix(event, []byte(".delta")):
-		f.Output, f.Audio = delta, delta && string(event) == "audio.delta"
-	case bytes.HasSuffix(event, []byte(".partial_image")):
-		f.Output = true
-	case bytes.HasSuffix(event, []byte(".done")):
-		// These repeat earlier output, yet some items arrive in no other way.
-		f.Output = whole && !r.items.delivered(index)
-	case string(event) == "completed", string(event) == "incomplete", string(event) == "failed":
-		s.terminal = true
-		s.error.reported = s.error.reported || string(event) == "failed"
-		f.Output = anyItem && !r.items.delivered(noIndex)
+	case e.terminal && len(v.status) == 0, isAny(v.name, "incomplete", "failed", "cancelled"):
+		r.responsesFinish(v.name, v.incompleteBecause, s.calledATool)
+	case e.terminal, isAny(v.status, "failed", "cancelled"):
+		r.responsesFinish(v.status, v.incompleteBecause, s.calledATool)
 	}
-	s.item = itemNews{f.Output, index}
+	// What a resumed stream lacks may have come before it.
+	r.checks.mayBeEmpty = !s.created
 }
 
-// response reads a response object, and tells whether it holds any output.
-func (r *Reader) response() (output bool) {
-	for key := range r.json.fields {
-		switch string(key) {
-		case "model":
-			r.said.model = r.json.text()
-		case "usage":
-			r.openAIUsage()
-		case "error":
-			r.errorValue()
-		case "incomplete_details":
-			r.said.finish = r.json.textOf("reason")
-		case "output":
-			for range r.json.items {
-				output = r.responseItem() || output
-			}
+func (v *responsesEvent) readField(r *Reader, key []byte) {
+	switch string(key) {
+	case "sequence_number":
+		v.sequence = r.index()
+	case "output_index":
+		v.index = r.index()
+	case "content_index":
+		v.part = r.index()
+	case "item_id":
+		v.itemID = r.json.Text()
+	case "delta":
+		v.delta, v.hasDelta = r.textOrTruthy()
+	case "arguments":
+		v.arguments, v.whole = r.textOrTruthy()
+	case "text", "refusal", "input":
+		v.whole = r.json.Truthy() || v.whole
+	case "item":
+		v.item = r.responsesItem()
+		v.itemID = v.item.id
+	case "response":
+		for key := range r.json.Fields {
+			v.readResponseField(r, key)
+		}
+	default:
+		r.common(key)
+	}
+}
+
+func (v *responsesEvent) readResponseField(r *Reader, key []byte) {
+	switch string(key) {
+	case "model":
+		r.event.model = r.json.Text()
+	case "usage":
+		r.openAIUsage()
+	case "error":
+		r.errorValue()
+	case "status":
+		v.status = r.json.Text()
+	case "incomplete_details":
+		v.incompleteBecause = r.json.TextOf("reason")
+	case "output":
+		for range r.json.Items {
+			item := r.responsesItem()
+			v.finalOutput |= item.output
+			v.finalOutputCalls = v.finalOutputCalls || isToolCall(item.kind)
 		}
 	}
-	return output
 }
 
-func (r *Reader) responseItem() (output bool) {
-	for key := range r.json.fields {
+func (r *Reader) responsesItem() (item responsesItem) {
+	var callID []byte
+	var hasContent, hasSummary bool
+	for key := range r.json.Fields {
 		switch string(key) {
+		case "id":
+			item.id = r.json.Text()
 		case "type":
-			kind := r.json.text()
-			output = output || bytes.HasSuffix(kind, []byte("_call")) || string(kind) == "mcp_approval_request"
-		case "content", "summary":
-			for range r.json.items {
-				output = r.json.anyOf("text", "refusal") || output
-			}
+			item.kind = r.json.Text()
+		case "call_id":
+			callID = r.json.Text()
+		case "name":
+			item.named = r.json.Truthy()
+		case "arguments":
+			item.notString = !r.json.Is(jsonscan.String) && !r.json.Is('n')
+			item.arguments = r.json.Text()
+		case "content":
+			hasContent = r.partsHaveText()
+		case "summary":
+			hasSummary = r.partsHaveText()
 		}
 	}
-	return output
+	item.hasCallID = len(callID) > 0
+	if len(item.id) == 0 {
+		item.id = callID // llama.cpp gives a call no other id, and its deltas name this one.
+	}
+	switch {
+	case hasContent && string(item.kind) == "reasoning":
+		item.output = Reasoning
+	case hasContent, hasSuffix(item.kind, "_call"), string(item.kind) == "mcp_approval_request":
+		item.output = Answer
+	case hasSummary:
+		item.output = Summary
+	}
+	return item
 }
 
-const noIndex int64 = -1
-
-type itemNews struct {
-	output bool
-	index  int64
+func (r *Reader) partsHaveText() (found bool) {
+	for range r.json.Items {
+		found = r.json.AnyOf("text", "refusal") || found
+	}
+	return found
 }
 
-// items remembers which output items have delivered something. Items come in order, so it keeps a
-// window of the last 64 and takes older ones as delivered.
-type items struct {
-	any       bool
-	unindexed bool
-	highest   int64
-	window    uint64 // Bit n stands for item highest-n.
+// isToolCall reports whether an item is a call that the client must answer.
+func isToolCall(kind []byte) bool { return isAny(kind, "function_call", "custom_tool_call") }
+
+func (s *responsesReader) noteOutput(r *Reader, v *responsesEvent) {
+	kind := Answer
+	switch {
+	case hasPrefix(v.name, "reasoning_summary"):
+		kind = Summary
+	case hasPrefix(v.name, "reasoning"):
+		kind = Reasoning
+	}
+	switch {
+	case string(v.name) == "audio.delta":
+		r.outputSound(v.delta, sound.Format{})
+	case hasSuffix(v.name, ".delta"):
+		r.output(kind, v.hasDelta)
+		if kind != Answer || string(v.name) == "output_text.delta" {
+			r.event.text = v.delta
+		}
+	case hasSuffix(v.name, ".partial_image"):
+		r.output(Answer, true)
+	// The events that end an item or the response repeat earlier output, yet some items arrive in no other way.
+	case hasSuffix(v.name, ".done") && !s.delivered.has(v.index):
+		r.output(kind, v.whole)
+		r.event.Output |= v.item.output
+	case isAny(v.name, "completed", "incomplete", "failed") && !s.delivered.any:
+		r.event.Output |= v.finalOutput
+	}
+	if r.event.Output != 0 {
+		s.delivered.add(v.index)
+	}
 }
 
-func (it *items) commit(news itemNews) {
-	if !news.output {
+// responsesFinish names the finish by a response's status, since only an incomplete one gives a reason.
+func (r *Reader) responsesFinish(status, reason []byte, calledATool bool) {
+	switch {
+	case isAny(status, "failed", "cancelled"):
+		r.finishAs(record.FinishError, nil)
+		r.event.failure.flatCode = status
+	case len(reason) > 0:
+		r.finishWith(reason)
+		r.event.cut = true
+	case string(status) == "incomplete":
+		r.finishAs(record.FinishOther, nil)
+		r.event.cut = true
+	case calledATool:
+		r.finishAs(record.FinishToolCalls, nil)
+	default:
+		r.finishAs(record.FinishStop, nil)
+	}
+}
+
+func readResponsesAnswer(r *Reader) {
+	var v responsesEvent
+	for key := range r.json.Fields {
+		v.readResponseField(r, key)
+	}
+	// A response that is queued or in progress has been started in the background, and is no answer yet.
+	r.event.own = isAny(v.status, "completed", "incomplete", "failed", "cancelled")
+	if r.event.own {
+		r.responsesFinish(v.status, v.incompleteBecause, v.finalOutputCalls)
+	}
+}
+
+// delivered remembers which output items have delivered something. Items come in order, so it keeps a window of the
+// last 64 and takes older ones as delivered.
+type delivered struct {
+	any, unindexed bool
+	highest        int64
+	// Bit n of window stands for item highest-n.
+	window uint64
+}
+
+func (d *delivered) add(index int64) {
+	d.any = true
+	if index == noIndex {
+		d.unindexed = true
 		return
 	}
-	it.any = true
-	if news.index == noIndex {
-		it.unindexed = true
-		return
+	if index > d.highest {
+		d.window <<= index - d.highest
+		d.highest = index
 	}
-	if news.index > it.highest {
-		it.window <<= news.index - it.highest
-		it.highest = news.index
-	}
-	it.window |= 1 << (it.highest - news.index)
+	d.window |= 1 << (d.highest - index)
 }
 
-func (it *items) delivered(index int64) bool {
-	if index == noIndex || it.unindexed {
-		return it.any
+func (d *delivered) has(index int64) bool {
+	if index == noIndex || d.unindexed {
+		return d.any
 	}
-	age := it.highest - index
-	return age >= 64 || age >= 0 && it.window&(1<<age) != 0
+	age := d.highest - index
+	return age >= 64 || age >= 0 && d.window&(1<<age) != 0
 }

@@ -16,6 +16,8 @@ var All = []*Figure{
 	Headers,
 	FirstFrame,
 	FirstOutput,
+	ServerPrefill,
+	FirstAnswer,
 	InterFrameMean,
 	InterFrameMax,
 	InterOutputMean,

@@ -30,3 +30,12 @@ var FirstOutput = &Figure{
 	Metric: "first_output_seconds", Help: "Time from the request to the first frame with model output.",
 	Heading: "first output", Phrase: "%s",
 }
+
+// FirstAnswer is the time to the first output that is not reasoning.
+var FirstAnswer = &Figure{
+	Name:      "first_answer_s",
+	Field:     func(r *record.Record) **float64 { return &r.FirstAnswer },
+	Measure:   func(s *Stream) Value { return s.Answer.first() },
+	FromStart: true,
+	Heading:   "first answer", Phrase: "%s",
+}

@@ -21,13 +21,18 @@ type Stream struct {
 	Headers Moment
 	// Texts are the Outputs that are not sound.
 	Frames, Outputs, Texts Series
-	Sound                  Sound
+	Bursts                 Bursts
+	// Answer has only the first of the Outputs that is not reasoning.
+	Answer Series
+	Sound  Sound
 
 	// The rest is set when the stream ends.
 	End     Moment
 	Outcome record.Outcome
 	// StreamedTokens is how many tokens the Texts carried, or 0 if that is unknown.
 	StreamedTokens int64
+	// Prefill is as the server reported it, or 0.
+	Prefill time.Duration
 }
 
 // Sound is what a player would have met that started at the first audio frame and never paused.

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ssetap/ssetap/internal/measure/figure"
+	"github.com/ssetap/ssetap/internal/units"
 	"github.com/ssetap/ssetap/sse/record"
 )
 
@@ -14,89 +16,154 @@ var verdicts = map[string]string{
 	string(record.Error):     "the stream reported an error",
 	string(record.NotSSE):    "the body holds no event",
 	string(record.Truncated): "the body ended before the stream did",
-	string(record.Aborted):   "reading was interrupted",
+	string(record.Aborted):   "the body never ended",
 	string(record.HTTPError): "the request failed",
-	string(record.NotStream): "the response is not an event stream",
+	string(record.NotStream): "the response is not a stream",
+}
+
+var defectMeanings = map[record.Defect]string{
+	record.ToolArguments:    "a tool call's arguments are not one JSON value",
+	record.ToolCallIdentity: "a tool call lacks its index, id or name, or has two ids",
+	record.EventOrder:       "an event is out of place, so an SDK fails or drops content",
+	record.UnnamedEvent:     "a frame has no event line, so Anthropic's SDKs drop it",
+	record.Sequence:         "a sequence number is skipped or repeated",
+	record.IDChanged:        "the completion's id changed, so two answers are mixed",
+	record.ForeignFrame:     "a frame belongs to another API",
+	record.EmptyAnswer:      "the answer has no output",
+}
+
+// table is a report's lines. Each has a heading, and parts that are joined by commas.
+type table struct {
+	headings []string
+	parts    map[string][]string
+}
+
+// add puts the parts that are not empty on a line, which it begins if need be.
+func (t *table) add(heading string, parts ...string) {
+	for _, part := range parts {
+		if part == "" {
+			continue
+		}
+		if t.parts[heading] == nil {
+			t.headings = append(t.headings, heading)
+		}
+		t.parts[heading] = append(t.parts[heading], part)
+	}
+}
+
+func (t *table) String() string {
+	var out strings.Builder
+	for _, heading := range t.headings {
+		fmt.Fprintf(&out, "%-14s%s\n", heading, strings.Join(t.parts[heading], ", "))
+	}
+	return out.String()
 }
 
 // Report describes a stream for a person.
 func Report(r *record.Record) string {
-	var out strings.Builder
-	// row prints the parts that are known, if any is.
-	row := func(name string, parts ...string) {
-		if parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" }); len(parts) > 0 {
-			fmt.Fprintf(&out, "%-14s%s\n", name, strings.Join(parts, ", "))
-		}
-	}
+	t := &table{parts: map[string][]string{}}
 	verdict := string(r.Outcome) + string(r.Skipped)
 	meaning := verdicts[verdict]
 	if r.Outcome == record.Complete && r.IsFeed() {
 		meaning = "the body ended cleanly, which is all that this dialect asks"
 	}
-	row("outcome", verdict+": "+meaning)
+	t.add("outcome", verdict+": "+meaning)
 	if r.Skipped != "" {
-		row("status", fmt.Sprint(r.Status), span("after %s", r.Wait))
-		return out.String()
+		t.add("status", fmt.Sprint(r.Status))
+		if r.Wait != nil {
+			t.add("status", "after "+units.Seconds(*r.Wait))
+		}
+		return t.String()
 	}
-	row("error type", r.ErrorType)
+	addContent(t, r)
+	addTimes(t, r)
+	t.add("irregular", counts(r.Irregular)...)
+	addDamage(t, "malformed", counts(r.Malformed))
+	addDamage(t, "defects", names(r.Defects))
+	return t.String() + evidence(r)
+}
+
+func addContent(t *table, r *record.Record) {
+	t.add("error type", r.ErrorType)
 	if r.Dialect == "generic" {
-		row("dialect", "generic: its data need not be JSON. For an LLM API, give --path")
+		t.add("dialect", "generic: its data need not be JSON. For an LLM API, give --path")
 	} else {
-		row("dialect", r.Dialect)
+		t.add("dialect", r.Dialect)
 	}
-	row("model", r.Model)
-	row("finish reason", r.FinishReason)
-	row("frames", fmt.Sprintf("%d in %d bytes", r.Frames, r.Bytes), fmt.Sprintf("%d with output", r.OutputFrames), some("keep-alives: %d", r.Keepalives))
-	row("tokens", known("%d in", r.InputTokens), known("%d out", r.OutputTokens), span("%s each", r.TimePerOutputToken))
-	row("headers", span("%s", r.Headers))
-	row("first frame", span("%s", r.FirstFrame))
-	row("first output", span("%s", r.FirstOutput))
-	row("frame gaps", span("mean %s", r.InterFrameMean), span("longest %s", r.InterFrameMax), some("stalls: %d", r.Stalls))
-	row("last frame", span("%s", r.Duration))
-	row("final silence", span("%s", r.FinalSilence))
-	row("audio", span("%s long", r.AudioDuration), span("first after %s", r.FirstAudio), known("real-time factor %.2f", r.AudioRTF),
-		span("underrun %s", r.AudioUnderrun))
-	row("irregular", counts(r.Irregular)...)
-	if len(r.Malformed) == 0 {
-		row("malformed", "none")
+	t.add("model", r.Model)
+	t.add("finish reason", r.FinishReason)
+	if r.Finish != "" && string(r.Finish) != r.FinishReason {
+		t.add("finish", string(r.Finish))
 	}
-	row("malformed", counts(r.Malformed)...)
+	t.add("frames", fmt.Sprintf("%d in %d bytes", r.Frames, r.Bytes), fmt.Sprintf("%d with output", r.OutputFrames))
+	t.add("frames", some("keep-alives: %d", &r.Keepalives))
+	t.add("tokens", known("%d in", r.InputTokens), some("%d of them cached", r.CachedInputTokens))
+	t.add("tokens", known("%d out", r.OutputTokens), some("%d of them reasoning", r.ReasoningTokens))
+}
+
+func addTimes(t *table, r *record.Record) {
+	for _, f := range figure.All {
+		value := f.Of(r)
+		switch {
+		case value == nil, f.Heading == "":
+		case f.Ratio:
+			t.add(f.Heading, fmt.Sprintf(f.Phrase, fmt.Sprintf("%.2f", *value)))
+		default:
+			t.add(f.Heading, fmt.Sprintf(f.Phrase, units.Seconds(*value)))
+		}
+	}
+	t.add(figure.InterFrameMax.Heading, some("stalls: %d", &r.Stalls))
+	if r.Burst {
+		t.add("burst", "nearly all the output came at once, so something buffers it")
+	}
+}
+
+func addDamage(t *table, heading string, parts []string) {
+	if len(parts) == 0 {
+		parts = []string{"none"}
+	}
+	t.add(heading, parts...)
+}
+
+func evidence(r *record.Record) string {
+	var out strings.Builder
 	for _, e := range r.Evidence {
-		fmt.Fprintf(&out, "\nframe %d, at byte %d: %s\n", e.Frame, e.Offset, e.Reason)
-		if e.Shape != "" {
-			fmt.Fprintf(&out, "    %s\n", strings.ReplaceAll(strings.TrimSuffix(e.Shape, "\n"), "\n", "\n    "))
+		fmt.Fprintf(&out, "\nframe %d, at byte %d: %s", e.Frame, e.Offset, e.Reason)
+		if meaning := defectMeanings[record.Defect(e.Reason)]; meaning != "" {
+			fmt.Fprintf(&out, ": %s", meaning)
+		}
+		out.WriteString("\n")
+		for line := range strings.Lines(e.Shape) {
+			fmt.Fprintf(&out, "    %s\n", strings.TrimSuffix(line, "\n"))
 		}
 	}
 	return out.String()
 }
 
-func known[T any](format string, value *T) string {
-	if value == nil {
+func known(format string, n *int64) string {
+	if n == nil {
 		return ""
 	}
-	return fmt.Sprintf(format, *value)
+	return fmt.Sprintf(format, *n)
 }
 
-func some(format string, n int64) string {
-	if n == 0 {
+func some(format string, n *int64) string {
+	if n == nil || *n == 0 {
 		return ""
 	}
-	return fmt.Sprintf(format, n)
+	return fmt.Sprintf(format, *n)
 }
 
-func span(format string, seconds *float64) string {
-	switch {
-	case seconds == nil:
-		return ""
-	case *seconds < 1:
-		return fmt.Sprintf(format, fmt.Sprintf("%.1f ms", *seconds*1000))
+func names[K ~string](counts map[K]int64) (parts []string) {
+	for _, name := range slices.Sorted(maps.Keys(counts)) {
+		parts = append(parts, string(name))
 	}
-	return fmt.Sprintf(format, fmt.Sprintf("%.2f s", *seconds))
+	return parts
 }
 
 func counts[K ~string](byName map[K]int64) (parts []string) {
-	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		parts = append(parts, fmt.Sprintf("%d %s", byName[name], name))
+	for _, name := range names(byName) {
+		parts = append(parts, fmt.Sprintf("%d %s", byName[K(name)], name))
 	}
 	return parts
 }

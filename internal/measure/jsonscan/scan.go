@@ -1,12 +1,11 @@
-package dialect
+package jsonscan
 
 import (
 	"encoding/binary"
 	"math/bits"
 )
 
-// The scanner takes half the time of the fastest strict JSON library, and is fuzzed against encoding/json.
-// Each function takes the index at which something begins, and returns the index after it, or invalid.
+// Each skip function takes the index at which something begins, and returns the index after it, or invalid.
 const invalid = -1
 
 // peek returns 0 at the end.
@@ -45,7 +44,8 @@ func skipValue(data []byte, i int) int {
 }
 
 func skipMembers(data []byte, i int, closer byte) int {
-	if i = skipSpace(data, i+1); peek(data, i) == closer {
+	i = skipSpace(data, i+1)
+	if peek(data, i) == closer {
 		return i + 1
 	}
 	for {
@@ -53,7 +53,8 @@ func skipMembers(data []byte, i int, closer byte) int {
 			i, _ = skipString(data, i)
 			i = skipColon(data, i)
 		}
-		switch i = skipSpace(data, skipValue(data, i)); peek(data, i) {
+		i = skipSpace(data, skipValue(data, i))
+		switch peek(data, i) {
 		case closer:
 			return i + 1
 		case ',':
@@ -66,7 +67,8 @@ func skipMembers(data []byte, i int, closer byte) int {
 
 // skipColon passes the space around it too.
 func skipColon(data []byte, i int) int {
-	if i = skipSpace(data, i); peek(data, i) != ':' {
+	i = skipSpace(data, i)
+	if peek(data, i) != ':' {
 		return invalid
 	}
 	return skipSpace(data, i+1)
@@ -89,7 +91,8 @@ func skipString(data []byte, i int) (end int, escaped bool) {
 			// Eight bytes at once. The lowest set bit marks the first quote, backslash or control character.
 			const ones = 0x0101010101010101
 			word := binary.LittleEndian.Uint64(data[i:])
-			special := ((word ^ '"'*ones - ones) | (word ^ '\\'*ones - ones) | (word - ' '*ones)) &^ word & (0x80 * ones)
+			quotes, backslashes, controls := word^'"'*ones-ones, word^'\\'*ones-ones, word-' '*ones
+			special := (quotes | backslashes | controls) &^ word & (0x80 * ones)
 			if special == 0 {
 				i += 8
 				continue
@@ -100,7 +103,8 @@ func skipString(data []byte, i int) (end int, escaped bool) {
 		case c == '"':
 			return i + 1, escaped
 		case c == '\\':
-			if i, escaped = skipEscape(data, i), true; i == invalid {
+			i, escaped = skipEscape(data, i), true
+			if i == invalid {
 				return invalid, false
 			}
 		case c < ' ':
@@ -113,19 +117,33 @@ func skipString(data []byte, i int) (end int, escaped bool) {
 }
 
 func skipEscape(data []byte, i int) int {
-	switch peek(data, i+1) {
-	case '"', '\\', '/', 'b', 'f', 'n', 'r', 't':
+	c := peek(data, i+1)
+	if isShortEscape(c) {
 		return i + 2
-	case 'u':
-		for n := range 4 {
-			if c := peek(data, i+2+n); c-'0' > 9 && c|0x20-'a' > 5 {
-				return invalid
-			}
-		}
-		return i + 6
 	}
-	return invalid
+	if c != 'u' {
+		return invalid
+	}
+	for n := range 4 {
+		if !isHex(peek(data, i+2+n)) {
+			return invalid
+		}
+	}
+	return i + 6
 }
+
+// isShortEscape reports whether a backslash and c are a whole escape.
+func isShortEscape(c byte) bool {
+	switch c {
+	case '"', '\\', '/', 'b', 'f', 'n', 'r', 't':
+		return true
+	}
+	return false
+}
+
+func isDigit(c byte) bool { return c-'0' <= 9 }
+
+func isHex(c byte) bool { return isDigit(c) || c|0x20-'a' <= 5 }
 
 func skipNumber(data []byte, i int) int {
 	if peek(data, i) == '-' {
@@ -140,7 +158,8 @@ func skipNumber(data []byte, i int) int {
 		i = skipDigits(data, i+1)
 	}
 	if peek(data, i)|0x20 == 'e' {
-		if i++; peek(data, i) == '+' || peek(data, i) == '-' {
+		i++
+		if peek(data, i) == '+' || peek(data, i) == '-' {
 			i++
 		}
 		i = skipDigits(data, i)
@@ -151,7 +170,7 @@ func skipNumber(data []byte, i int) int {
 // skipDigits needs at least one.
 func skipDigits(data []byte, from int) int {
 	i := from
-	for peek(data, i)-'0' <= 9 {
+	for isDigit(peek(data, i)) {
 		i++
 	}
 	if i == from {

@@ -1,4 +1,4 @@
-package dialect
+package jsonscan
 
 import (
 	"encoding/json"
@@ -11,27 +11,27 @@ import (
 )
 
 // walk reads a value through fields and items, as the dialects do, and returns its keys.
-func walk(d *decoder) (keys []string) {
-	if d.is(jsonArray) {
-		for range d.items {
+func walk(d *Decoder) (keys []string) {
+	if d.Is(Array) {
+		for range d.Items {
 			keys = append(keys, walk(d)...)
 		}
 		return keys
 	}
-	for key := range d.fields {
+	for key := range d.Fields {
 		keys = append(append(keys, string(key)), walk(d)...)
 	}
 	return keys
 }
 
 func agreesWithEncodingJSON(t interface{ Fatalf(string, ...any) }, data []byte) {
-	var d decoder
+	var d Decoder
 	want := json.Valid(data)
-	if d.valid(data) != want {
+	if d.Valid(data) != want {
 		t.Fatalf("skipping %q: valid is %v", data, !want)
 	}
-	d.reset(data)
-	if walk(&d); d.atEnd() != want {
+	d.Reset(data)
+	if walk(&d); d.AtEnd() != want {
 		t.Fatalf("walking %q: valid is %v", data, !want)
 	}
 }
@@ -53,8 +53,8 @@ func TestScannerAgreesWithEncodingJSON(t *testing.T) {
 }
 
 func TestKeysAreUnescaped(t *testing.T) {
-	var d decoder
-	d.reset([]byte(`{"\u006dodel":{"a\/b":1}}`))
+	var d Decoder
+	d.Reset([]byte(`{"\u006dodel":{"a\/b":1}}`))
 	if keys := strings.Join(walk(&d), " "); keys != "model a/b" {
 		t.Error(keys)
 	}
@@ -63,7 +63,7 @@ func TestKeysAreUnescaped(t *testing.T) {
 func FuzzScanner(f *testing.F) {
 	f.Add([]byte(`{"a":[1,-0.5e+10,true,null,{}],"bcdefghijk":"x\"\u00e9"}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		shallow, _ := withinDepth(data)
+		shallow, _ := WithinDepth(data)
 		agreesWithEncodingJSON(t, shallow)
 	})
 }

@@ -1,4 +1,4 @@
-package measure
+package framing
 
 import (
 	"bytes"
@@ -14,15 +14,15 @@ const maxStrayBytes = 64 << 10
 // judged when it ends, since it may be an error outside `data:`. It is counted when its block ends, and
 // not before the first event, since a body without any is not SSE at all.
 type strays struct {
-	any     bool
-	cutName bool // The body ended inside what could have become a field's name.
+	any bool
+	// cutName reports that the body ended inside what could have become a field's name.
+	cutName bool
 
-	// The current run.
-	text        []byte
-	open        bool
-	partial     bool // text is only its beginning.
-	offset, end int64
-	lastLine    int64
+	// These describe the current run. Partial reports that text is only its beginning.
+	text          []byte
+	open, partial bool
+	offset, end   int64
+	lastLine      int64
 
 	inBlock      tally
 	beforeEvents tally
@@ -32,13 +32,13 @@ type strays struct {
 // tally is runs that are not yet counted.
 type tally struct {
 	n        int64
-	evidence []sighting
+	evidence []Evidence
 }
 
-func (t *Tracker) strayLine(line *sse.Line) {
-	s := &t.strays
-	if t.unproven() {
-		t.sniffer.refused = true
+func (f *sseFramer) strayLine(line *sse.Line) {
+	s := &f.strays
+	if f.unproven() {
+		f.sink.Refuse()
 		return
 	}
 	if line.Cut && len(line.Bytes) < len("retry:") && beginsField(string(line.Bytes)) {
@@ -46,8 +46,20 @@ func (t *Tracker) strayLine(line *sse.Line) {
 		return
 	}
 	if line.Number != s.lastLine+1 {
-		t.endStrayRun()
+		f.endStrayRun()
 	}
+	s.extend(line)
+	// A line that an abort cut may yet be an error, but is nothing to count.
+	if line.Cut && !f.cleanEnd {
+		counted := s.inBlock
+		f.endStrayRun()
+		if s.offset == line.Offset {
+			s.inBlock = counted
+		}
+	}
+}
+
+func (s *strays) extend(line *sse.Line) {
 	if !s.open {
 		s.open, s.offset = true, line.Offset
 	} else if !s.partial {
@@ -59,55 +71,45 @@ func (t *Tracker) strayLine(line *sse.Line) {
 		s.partial = line.Oversize || len(line.Bytes) > room
 	}
 	s.any, s.lastLine, s.end = true, line.Number, line.Offset+int64(len(line.Bytes))
-	// A line that an abort cut may yet be an error, but is nothing to count.
-	if line.Cut && t.ending != CleanEnd {
-		counted := s.inBlock
-		t.endStrayRun()
-		if s.offset == line.Offset {
-			s.inBlock = counted
-		}
-	}
 }
 
-func (t *Tracker) endStrayRun() {
-	s := &t.strays
+func (f *sseFramer) endStrayRun() {
+	s := &f.strays
 	if !s.open {
 		return
 	}
-	isError := t.reader.ReadStray(s.text, s.partial)
+	isError := f.sink.Stray(s.text, s.partial)
 	isStray := !isError
 	if isStray && bytes.IndexByte(s.text, '\n') >= 0 {
 		isStray = false
 		for line := range bytes.SplitSeq(s.text, []byte("\n")) {
-			lineIsError := t.reader.ReadStray(line, false)
+			lineIsError := f.sink.Stray(line, false)
 			isError, isStray = isError || lineIsError, isStray || !lineIsError
 		}
 	}
 	if isError {
-		t.countIrregular(record.ErrorOutsideData)
+		f.sink.Irregular(record.ErrorOutsideData)
 	}
 	if isStray {
 		s.inBlock.n++
-		if len(t.evidence.list)+len(s.beforeEvents.evidence)+len(s.inBlock.evidence) < maxEvidence {
-			e := t.describe(t.stream.Frames.Count+1, s.offset, s.end)
-			e.Shape = shape("", s.text)
-			s.inBlock.evidence = append(s.inBlock.evidence, e)
+		if len(s.beforeEvents.evidence)+len(s.inBlock.evidence) < MaxEvidence {
+			s.inBlock.evidence = append(s.inBlock.evidence, f.sink.Describe(s.offset, s.end, s.text))
 		}
 	}
 	s.text, s.open, s.partial = nil, false, false
 }
 
 // endStrays ends a block, and counts its runs unless they are part of a fault that is counted anyway.
-func (t *Tracker) endStrays(count bool) {
-	s := &t.strays
+func (f *sseFramer) endStrays(count bool) {
+	s := &f.strays
 	if !s.any {
 		return
 	}
-	t.endStrayRun()
+	f.endStrayRun()
 	switch {
 	case !count:
-	case t.sawEvent:
-		t.countStrays(s.inBlock)
+	case f.sawEvent:
+		f.countStrays(s.inBlock)
 	default:
 		s.beforeEvents.n += s.inBlock.n
 		s.beforeEvents.evidence = append(s.beforeEvents.evidence, s.inBlock.evidence...)
@@ -115,20 +117,17 @@ func (t *Tracker) endStrays(count bool) {
 	s.inBlock = tally{}
 }
 
-func (t *Tracker) countHeldStrays() {
-	s := &t.strays
-	t.countStrays(s.beforeEvents)
+func (f *sseFramer) countHeldStrays() {
+	s := &f.strays
+	f.countStrays(s.beforeEvents)
 	if s.heldComments > 0 {
-		t.countKeepAlives(s.heldComments)
+		f.sink.KeepAlives(s.heldComments)
 	}
 	s.beforeEvents, s.heldComments = tally{}, 0
 }
 
-func (t *Tracker) countStrays(runs tally) {
+func (f *sseFramer) countStrays(runs tally) {
 	if runs.n > 0 {
-		t.countMalformed(record.StrayLine, runs.n)
-	}
-	for _, e := range runs.evidence {
-		t.evidence.keep(record.StrayLine, e)
+		f.sink.Malformed(record.StrayLine, runs.n, runs.evidence...)
 	}
 }

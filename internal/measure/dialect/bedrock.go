@@ -1,0 +1,209 @@
+package dialect
+
+import (
+	"net/url"
+	"strings"
+
+	"github.com/ssetap/ssetap/internal/measure/framing"
+)
+
+// Bedrock is ConverseStream, and InvokeModelWithResponseStream for every model but Claude.
+var Bedrock = &Dialect{
+	Name:      "bedrock",
+	Framings:  []*framing.Format{framing.EventStream},
+	Paths:     []string{"/converse-stream", "/invoke-with-response-stream"},
+	Detect:    detectBedrock,
+	NewReader: func() frameReader { return new(bedrockReader) },
+
+	AnswerPaths: []string{"/model/*/converse"},
+	ReadAnswer:  func(r *Reader) { new(bedrockReader).read(r) },
+
+	Keys: `p role messageStart contentBlockStart contentBlockDelta contentBlockStop messageStop metadata start delta
+		contentBlockIndex text toolUse toolUseId name reasoningContent signature stopReason inputTokens outputTokens
+		totalTokens metrics latencyMs bytes outputText completionReason generation stop_reason ` + invocationMetrics,
+	UserKeys:  "input json additionalModelResponseFields trace",
+	Operation: "chat",
+}
+
+// invocationMetrics is the field that Bedrock adds to the last event of any model that is invoked.
+const invocationMetrics = "amazon-bedrock-invocationMetrics"
+
+var converseEvents = []string{
+	"contentBlockDelta", "contentBlockStart", "contentBlockStop", "messageStart", "messageStop", "metadata",
+}
+
+func detectBedrock(p *probe) match {
+	switch {
+	case isAnthropicEvent(p.kind):
+		return noMatch
+	case isAny(p.name, converseEvents...), p.has(converseEvents...),
+		p.has(invocationMetrics, "outputText", "generation"):
+		return proves
+	}
+	// An invoked model's events are in a format of its own, whatever that is.
+	return matchIf(len(p.name) == 0, fits)
+}
+
+// bedrockModel returns the model that a path names, or "". Of an ARN it keeps only the last segment, since the rest
+// holds an account number.
+func bedrockModel(path string) string {
+	_, rest, _ := strings.Cut(plainPath(path), "/model/")
+	model := rest[:max(0, strings.LastIndexByte(rest, '/'))]
+	if decoded, err := url.PathUnescape(model); err == nil {
+		model = decoded
+	}
+	if strings.HasPrefix(model, "arn") {
+		model = model[strings.LastIndexByte(model, '/')+1:]
+	}
+	if strings.HasPrefix(model, "arn:") || strings.HasPrefix(model, "arn%") {
+		return ""
+	}
+	return model
+}
+
+type bedrockReader struct {
+	// chat reads the models that speak OpenAI's chat inside Bedrock's chunks.
+	chat chatReader
+}
+
+// converseEvent is what an event says about tool calls.
+type converseEvent struct {
+	index                 int64
+	toolUse, hasID, named bool
+	arguments             []byte
+}
+
+var (
+	converseCounts = []tokenKey{
+		{"inputTokens", inputTokens}, {"outputTokens", outputTokens},
+		{"cacheReadInputTokens", cacheReadTokens}, {"cacheWriteInputTokens", cacheWriteTokens},
+	}
+	invocationCounts = []tokenKey{
+		{"inputTokenCount", inputTokens}, {"outputTokenCount", outputTokens},
+		{"cacheReadInputTokenCount", cacheReadTokens}, {"cacheWriteInputTokenCount", cacheWriteTokens},
+	}
+)
+
+func (b *bedrockReader) read(r *Reader) {
+	e, v := &r.event, converseEvent{index: noIndex}
+	b.chat.toolDeltas = b.chat.toolDeltas[:0]
+	for key := range r.json.Fields {
+		if isAny(key, converseEvents...) { // Nova wraps each of Converse's events in a key of its name.
+			e.kind = key
+			for key := range r.json.Fields {
+				r.converseField(key, &v)
+			}
+		} else if !r.converseField(key, &v) {
+			b.invokedField(r, key)
+		}
+	}
+	// Usage follows messageStop, but the answer is whole by then.
+	e.terminal = e.terminal || string(e.kind) == "messageStop"
+	e.own = e.own || e.finish != "" || isAny(e.kind, converseEvents...)
+	// A model whose events are not known has output that cannot be seen.
+	r.checks.mayBeEmpty = r.checks.mayBeEmpty || !e.own && e.Output == 0 && !e.terminal
+	if !r.checkable() {
+		return
+	}
+	switch key := uint64(v.index); {
+	case string(e.kind) == "contentBlockStop":
+		r.closeCall(key)
+	case !v.toolUse:
+	case string(e.kind) == "contentBlockStart":
+		r.openCall(call{key: key, lacksID: !v.hasID, lacksName: !v.named})
+	case r.findCall(key) == nil:
+		r.addArguments(r.openCall(call{key: key, lacksID: !v.hasID, lacksName: !v.named}), v.arguments)
+	default:
+		r.addArguments(r.findCall(key), v.arguments)
+	}
+}
+
+// converseField reports whether the key is one of Converse's.
+func (r *Reader) converseField(key []byte, v *converseEvent) bool {
+	switch string(key) {
+	case "contentBlockIndex":
+		v.index = r.index()
+	case "delta", "start":
+		r.converseContent(v)
+	case "stopReason":
+		r.finishWith(r.json.Text())
+	case "usage":
+		r.readUsage(converseCounts)
+	default:
+		return false
+	}
+	return true
+}
+
+func (r *Reader) converseContent(v *converseEvent) {
+	for key := range r.json.Fields {
+		switch string(key) {
+		case "text":
+			r.outputText(Answer)
+		case "image", "toolResult":
+			r.output(Answer, r.json.Truthy())
+		case "toolUse":
+			r.converseToolUse(v)
+		case "reasoningContent":
+			r.converseReasoning()
+		}
+	}
+}
+
+func (r *Reader) converseToolUse(v *converseEvent) {
+	v.toolUse = true
+	for key := range r.json.Fields {
+		switch string(key) {
+		case "toolUseId":
+			v.hasID = r.json.Truthy()
+		case "name":
+			v.named = r.json.Truthy()
+			r.output(Answer, v.named)
+		case "input":
+			v.arguments = r.outputArguments()
+		}
+	}
+}
+
+func (r *Reader) converseReasoning() {
+	for key := range r.json.Fields {
+		switch string(key) {
+		case "text":
+			r.outputText(Reasoning)
+		case "redactedContent":
+			r.output(Summary, r.json.Truthy())
+		}
+	}
+}
+
+// invokedField reads a field of the events of Titan, Llama, Mistral, Cohere, the first Claudes and others.
+func (b *bedrockReader) invokedField(r *Reader, key []byte) {
+	switch string(key) {
+	case "outputText", "generation", "completion", "text":
+		r.event.own = true
+		r.outputText(Answer)
+	case "completionReason", "stop_reason", "finish_reason":
+		r.finishWith(r.json.Text())
+	case "outputs", "generations":
+		for range r.json.Items {
+			r.invokedItem()
+		}
+	case "choices":
+		b.chat.choices(r)
+	case invocationMetrics:
+		r.event.terminal = true
+		r.readUsage(invocationCounts)
+	}
+}
+
+func (r *Reader) invokedItem() {
+	for key := range r.json.Fields {
+		switch string(key) {
+		case "text":
+			r.event.own = true
+			r.outputText(Answer)
+		case "stop_reason", "finish_reason":
+			r.finishWith(r.json.Text())
+		}
+	}
+}

@@ -1,0 +1,113 @@
+package dialect
+
+// Cohere is version 2 of Cohere's chat.
+var Cohere = &Dialect{
+	Name:        "cohere",
+	Framings:    overSSE,
+	LikelyPaths: []string{"/v2/chat"},
+	Detect:      detectCohere,
+	NewReader:   stateless(readCohere).newReader,
+
+	Keys: `index delta role content text thinking tool_plan tool_calls function name citations finish_reason
+		billed_units tokens cached_tokens input_tokens output_tokens`,
+	UserKeys:  "arguments document tool_output",
+	Operation: "chat",
+}
+
+func detectCohere(p *probe) match {
+	if !isCohereEvent(p.kind) {
+		return noMatch
+	}
+	if p.fieldHas("delta", "message", "finish_reason") {
+		return proves
+	}
+	return fits
+}
+
+func isCohereEvent(kind []byte) bool {
+	switch string(kind) {
+	case "content-delta", "content-start", "content-end", "message-start", "message-end", "tool-plan-delta",
+		"tool-call-start", "tool-call-delta", "tool-call-end", "citation-start", "citation-end":
+		return true
+	}
+	return false
+}
+
+func readCohere(r *Reader) {
+	e, index := &r.event, noIndex
+	var tool toolDelta
+	for key := range r.json.Fields {
+		switch string(key) {
+		case "index":
+			index = r.index()
+		case "delta":
+			r.cohereDelta(&tool)
+		default:
+			r.common(key)
+		}
+	}
+	e.own, e.terminal = isCohereEvent(e.kind), string(e.kind) == "message-end"
+	if !r.checkable() {
+		return
+	}
+	switch string(e.kind) {
+	case "tool-call-start", "tool-call-delta":
+		tool.index = max(index, 0)
+		r.followToolDelta(&tool)
+	case "tool-call-end":
+		r.closeCall(uint64(max(index, 0)))
+	}
+}
+
+func (r *Reader) cohereDelta(tool *toolDelta) {
+	for key := range r.json.Fields {
+		switch string(key) {
+		case "message":
+			r.cohereMessage(tool)
+		case "finish_reason":
+			r.finishWith(r.json.Text())
+		case "usage":
+			r.cohereUsage()
+		case "error":
+			r.errorValue()
+		}
+	}
+}
+
+func (r *Reader) cohereMessage(tool *toolDelta) {
+	for key := range r.json.Fields {
+		switch string(key) {
+		case "content":
+			r.contentPart()
+		case "tool_plan":
+			r.outputText(Reasoning)
+		case "tool_calls":
+			*tool = r.toolCallDelta()
+		}
+	}
+}
+
+var cohereCounts = []tokenKey{{"input_tokens", inputTokens}, {"output_tokens", outputTokens}}
+
+// cohereUsage takes the billed tokens where there are any, as OpenTelemetry's conventions ask. The others include
+// Cohere's own preamble, and the cached tokens are a part of those.
+func (r *Reader) cohereUsage() {
+	u := &r.event.usage
+	var billed usage
+	for key := range r.json.Fields {
+		switch string(key) {
+		case "tokens":
+			r.readUsage(cohereCounts)
+		case "cached_tokens":
+			r.tokens(cachedPart)
+		case "billed_units":
+			others := *u
+			*u = usage{}
+			r.readUsage(cohereCounts)
+			billed, *u = *u, others
+		}
+	}
+	if billed.known != 0 {
+		*u = billed
+	}
+}

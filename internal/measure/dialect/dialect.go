@@ -1,0 +1,121 @@
+// Package dialect tells what the frames of a model's stream mean, and finds the defects in their sequence.
+//
+// Each dialect is a file with a Dialect, and a line in dialects.
+package dialect
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/ssetap/ssetap/internal/measure/framing"
+)
+
+// dialects lists what can be recognised. Where two claim a path or a frame, the first has it.
+var dialects = []*Dialect{
+	OpenAIChat,
+	OpenAIResponses,
+	OpenAIMedia,
+	OpenAIEmbeddings,
+	Anthropic,
+	Gemini,
+	GeminiInteractions,
+	Bedrock,
+	Cohere,
+	Ollama,
+	LlamaCpp,
+	SGLang,
+	VercelUI,
+	AGUI,
+	JSONRPC,
+	RawAudio,
+}
+
+// Dialect is one API's way of streaming an answer.
+type Dialect struct {
+	// Name is public, as a label and in records.
+	Name     string
+	Framings []*framing.Format
+
+	// Paths name the dialect until a frame does. Each is the end of a path, in which * stands for any text.
+	Paths []string
+	// LikelyPaths are also used by other software, so the first frame of no dialect overrules them.
+	LikelyPaths []string
+	// Detect says how well a frame fits.
+	Detect func(*probe) match
+	// NewReader returns the state for one stream.
+	NewReader func() frameReader
+
+	// AnswerPaths are those at which the API answers without streaming, and ReadAnswer reads such an answer.
+	AnswerPaths []string
+	ReadAnswer  func(*Reader)
+
+	// Keys are the JSON keys that the API defines, which evidence shows. Under UserKeys the keys are a user's or a
+	// tool's, and stay masked. Both are separated by spaces.
+	Keys, UserKeys string
+	// Operation is OpenTelemetry's gen_ai.operation.name, or empty if the stream is not a model's.
+	Operation string
+
+	// Feed reports that every frame is output, that no terminal event is needed, and that silence is normal.
+	Feed bool
+	// EndsAtDone reports that [DONE] is a terminal event.
+	EndsAtDone bool
+	// MayBeEmpty reports that a complete stream with no output is no defect.
+	MayBeEmpty bool
+	// Binary reports that frames are not text.
+	Binary bool
+}
+
+// frameReader reads one stream's frames.
+type frameReader interface {
+	// read walks the object in r.json and fills r.event. It changes nothing that outlasts the frame unless r.valid
+	// holds after the walk.
+	read(r *Reader)
+}
+
+// stateless is a frameReader that needs no state of its own.
+type stateless func(*Reader)
+
+func (s stateless) read(r *Reader) { s(r) }
+
+func (s stateless) newReader() frameReader { return s }
+
+var overSSE = []*framing.Format{framing.SSE}
+
+// Names returns the names of all dialects.
+func Names() []string {
+	names := []string{Generic.Name}
+	for _, d := range dialects {
+		names = append(names, d.Name)
+	}
+	return names
+}
+
+// APIOf returns the name of the model API that a request's path belongs to, or "".
+func APIOf(path string) string {
+	for _, d := range dialects {
+		if !d.Feed && (matches(path, d.Paths) || matches(path, d.LikelyPaths) || matches(path, d.AnswerPaths)) {
+			return d.Name
+		}
+	}
+	return ""
+}
+
+func (d *Dialect) comesIn(format *framing.Format) bool { return slices.Contains(d.Framings, format) }
+
+// plainPath returns a path without its query or a last slash.
+func plainPath(path string) string {
+	path, _, _ = strings.Cut(path, "?")
+	return strings.TrimSuffix(path, "/")
+}
+
+func matches(path string, patterns []string) bool {
+	path = plainPath(path)
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		inner, end, wild := strings.Cut(pattern, "*")
+		if !wild {
+			return strings.HasSuffix(path, pattern)
+		}
+		before, ends := strings.CutSuffix(path, end)
+		return ends && strings.Contains(before, inner)
+	})
+}

@@ -1,0 +1,127 @@
+package dialect
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/ssetap/ssetap/sse/record"
+)
+
+// Verdict is what a stream's frames amount to. Its strings are unchecked text from the wire.
+type Verdict struct {
+	Dialect, Operation, Model string
+	FinishReason, ErrorType   string
+	Finish                    record.Finish
+
+	// Input includes Cached, and Output includes Reasoning. Each is nil if it was not reported.
+	Input, Cached, Output, Reasoning *int64
+	Prefill                          time.Duration
+	// SeveralChoices reports that the stream interleaved more than one answer.
+	SeveralChoices bool
+
+	Defects   DefectSet
+	Irregular []record.Irregularity
+	// Limited reports that a bound stopped some of the checks for defects.
+	Limited bool
+}
+
+// completer is a frameReader of a feed that a clean end does not always complete.
+type completer interface{ complete(*Reader) bool }
+
+// Close takes the end of the body, and settles what only that can.
+func (r *Reader) Close(clean bool) {
+	if r.basis == byPath && r.strangers > 1 {
+		r.adopt(Generic, unknown)
+	}
+	// A client may hang up as soon as it has read [DONE].
+	if r.lastWords != nil && (clean || r.sawDone) {
+		r.Failed, r.errorType = true, cmp.Or(r.errorType, *r.lastWords)
+	}
+}
+
+// Complete reports whether a clean end of the body now would leave the stream complete.
+func (r *Reader) Complete() bool {
+	if c, ok := r.reader.(completer); ok && !r.Terminal {
+		return c.complete(r)
+	}
+	return r.Terminal || r.dialect.Feed || r.choices.allFinished()
+}
+
+// Verdict sums the stream up, given its outcome and whether any frame had output.
+func (r *Reader) Verdict(outcome record.Outcome, hadOutput bool) Verdict {
+	v := Verdict{
+		Dialect: r.dialect.Name, Operation: r.operation(), Model: r.Model,
+		FinishReason: r.reason, Finish: r.finish, ErrorType: r.errorType,
+		Prefill: r.prefill, SeveralChoices: r.choices.seen > 1, Limited: r.checks.limited,
+	}
+	complete := outcome == record.Complete
+	v.Defects = r.defects(complete, hadOutput)
+	hadZero := r.fillTokens(&v, hadOutput)
+	isChat := r.dialect == OpenAIChat
+	for _, check := range []struct {
+		kind  record.Irregularity
+		found bool
+	}{
+		{record.MissingDone, isChat && complete && !r.sawDone},
+		{record.UnfinishedChoice, isChat && r.sawDone && r.choices.finished > 0 && !r.choices.allFinished()},
+		// Until the end, usage may be a running count that has not started yet.
+		{record.ZeroUsage, complete && hadZero},
+		{record.Repetition, r.repetition.found()},
+	} {
+		if check.found {
+			v.Irregular = append(v.Irregular, check.kind)
+		}
+	}
+	return v
+}
+
+func (r *Reader) defects(complete, hadOutput bool) DefectSet {
+	c := &r.checks
+	if !complete || c.cut {
+		return c.found
+	}
+	defects := c.found | c.ifWhole
+	if c.losses > 0 {
+		return defects
+	}
+	// vLLM sends a transcription as chat, and silence is a valid one.
+	mayBeEmpty := r.dialect.MayBeEmpty || c.mayBeEmpty || matches(r.request.Path, OpenAIMedia.Paths)
+	if !hadOutput && !mayBeEmpty {
+		defects |= DefectsOf(record.EmptyAnswer)
+	}
+	return defects | r.openCallDefects()
+}
+
+// fillTokens leaves out a count that cannot be true, and reports whether that was a 0.
+func (r *Reader) fillTokens(v *Verdict, hadOutput bool) (hadZero bool) {
+	u := &r.usage
+	v.Input = u.sum(inputTokens, cacheReadTokens, cacheWriteTokens, toolPromptTokens)
+	v.Output = u.sum(outputTokens, thoughtTokens)
+	for _, count := range []**int64{&v.Input, &v.Output} {
+		if hadOutput && *count != nil && **count == 0 {
+			*count, hadZero = nil, true
+		}
+	}
+	v.Cached = partOf(v.Input, u.sum(cacheReadTokens, cachedPart))
+	v.Reasoning = partOf(v.Output, u.sum(thoughtTokens, reasoningPart))
+	return hadZero
+}
+
+func partOf(whole, part *int64) *int64 {
+	if whole == nil || part == nil || *part > *whole {
+		return nil
+	}
+	return part
+}
+
+func (r *Reader) operation() string {
+	endsIn := func(ends ...string) bool { return matches(r.request.Path, ends) }
+	switch {
+	case r.dialect == OpenAIChat && endsIn("/completions") && !endsIn("/chat/completions"),
+		r.dialect == Ollama && endsIn("/generate"):
+		return "text_completion"
+	case endsIn("/embed", "/embeddings"):
+		return "embeddings"
+	}
+	return r.dialect.Operation
+}
