@@ -50,8 +50,8 @@ func (a accessLog) take(logged *datav3.HTTPAccessLogEntry) {
 	}
 }
 
-// reportUnclaimed reports an entry whose request this tap did not observe. Each of Envoy's workers sends all its entries
-// to one tap of the cluster, and spreads its requests over all of them.
+// reportUnclaimed reports an entry whose request this tap did not observe. Each of Envoy's workers sends all its
+// entries to one tap of the cluster, and spreads its requests over all of them.
 func (s *Server) reportUnclaimed(entry *logEntry) {
 	mayBeStream := entry.status == 0 || entry.modelPath || entry.eventStream
 	// Without these attributes no call has a key, so every entry would look like another tap's.

@@ -105,7 +105,7 @@ func (c *call) describe(r *record.Record) {
 	if pause := s.clock.LongestPause(t.start.At); pause > 0 {
 		r.TapPause = new(figure.Seconds(pause))
 	}
-	// On the client's side the entry delay is there to show the tap's lag. On the backend's it stands for the gateway's.
+	// On the client's side the entry delay shows the tap's lag. On the backend's it stands for the gateway's.
 	if c.side == record.Backend && r.EntryDelay != nil && t.start.Blur > 0 {
 		r.Uncertain = append(r.Uncertain, "entry_delay_s")
 	}

@@ -2,7 +2,6 @@ package extproc
 
 import (
 	"runtime/metrics"
-	"sync"
 	"time"
 
 	"github.com/ssetap/ssetap/internal/tap/clock"
@@ -33,25 +32,11 @@ func (s *Server) startWatchdog() (stop func()) {
 		Server: s, refilled: now, swept: now,
 		memory: []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"}},
 	}
-	done := make(chan struct{})
-	var running sync.WaitGroup
-	running.Go(func() {
-		ticker := time.NewTicker(clock.Heartbeat)
-		defer ticker.Stop()
-		for {
-			select {
-			case <-ticker.C:
-				w.beat()
-			case <-done:
-				w.reportUnclaimedAfter(0)
-				return
-			}
-		}
-	})
-	return sync.OnceFunc(func() {
-		close(done)
-		running.Wait()
-	})
+	stopBeating := clock.Beat(w.beat)
+	return func() {
+		stopBeating()
+		s.reportUnclaimedAfter(0)
+	}
 }
 
 func (w *watchdog) beat() {
@@ -79,9 +64,9 @@ func (w *watchdog) sweep(now clock.Moment) {
 	w.reportUnclaimedAfter(earlySweeps)
 }
 
-func (w *watchdog) reportUnclaimedAfter(sweeps int) {
-	for _, entry := range w.calls.sweep(sweeps) {
-		w.reportUnclaimed(entry)
+func (s *Server) reportUnclaimedAfter(sweeps int) {
+	for _, entry := range s.calls.sweep(sweeps) {
+		s.reportUnclaimed(entry)
 	}
 }
 

@@ -66,3 +66,21 @@ func TestAThrottledTapIsBlindForOnePauseAtATime(t *testing.T) {
 		t.Errorf("two pauses with no time to read between them gave a blur of %v", blur)
 	}
 }
+
+func TestBothTickersTickUntilCancelled(t *testing.T) {
+	for _, newOne := range []func() (func() bool, func()){newTicker, newGoTicker} {
+		began := time.Now()
+		wait, cancel := newOne()
+		for range 3 {
+			if !wait() {
+				t.Error("the ticks ended")
+			}
+		}
+		if took := time.Since(began); took < 3*Heartbeat {
+			t.Errorf("three ticks took %v", took)
+		}
+		cancel()
+		for wait() {
+		}
+	}
+}
