@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/ssetap/ssetap/e2e/harness"
 	"github.com/ssetap/ssetap/envoy"
@@ -28,6 +29,7 @@ func example(t *testing.T, name string) string {
 const (
 	firstWord = `data: {"model":"m","choices":[{"index":0,"delta":{"content":"Hello"}}]}` + "\n\n"
 	lastWord  = `data: {"model":"m","choices":[{"index":0,"delta":{"content":"!"},"finish_reason":"stop"}]}` + "\n\ndata: [DONE]\n\n"
+	failure   = `data: {"error":{"type":"overloaded"}}` + "\n\n"
 )
 
 // deployment is the example as it is shipped, on free ports.
@@ -52,13 +54,15 @@ func startHeld(t *testing.T, labels string) deployment {
 	decided, decide := gate(t)
 	finished, finish := gate(t)
 	backend := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		_, _ = io.Copy(io.Discard, r.Body)
+		body, _ := io.ReadAll(r.Body)
+		prompt, _ := promptOf(body)
+		last := map[bool]string{false: lastWord, true: failure}[prompt == hide]
 		w.Header().Set("Content-Type", "text/event-stream")
 		fmt.Fprint(w, firstWord)
 		w.(http.Flusher).Flush()
 		select {
 		case <-finished:
-			fmt.Fprint(w, lastWord)
+			fmt.Fprint(w, last)
 		case <-r.Context().Done():
 		}
 	}))
@@ -98,6 +102,18 @@ func (g deployment) chat(prompt string, header http.Header, want string) http.He
 	return response.Header
 }
 
+// sides waits for the two records of one request.
+func (g deployment) sides() (client, backend harness.Record) {
+	records := g.tap.Records(2)
+	client, backend = records[0], records[1]
+	if client["side"] != nil {
+		client, backend = backend, client
+	}
+	client.Expect(g.t, harness.Record{"side": nil})
+	backend.Expect(g.t, harness.Record{"side": "backend", "request_id": client["request_id"]})
+	return client, backend
+}
+
 func TestTheExampleHasNoTrap(t *testing.T) {
 	var report strings.Builder
 	traps, err := envoy.Check([]byte(example(t, "envoy.yaml")), &report)
@@ -114,26 +130,67 @@ func TestARoutedStreamIsWatchedFromBeforeTheRouting(t *testing.T) {
 	t.Cleanup(client.Wait)
 
 	g.tap.Await(1, "ssetap_requests_waiting")
+	routing := time.Now()
+	time.Sleep(50 * time.Millisecond) // This is how long the router takes.
+	routed := time.Since(routing)
 	g.decide()
 	// Had the router gone on buffering, this frame would wait for the last.
 	g.tap.Await(1, "ssetap_frames_total", "selected_model", "large", "decision", "math", "response_path", "upstream")
 	g.finish()
 	client.Wait()
-	g.tap.Records(1)[0].Expect(t, harness.Record{
+	front, back := g.sides()
+	back.Expect(t, harness.Record{"outcome": "complete"})
+	if delay, _ := back["entry_delay_s"].(float64); delay < routed.Seconds() {
+		t.Errorf("the gateway's delay is %v s, and routing took %v", delay, routed)
+	}
+	g.tap.Await(1, "ssetap_requests_total")
+	g.tap.Await(1, "ssetap_streams_total")
+	front.Expect(t, harness.Record{
 		"outcome": "complete", "output_frames": 2, "bytes": len(firstWord + lastWord), "route": "llm",
 		"labels": map[string]string{"selected_model": "large", "decision": "math", "response_path": "upstream"},
 	})
 }
 
-func TestACacheHitStaysApartFromGeneratedStreams(t *testing.T) {
+func TestTheRoutersOwnRepliesStayApartFromGeneratedStreams(t *testing.T) {
 	g := start(t, "")
-	g.chat(cachedPrompt, http.Header{}, cachedAnswer)
-	g.tap.Records(1)[0].Expect(t, harness.Record{"outcome": "complete", "frames": 3, "coalesced_frames": 2, "inter_frame_max_s": 0, "upstream": nil})
+	for i, path := range ownPaths {
+		g.chat(path, http.Header{}, cachedAnswer)
+		g.tap.Records(i + 1)[i].Expect(t, harness.Record{
+			"side": nil, "outcome": "complete", "frames": 3, "coalesced_frames": 2, "inter_frame_max_s": 0, "upstream": nil,
+		})
+	}
 	g.chat("new", http.Header{}, firstWord+lastWord)
-	for _, path := range []string{"cache", "upstream"} {
+	for _, path := range append(ownPaths, "upstream") {
 		g.tap.Await(1, "ssetap_streams_total", "outcome", "complete", "response_path", path)
 		g.tap.Await(3, "ssetap_frames_total", "response_path", path)
 	}
+	g.tap.Await(1, "ssetap_backend_streams_total")
+}
+
+func TestDamageThatTheRouterMakesShowsOnlyOnTheClientsSide(t *testing.T) {
+	g := start(t, "")
+	g.chat(garble, http.Header{}, "data: "+firstWord+lastWord)
+	client, backend := g.sides()
+	client.Expect(t, harness.Record{"malformed": harness.Record{"double_prefix": 1}})
+	backend.Expect(t, harness.Record{"malformed": harness.Record{}, "outcome": "complete"})
+}
+
+func TestAnErrorThatTheRouterHidesShowsOnTheBackendsSide(t *testing.T) {
+	g := start(t, "")
+	g.chat(hide, http.Header{}, firstWord+lastWord)
+	client, backend := g.sides()
+	client.Expect(t, harness.Record{"outcome": "complete"})
+	backend.Expect(t, harness.Record{"outcome": "error", "error_type": "overloaded"})
+	g.tap.Await(1, "ssetap_backend_streams_total", "outcome", "error")
+	g.tap.Await(0, "ssetap_streams_total", "outcome", "error")
+}
+
+func TestTheRoutersBadGatewayIsTheGatewaysError(t *testing.T) {
+	g := start(t, "")
+	g.chat(refuse, http.Header{}, "")
+	client, backend := g.sides()
+	client.Expect(t, harness.Record{"skipped": "http_error", "status": 502, "error_source": "gateway", "upstream": backend["upstream"]})
+	backend.Expect(t, harness.Record{"status": 200, "error_source": nil})
 }
 
 func TestTheRoutersOwnRequestsAreSkipped(t *testing.T) {
@@ -150,7 +207,7 @@ func TestTheRoutersOtherHeadersDoNotReachTheTap(t *testing.T) {
 	if g.chat("new", http.Header{"X-Vsr-Unlisted": {secret}}, firstWord+lastWord).Get("x-vsr-unlisted") != secret {
 		t.Fatal("the secret did not pass through Envoy")
 	}
-	if record := fmt.Sprint(g.tap.Records(1)[0]); strings.Contains(record, secret) {
+	if record := fmt.Sprint(g.tap.Records(2)); strings.Contains(record, secret) {
 		t.Errorf("the tap read it: %s", record)
 	}
 }

@@ -16,8 +16,16 @@ import (
 	"github.com/ssetap/ssetap/e2e/harness"
 )
 
+// The stand-in does what the prompt names. It answers one of ownPaths itself, with that as the response path.
 const (
-	cachedPrompt = "asked before"
+	garble = "garble"
+	hide   = "hide"
+	refuse = "refuse"
+)
+
+var ownPaths = []string{"cache", "fast_response", "looper"}
+
+const (
 	secret       = "not-for-the-tap"
 	cachedAnswer = `data: {"model":"small","choices":[{"index":0,"delta":{"content":"From"}}]}
 
@@ -29,7 +37,8 @@ data: [DONE]
 )
 
 // standIn treats Envoy as semantic-router does: it reads the whole request, takes time to pick a model,
-// answers from its cache or lets the request through, and has a stream's body sent to it piece by piece.
+// answers itself or lets the request through, and has a stream's body sent to it piece by piece. As the router can when
+// it translates, it also makes faults and hides them.
 type standIn struct {
 	decide <-chan struct{} // Routing lasts until this is closed.
 }
@@ -47,6 +56,7 @@ func (s standIn) start(t *testing.T) (port string) {
 }
 
 func (s standIn) Process(stream extproc.ExternalProcessor_ProcessServer) error {
+	var prompt string
 	for {
 		request, err := stream.Recv()
 		if err != nil {
@@ -62,10 +72,17 @@ func (s standIn) Process(stream extproc.ExternalProcessor_ProcessServer) error {
 			case <-stream.Context().Done():
 				return nil
 			}
-			if err := route(message.RequestBody.Body, &reply); err != nil {
+			if prompt, err = promptOf(message.RequestBody.Body); err != nil {
 				return err
 			}
+			route(prompt, &reply)
 		case *extproc.ProcessingRequest_ResponseHeaders:
+			if prompt == refuse {
+				reply.Response = &extproc.ProcessingResponse_ImmediateResponse{ImmediateResponse: &extproc.ImmediateResponse{
+					Status: &status.HttpStatus{Code: status.StatusCode_BadGateway},
+				}}
+				break
+			}
 			reply.Response = &extproc.ProcessingResponse_ResponseHeaders{ResponseHeaders: &extproc.HeadersResponse{
 				Response: &extproc.CommonResponse{HeaderMutation: set(
 					"x-vsr-selected-model", "large", "x-vsr-selected-decision", "math", "x-vsr-response-path", "upstream", "x-vsr-unlisted", secret)},
@@ -74,7 +91,11 @@ func (s standIn) Process(stream extproc.ExternalProcessor_ProcessServer) error {
 				reply.ModeOverride = &filter.ProcessingMode{ResponseBodyMode: filter.ProcessingMode_STREAMED}
 			}
 		case *extproc.ProcessingRequest_ResponseBody:
-			reply.Response = &extproc.ProcessingResponse_ResponseBody{ResponseBody: &extproc.BodyResponse{}}
+			reply.Response = &extproc.ProcessingResponse_ResponseBody{ResponseBody: &extproc.BodyResponse{
+				Response: &extproc.CommonResponse{BodyMutation: &extproc.BodyMutation{
+					Mutation: &extproc.BodyMutation_Body{Body: []byte(translate(prompt, string(message.ResponseBody.Body)))},
+				}},
+			}}
 		}
 		if err := stream.Send(&reply); err != nil {
 			return err
@@ -82,23 +103,34 @@ func (s standIn) Process(stream extproc.ExternalProcessor_ProcessServer) error {
 	}
 }
 
-func route(body []byte, reply *extproc.ProcessingResponse) error {
-	var asked struct{ Messages [1]struct{ Content string } }
-	if err := json.Unmarshal(body, &asked); err != nil {
-		return err
+func translate(prompt, chunk string) string {
+	switch prompt {
+	case garble:
+		return strings.Replace(chunk, firstWord, "data: "+firstWord, 1)
+	case hide:
+		return strings.Replace(chunk, failure, lastWord, 1)
 	}
-	if asked.Messages[0].Content == cachedPrompt {
+	return chunk
+}
+
+func promptOf(body []byte) (string, error) {
+	var asked struct{ Messages [1]struct{ Content string } }
+	err := json.Unmarshal(body, &asked)
+	return asked.Messages[0].Content, err
+}
+
+func route(prompt string, reply *extproc.ProcessingResponse) {
+	if slices.Contains(ownPaths, prompt) {
 		reply.Response = &extproc.ProcessingResponse_ImmediateResponse{ImmediateResponse: &extproc.ImmediateResponse{
 			Status:  &status.HttpStatus{Code: status.StatusCode_OK},
-			Headers: set("content-type", "text/event-stream", "x-vsr-selected-decision", "math", "x-vsr-response-path", "cache"),
+			Headers: set("content-type", "text/event-stream", "x-vsr-selected-decision", "math", "x-vsr-response-path", prompt),
 			Body:    []byte(cachedAnswer),
 		}}
-		return nil
+		return
 	}
 	reply.Response = &extproc.ProcessingResponse_RequestBody{RequestBody: &extproc.BodyResponse{
 		Response: &extproc.CommonResponse{HeaderMutation: set("x-selected-model", "large"), ClearRouteCache: true},
 	}}
-	return nil
 }
 
 func isEventStream(h *core.HeaderValue) bool {

@@ -1,7 +1,7 @@
-# ssetap observing ahead of semantic-router. envoy/envoy.yaml gives the reason for each of the tap's settings.
+# ssetap on both sides of semantic-router. envoy/envoy.yaml gives the reason for each of the tap's settings.
 #
 #   clients -> 127.0.0.1:8801 -> backend on 127.0.0.1:8000
-#                    |-> ssetap on 127.0.0.1:9702, run with ssetap.env
+#                    |-> ssetap on 127.0.0.1:9702, run with ssetap.env: once before the router, and once behind it
 #                    `-> semantic-router on 127.0.0.1:50051
 admin:
   address: {socket_address: {address: 127.0.0.1, port_value: 9701}}
@@ -79,6 +79,34 @@ static_resources:
               # The router changes the response's mode to STREAMED when it is a stream.
               allow_mode_override: true
               message_timeout: 300s
+          # Behind the router: the tap sees the backend's own bytes, and how long routing took.
+          - name: ssetap-backend
+            typed_config:
+              "@type": type.googleapis.com/envoy.extensions.filters.http.ext_proc.v3.ExternalProcessor
+              stat_prefix: ssetap_backend
+              grpc_service:
+                envoy_grpc: {cluster_name: ssetap}
+                # Without this the tap counts each request twice.
+                initial_metadata: [{key: x-ssetap-side, value: backend}]
+              observability_mode: true
+              failure_mode_allow: true
+              processing_mode:
+                response_body_mode: STREAMED
+                response_trailer_mode: SEND
+              request_attributes: [request.time, source.address, xds.route_name]
+              response_attributes: [request.time, source.address, xds.route_name, xds.cluster_name, upstream.address, response.code_details]
+              forward_rules:
+                allowed_headers:
+                  patterns:
+                  - exact: ":status"
+                  - exact: ":method"
+                  - exact: ":path"
+                  - exact: content-type
+                  - exact: content-encoding
+                  - exact: x-request-id
+                  - exact: traceparent
+                  - exact: tracestate
+                  - exact: x-vsr-looper-request
           - name: envoy.filters.http.router
             typed_config:
               "@type": type.googleapis.com/envoy.extensions.filters.http.router.v3.Router
