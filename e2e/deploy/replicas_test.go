@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -31,7 +32,7 @@ func TestReplacingOneOfThreeReplicas(t *testing.T) {
 	for name, signal := range map[string]os.Signal{"drained": nil, "terminated": syscall.SIGTERM, "killed": syscall.SIGKILL} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			f := startFleet(t)
+			f := startFleet(t, harness.Observing)
 			old, rest := f.taps[0], f.taps[1:]
 			f.send("/whole")()
 			f.prometheus.Await(wave, `sum(ssetap_streams_total{outcome="complete"})`)
@@ -72,22 +73,77 @@ func TestReplacingOneOfThreeReplicas(t *testing.T) {
 	}
 }
 
-// Envoy's access log reaches one replica, so only that one's share of the aborts has a cause.
-func TestSeveralReplicasCountEveryAbortButExplainFew(t *testing.T) {
-	f := startFleet(t)
-	var bodies []io.Closer
-	for range wave {
-		response, err := http.Get(f.envoy.URL + "/held")
+// Envoy's access log reaches one replica, which must tell the causes of the others' aborts too.
+func TestEveryCauseReachesTheMetricsAndTheRecords(t *testing.T) {
+	t.Parallel()
+	const each = 2 * wave
+	f := startFleet(t, harness.Observing)
+	var leaving []io.Closer
+	for _, path := range slices.Repeat([]string{"/held", "/reset"}, each) {
+		response, err := http.Get(f.envoy.URL + path)
 		harness.Must(t, err)
 		defer response.Body.Close()
-		bodies = append(bodies, response.Body)
+		if path == "/held" {
+			leaving = append(leaving, response.Body)
+		}
 	}
-	f.prometheus.Await(wave, `sum(ssetap_frames_total)`)
-	for _, body := range bodies {
+	f.prometheus.Await(2*each, `sum(ssetap_frames_total)`)
+	for _, body := range leaving {
 		body.Close()
 	}
-	f.prometheus.Await(wave, `sum(ssetap_aborts_total{cause=~"client_left|unknown"})`)
-	f.prometheus.Await(1, `count(ssetap_aborts_total{cause="client_left"} > 0)`)
+	f.prometheus.Await(2*each, `sum(ssetap_aborts_total)`)
+	for _, cause := range []string{"client_left", "upstream_reset"} {
+		f.prometheus.Await(each, fmt.Sprintf(`sum(ssetap_aborts_total{cause=%[1]q}) + sum(ssetap_logged_causes_total{cause=%[1]q,phase="stream"})`, cause))
+	}
+	f.prometheus.Await(3, `count(sum by (instance) (ssetap_aborts_total) > 0)`)
+
+	requests, lines := f.records()
+	causes := map[any]int{}
+	for _, r := range requests {
+		if line := lines[r["log_key"]]; line != nil {
+			line.Expect(t, harness.Record{"request_id": r["request_id"], "upstream": r["upstream"], "outcome": nil, "skipped": nil})
+			r = line
+		}
+		causes[r["abort_cause"]]++
+	}
+	if len(requests) != 2*each || len(lines) == 0 || causes["client_left"] != each || causes["upstream_reset"] != each {
+		t.Errorf("%d records and %d cause lines give the causes %v", len(requests), len(lines), causes)
+	}
+}
+
+// These are the settings that docs/envoy.md gives for several taps.
+func TestHashingKeepsTheLegsOfARedirectOnOneReplica(t *testing.T) {
+	t.Parallel()
+	f := startFleet(t, harness.Observing.
+		With(t, "timeout: 0s}", "timeout: 0s, internal_redirect_policy: {}}").
+		With(t, "grpc_service: {envoy_grpc: {cluster_name: ssetap}}\n              # Leave",
+			`grpc_service: {envoy_grpc: {cluster_name: ssetap}, initial_metadata: [{key: x-ssetap-request, value: "%REQ(x-request-id)%"}]}`+"\n              # Leave").
+		With(t, "    common_lb_config:", "    lb_policy: MAGLEV\n    common_lb_config:").
+		With(t, "        explicit_http_config:", "        hash_policy: [{header: {header_name: x-ssetap-request}}]\n        explicit_http_config:"))
+	f.send("/moved")()
+	f.send("/moved")()
+	f.prometheus.Await(2*wave, `sum(ssetap_streams_total{outcome="complete"})`)
+	f.prometheus.Await(2*wave, `sum(ssetap_requests_total)`)
+	f.prometheus.Await(3, `count(ssetap_requests_total > 0)`)
+	if requests, lines := f.records(); len(requests) != 2*wave || len(lines) > 0 {
+		t.Errorf("there are %d records and %d cause lines", len(requests), len(lines))
+	}
+}
+
+// records stops the taps. It returns the requests' records, and the cause lines by their key.
+func (f *fleet) records() (requests []harness.Record, lines map[any]harness.Record) {
+	lines = map[any]harness.Record{}
+	for _, tap := range f.taps {
+		tap.Stop()
+		for _, r := range tap.Records(0) {
+			if r["kind"] == "cause" {
+				lines[r["log_key"]] = r
+			} else {
+				requests = append(requests, r)
+			}
+		}
+	}
+	return requests, lines
 }
 
 // fleet is one Envoy with three taps, and a fourth that it does not know yet.
@@ -100,14 +156,21 @@ type fleet struct {
 	release    func() // Lets the backend finish the streams of /held.
 }
 
-func startFleet(t *testing.T) *fleet {
+func startFleet(t *testing.T, form harness.Form) *fleet {
 	released := make(chan struct{})
 	backend := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/moved" {
+			http.Redirect(w, r, "http://elsewhere/whole", http.StatusFound)
+			return
+		}
 		w.Header().Set("Content-Type", "text/event-stream")
 		fmt.Fprint(w, firstHalf)
 		w.(http.Flusher).Flush()
-		if r.URL.Path == "/held" {
+		switch r.URL.Path {
+		case "/held":
 			<-released
+		case "/reset":
+			panic(http.ErrAbortHandler)
 		}
 		fmt.Fprint(w, secondHalf)
 	}))
@@ -122,7 +185,7 @@ func startFleet(t *testing.T) *fleet {
 	}
 	f.writeMembers(f.taps[:3])
 	static := regexp.MustCompile(`(?s)load_assignment:\s+cluster_name: ssetap.*?port_value: 9702\}\}\}`).FindString(harness.Observing.Config)
-	form := harness.Observing.With(t, static, fmt.Sprintf(`type: EDS
+	form = form.With(t, static, fmt.Sprintf(`type: EDS
     eds_cluster_config: {eds_config: {path_config_source: {path: %q}}}
     ignore_health_on_host_removal: true`, f.members))
 	// Envoy's workers otherwise learn of a change up to a second after its statistics show it.
