@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -22,7 +21,7 @@ type inspectCommand struct {
 	JSON            bool            `help:"Print each stream's record on a line, instead of a report."`
 	Path            string          `placeholder:"/v1/..." help:"The request's path, which hints at the dialect."`
 	Method          string          `help:"The request's method. An MCP stream must answer a POST, but not a GET."`
-	IgnoreDefect    []record.Defect `placeholder:"KIND" help:"Exit with 0 in spite of this defect. Repeatable."`
+	IgnoreDefect    []record.Defect `placeholder:"KIND" help:"Leave this kind of defect out of the result. Repeatable."`
 	ContentEncoding string          `placeholder:"CODING" help:"How the body is compressed: gzip, deflate, br or zstd."`
 	ChunkBytes      int             `placeholder:"N" help:"Cut the body into chunks of this size."`
 	MaxFrameBytes   units.Size      `default:"16MiB" help:"The largest frame that is read whole."`
@@ -53,7 +52,7 @@ func (cmd *inspectCommand) Run(ctx context.Context, c console) error {
 	options := inspect.Options{
 		Method: strings.ToUpper(cmd.Method), Path: cmd.Path, ContentEncoding: cmd.ContentEncoding,
 		ChunkBytes: cmd.ChunkBytes, MaxFrameBytes: int(cmd.MaxFrameBytes), StallAfter: cmd.StallAfter,
-		Live: !isRegularFile(input),
+		IgnoreDefects: cmd.IgnoreDefect, Live: !isRegularFile(input),
 		Note: func(text string) { _, _ = fmt.Fprintln(c.log, "ssetap:", text) },
 	}
 	var verdict error
@@ -68,7 +67,7 @@ func (cmd *inspectCommand) Run(ctx context.Context, c console) error {
 			return err
 		}
 		separator = "\n"
-		if !cmd.passes(result.Record) {
+		if !result.Healthy() {
 			verdict = cli.ErrVerdict
 		}
 	}
@@ -88,15 +87,6 @@ func (cmd *inspectCommand) print(out io.Writer, separator string, result *inspec
 	}
 	_, err := fmt.Fprint(out, separator, heading, inspect.Report(&result.Record))
 	return err
-}
-
-// passes reports whether a stream is healthy but for the ignored defects.
-func (cmd *inspectCommand) passes(r record.Record) bool {
-	r.Defects = maps.Clone(r.Defects)
-	for _, kind := range cmd.IgnoreDefect {
-		delete(r.Defects, kind)
-	}
-	return r.Healthy()
 }
 
 func isRegularFile(input io.Reader) bool {

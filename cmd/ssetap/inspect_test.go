@@ -176,3 +176,39 @@ func TestInspectSaysWhenItReadsAPaste(t *testing.T) {
 		t.Errorf("status %d and %q", status, log)
 	}
 }
+
+func TestInspectFlagsThatChangeTheVerdict(t *testing.T) {
+	withID := func(id string) string { return strings.Replace(word, "{", `{"id":"`+id+`",`, 1) }
+	spliced := withID("a") + withID("b") + "data: [DONE]\n\n"
+	const progress = `data: {"jsonrpc":"2.0","method":"notifications/progress","params":{}}` + "\n\n"
+	for _, c := range []struct{ body, flags, want string }{
+		{spliced, "", "1 complete map[id_changed:1]"},
+		{spliced, "--ignore-defect sequence", "1 complete map[id_changed:1]"},
+		{spliced, "--ignore-defect sequence --ignore-defect id_changed", "0 complete map[]"},
+		{progress, "--method GET", "0 complete map[]"},
+		{progress, "--method post", "1 truncated map[]"},
+	} {
+		status, r := inspectJSON(t, nil, append(strings.Fields(c.flags), file(t, c.body))...)
+		defects, _ := r["defects"].(map[string]any)
+		got := fmt.Sprintf("%d %v %v", status, r["outcome"], defects)
+		if got != c.want {
+			t.Errorf("with %q: got %s, want %s", c.flags, got, c.want)
+		}
+	}
+}
+
+func TestInspectReadsBareBodiesThatAreNotSSE(t *testing.T) {
+	const candidate = `{"candidates":[{"content":{"parts":[{"text":"Hi"}]},"finishReason":"STOP"}]}`
+	const wav = "RIFF\xff\xff\xff\xffWAVEfmt \x10\x00\x00\x00\x01\x00\x01\x00\x40\x1f\x00\x00\x80\x3e\x00\x00" +
+		"\x02\x00\x10\x00data\xff\xff\xff\xff"
+	for dialect, body := range map[string]string{
+		"ollama":    `{"model":"m","message":{"content":"Hi"},"done":false}` + "\n" + `{"model":"m","done":true}` + "\n",
+		"gemini":    "[" + candidate + "]",
+		"raw_audio": wav + strings.Repeat("\x01", 1600),
+	} {
+		status, r := inspectJSON(t, nil, file(t, body))
+		if status != 0 || r["dialect"] != dialect {
+			t.Errorf("%s: status %d and %v", dialect, status, r)
+		}
+	}
+}

@@ -21,6 +21,7 @@ type Options struct {
 	ChunkBytes                    int // 0 keeps the chunks as they are read.
 	MaxFrameBytes                 int
 	StallAfter                    time.Duration
+	IgnoreDefects                 []record.Defect
 	// Live tells that bytes are read as they arrive, so that times mean something. They count from the call.
 	Live bool
 	// Note gets remarks on how the input was read.

@@ -61,6 +61,7 @@ func (j *judge) follow(response *capture.Response) (record.Record, error) {
 		Method: cmp.Or(j.Method, response.Method), Path: cmp.Or(j.Path, response.Path),
 		ContentType: response.ContentType, ContentEncoding: cmp.Or(j.ContentEncoding, response.ContentEncoding),
 		Headers: measure.Moment{At: response.HeadersAt}, MaxFrameBytes: j.MaxFrameBytes,
+		IgnoreDefects: j.IgnoreDefects,
 	}
 	if j.Live {
 		config.StallAfter = j.StallAfter
