@@ -231,7 +231,7 @@ func TestAnswersThatDoNotStream(t *testing.T) {
 		t.Errorf("embeddings: sent %+v, saw %+v", sent.Whole, seen)
 	}
 	sent, w = exchange(t, 6, "/v1/audio/speech", `{}`)
-	if sent.Outcome != refclient.NotStream || w.Header().Get("Content-Length") != "28844" {
-		t.Errorf("speech: sent %+v with %v", sent, w.Header())
+	if seen := seenIn(w); seen.Outcome != sent.Outcome || seen.AudioBytes != 28800 || sent.AudioBytes != 28800 {
+		t.Errorf("speech: sent %+v, saw %+v", sent, seen)
 	}
 }

@@ -33,12 +33,14 @@ var (
 
 	rawSpeechAPI = api{framing: &rawWAV, stream: streamRawSpeech, whole: func(a answer) whole {
 		length := min(time.Duration(a.tokens())*SpeechChunk, maxWholeAudio)
-		return whole{contentType: rawWAV.contentType, body: wav(length)}
+		return whole{contentType: rawWAV.contentType, body: wav(length), soundBytes: pcmBytes(length)}
 	}}
 )
 
+func pcmBytes(d time.Duration) int { return 2 * int(d*sampleRate/time.Second) }
+
 // silence returns raw PCM.
-func silence(d time.Duration) []byte { return make([]byte, 2*int(d*sampleRate/time.Second)) }
+func silence(d time.Duration) []byte { return make([]byte, pcmBytes(d)) }
 
 func wavHeader(soundBytes uint32) []byte {
 	const afterRIFF = 36 // The bytes of the header that its first length counts.

@@ -19,11 +19,12 @@ type whole struct {
 	contentType string
 	body        []byte
 	says        *refclient.Whole // It is nil for sound.
+	soundBytes  int
 }
 
 // wholeJSON returns the body with the usual account of it, which a caller may correct.
 func (a answer) wholeJSON(o object, finishReason string) whole {
-	return whole{"application/json", encode(o), &refclient.Whole{
+	return whole{contentType: "application/json", body: encode(o), says: &refclient.Whole{
 		Model: a.model(), FinishReason: finishReason,
 		InputTokens: inputTokens, OutputTokens: a.tokens(), ReasoningTokens: a.reasoningTokens(),
 	}}
@@ -46,6 +47,12 @@ func sendWhole(ctx context.Context, w http.ResponseWriter, api *api, r request, 
 	w.Header().Set("Content-Length", strconv.Itoa(len(whole.body)))
 	_, _ = w.Write(whole.body)
 	record.Whole = whole.says
+	if whole.says == nil {
+		// An observer behind a proxy cannot tell sound in one piece from a stream of one chunk.
+		record.Account = refclient.Account{
+			Outcome: refclient.Complete, Frames: 1, OutputFrames: 1, AudioBytes: whole.soundBytes,
+		}
+	}
 	return record
 }
 
