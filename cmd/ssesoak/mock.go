@@ -21,7 +21,7 @@ type mockFlags struct {
 	Fault      mock.Faults   `placeholder:"KIND=RATE" help:"Give this share of the requests a fault; repeatable. Kinds: ${faults}. Groups: mixed (split to idle_close), defects (tool_arguments to empty_answer) and all."`
 	Stall      time.Duration `default:"12s" help:"Length of the stall fault."`
 	AudioChunk time.Duration `default:"2s" help:"Sound in one vLLM-Omni audio frame."`
-	Seed       uint64        `default:"1" help:"Seed for jitter and faults."`
+	Seed       uint64        `default:"1" help:"Seed for jitter, faults and a run's workload."`
 	Upstream   string        `placeholder:"URL" help:"Forward this backend's events instead of making them up."`
 }
 
