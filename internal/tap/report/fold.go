@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ssetap/ssetap/internal/tap/triage"
 	"github.com/ssetap/ssetap/sse/record"
 )
 
@@ -99,8 +100,8 @@ func (f *fold) add(stored *record.Record) {
 		f.backends.add(sight(stored))
 	}
 	f.storedVerdicts = f.storedVerdicts || stored.SLO != ""
-	r := judge(stored, f.Objectives)
-	r.SLO = string(r.verdict)
+	r := triage.Assess(stored, f.Objectives)
+	r.SLO = string(r.Verdict)
 	if isBackend && !f.showsBackend || !f.chooses(stored) {
 		return
 	}
@@ -120,7 +121,7 @@ func (f *fold) add(stored *record.Record) {
 	}
 }
 
-func (f *fold) addToTime(r request, g *group) {
+func (f *fold) addToTime(r triage.Request, g *group) {
 	if f.first.IsZero() || r.StartedAt.Before(f.first) {
 		f.first = r.StartedAt
 	}

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ssetap/ssetap/internal/slo"
 	"github.com/ssetap/ssetap/internal/tap/inspect"
 	"github.com/ssetap/ssetap/internal/tap/triage"
 	"github.com/ssetap/ssetap/internal/units"
@@ -117,8 +116,8 @@ func writeRecord(out *strings.Builder, r *record.Record, backends *ledger) {
 }
 
 func describeState(stored *record.Record) string {
-	r := judge(stored, slo.Objectives{})
-	return fmt.Sprintf("%s (%s)", r.state, triage.Ending(stored, r.state, r.verdict))
+	r := triage.Assess(stored, nil)
+	return fmt.Sprintf("%s (%s)", r.State, r.Ending())
 }
 
 func describeGateway(client, backend sighting) string {

@@ -41,20 +41,8 @@ var measureTitles = [measures]string{
 	"TTFT", "gap", "TPOT", "duration", "abandoned wait", "buffered duration", "gateway delay",
 }
 
-// request is a record that has been judged.
-type request struct {
-	*record.Record
-	verdict slo.Result
-	state   triage.State
-}
-
-func judge(r *record.Record, objectives slo.Objectives) request {
-	verdict := triage.Verdict(r, objectives)
-	return request{r, verdict, triage.Of(r, verdict)}
-}
-
-// times calls add for each time of the request that describes a model.
-func (r request) times(add func(measure, float64)) {
+// eachTime calls add for each time of the request that describes a model.
+func eachTime(r triage.Request, add func(measure, float64)) {
 	if !triage.HasModelTimes(r.Record) {
 		return
 	}
@@ -109,15 +97,15 @@ type tally struct {
 	sides   Sides
 }
 
-func (t *tally) add(r request) {
-	t.states[r.state]++
-	r.times(func(m measure, value float64) { t.times[m].add(value) })
+func (t *tally) add(r triage.Request) {
+	t.states[r.State]++
+	eachTime(r, func(m measure, value float64) { t.times[m].add(value) })
 	t.counts.add(r.Record)
-	if r.verdict != slo.NotJudged {
-		t.addResults(r.verdict, 1)
+	if r.Verdict != slo.NotJudged {
+		t.addResults(r.Verdict, 1)
 	}
-	if r.state.IsTrouble() {
-		name := triage.Ending(r.Record, r.state, r.verdict)
+	if r.State.IsTrouble() {
+		name := r.Ending()
 		t.addEnding(Ending{Name: name, Count: 1, Latest: r.RequestID, latestAt: r.StartedAt})
 	}
 }

@@ -1,6 +1,10 @@
 package report
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/ssetap/ssetap/internal/tap/triage"
+)
 
 // maxSlots limits the steps of a plot over time.
 const maxSlots = 96
@@ -26,7 +30,7 @@ type troubleCount struct{ trouble, all int32 }
 
 func newTimeline() *timeline { return &timeline{width: slotWidths[0], slots: map[int64]*slot{}} }
 
-func (t *timeline) add(r request, g *group, inTotal bool) {
+func (t *timeline) add(r triage.Request, g *group, inTotal bool) {
 	// A clock that was never set must not make the numbers of slots negative.
 	at := max(0, r.StartedAt.Unix())
 	if len(t.slots) == 0 {
@@ -38,13 +42,13 @@ func (t *timeline) add(r request, g *group, inTotal bool) {
 	}
 	s := t.slot(at / t.width)
 	count := troubleCount{all: 1}
-	if r.state.IsTrouble() {
+	if r.State.IsTrouble() {
 		count.trouble = 1
 	}
 	s.addToGroup(g, count)
 	if inTotal {
-		s.states[r.state]++
-		r.times(func(m measure, value float64) { s.times[m].add(value) })
+		s.states[r.State]++
+		eachTime(r, func(m measure, value float64) { s.times[m].add(value) })
 	}
 }
 

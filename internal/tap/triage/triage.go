@@ -22,7 +22,7 @@ type State uint8
 const (
 	Failed  State = iota // It ended badly, and not by its client's choice.
 	Damaged              // It had a malformed frame or a defect.
-	Slow                 // It missed a limit.
+	Slow                 // It missed a limit, or stalled where there are none.
 	GaveUp               // Its client left after a long silence, though no limit had passed.
 	OK                   // It ended well.
 	Left                 // Its client left sooner.
@@ -39,16 +39,29 @@ func (s State) String() string { return stateNames[s] }
 // IsTrouble reports whether a user suffered.
 func (s State) IsTrouble() bool { return s < OK }
 
-// Verdict judges a request by the objectives. Without any, the verdict that the tap stored stands, if there is one.
-func Verdict(r *record.Record, objectives slo.Objectives) slo.Result {
-	if len(objectives) == 0 && r.SLO != "" {
-		return slo.Result(r.SLO)
-	}
-	return objectives.Judge(r)
+// Request is a record that has been judged.
+type Request struct {
+	*record.Record
+	Verdict slo.Result
+	State   State
 }
 
-// Of returns a request's state. A feed that breaks is trouble too, although objectives do not judge it.
-func Of(r *record.Record, verdict slo.Result) State {
+// Assess judges a request by the objectives. Without any, the verdict that the tap stored stands, if there is one.
+func Assess(r *record.Record, objectives slo.Objectives) Request {
+	verdict := slo.Result(r.SLO)
+	if len(objectives) > 0 || verdict == slo.NotJudged {
+		verdict = objectives.Judge(r)
+	}
+	state := stateOf(r, verdict)
+	// Where no objective says what is slow, the operator's --stall-after does.
+	if state == OK && r.Stalls > 0 && !r.IsFeed() && len(objectives) == 0 && r.SLO == "" {
+		state = Slow
+	}
+	return Request{r, verdict, state}
+}
+
+// stateOf takes a feed that breaks for trouble too, although objectives do not judge it.
+func stateOf(r *record.Record, verdict slo.Result) State {
 	switch {
 	case r.NotModel && r.Outcome == "":
 		return Other
@@ -56,7 +69,7 @@ func Of(r *record.Record, verdict slo.Result) State {
 		return Failed
 	case r.Damaged():
 		return Damaged
-	case verdict != slo.Met && verdict != slo.NotJudged:
+	case missedLimit(verdict):
 		return Slow
 	case slo.ClientLeft(r) && !r.IsFeed() && lastSilence(r) >= Patience:
 		return GaveUp
@@ -68,6 +81,9 @@ func Of(r *record.Record, verdict slo.Result) State {
 	return Other
 }
 
+// missedLimit is asked only of a request that neither failed nor was damaged.
+func missedLimit(verdict slo.Result) bool { return verdict != slo.Met && verdict != slo.NotJudged }
+
 // lastSilence returns how long a request that was cut off had been without output.
 func lastSilence(r *record.Record) float64 {
 	if r.OutputFrames > 0 {
@@ -78,17 +94,19 @@ func lastSilence(r *record.Record) float64 {
 }
 
 // Ending says in a few words, which are the record's own, why a request is in its state.
-func Ending(r *record.Record, state State, verdict slo.Result) string {
+func (r Request) Ending() string {
 	switch {
-	case state == Damaged:
-		return "damaged: " + firstDamage(r)
-	case state == Slow && slo.ClientLeft(r):
-		return "client_left, missed " + string(verdict)
-	case state == Slow:
-		return "missed " + string(verdict)
-	case state == GaveUp && r.OutputFrames > 0:
+	case r.State == Damaged:
+		return "damaged: " + firstDamage(r.Record)
+	case r.State == Slow && !missedLimit(r.Verdict):
+		return "stalled"
+	case r.State == Slow && slo.ClientLeft(r.Record):
+		return "client_left, missed " + string(r.Verdict)
+	case r.State == Slow:
+		return "missed " + string(r.Verdict)
+	case r.State == GaveUp && r.OutputFrames > 0:
 		return "client_left in a stall"
-	case state == GaveUp:
+	case r.State == GaveUp:
 		return "client_left before any output"
 	}
 	ending := cmp.Or(string(r.Outcome), string(r.Skipped))

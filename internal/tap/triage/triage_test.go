@@ -20,6 +20,8 @@ func TestStateAndEnding(t *testing.T) {
 		`"skipped":"http_error","status":401`:                                                        "other, http_error 401",
 		`"skipped":"http_error","status":500,"not_model":true`:                                       "other, http_error 500",
 		`"skipped":"not_stream","status":200,"duration_s":1`:                                         "ok, not_stream",
+		`"outcome":"complete","stalls":1`:                                                            "slow, stalled",
+		`"outcome":"complete","stalls":1,"slo":"met"`:                                                "ok, complete",
 		`"skipped":"capacity"`:                                                                       "other, capacity",
 		left + `,"final_silence_s":0.1`:                                                              "left, aborted: client_left",
 		left + `,"final_silence_s":11`:                                                               "gave_up, client_left in a stall",
@@ -32,9 +34,8 @@ func TestStateAndEnding(t *testing.T) {
 		if err := json.Unmarshal([]byte("{"+fields+"}"), &r); err != nil {
 			t.Fatal(err)
 		}
-		verdict := Verdict(&r, nil)
-		state := Of(&r, verdict)
-		if got := fmt.Sprintf("%s, %s", state, Ending(&r, state, verdict)); got != want {
+		judged := Assess(&r, nil)
+		if got := fmt.Sprintf("%s, %s", judged.State, judged.Ending()); got != want {
 			t.Errorf("%s: got %q, want %q", fields, got, want)
 		}
 	}
