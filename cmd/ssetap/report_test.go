@@ -4,10 +4,6 @@ import (
 	"os"
 	"strings"
 	"testing"
-
-	"github.com/alecthomas/kong"
-
-	"github.com/ssetap/ssetap/internal/cli"
 )
 
 func TestReportCommand(t *testing.T) {
@@ -42,8 +38,7 @@ func TestReportCommand(t *testing.T) {
 		{"a.jsonl --request a --html page.html", 2, "can't be used together"},
 	} {
 		var out strings.Builder
-		c := console{strings.NewReader(line), &out, &out}
-		status := cli.Run(t.Context(), &reportCommand{}, strings.Fields(test.args), &out, &out, kong.Bind(c))
+		status := run(t.Context(), strings.Fields("report "+test.args), console{strings.NewReader(line), &out, &out})
 		if status != test.status || !strings.Contains(out.String(), test.want) {
 			t.Errorf("%s: status %d, want %d and %q in:\n%s", test.args, status, test.status, test.want, &out)
 		}

@@ -2,57 +2,73 @@ package livepage
 
 import (
 	"cmp"
+	"maps"
 	"slices"
+	"time"
 
 	"github.com/ssetap/ssetap/internal/tap/telemetry"
-	"github.com/ssetap/ssetap/sse/record"
+	"github.com/ssetap/ssetap/internal/units"
 )
 
-// maxOpenShown limits the table of open requests to those that have been silent longest.
-const maxOpenShown = 20
+const (
+	// maxOpenShown limits the list of open requests to those that have been silent longest.
+	maxOpenShown = 20
+	// maxChoices limits the models, and the replicas, that a filter offers to those seen last.
+	maxChoices = 200
+	// longWait is the wait for headers from which the page no longer calls the traffic healthy.
+	longWait = 10 * time.Second
+)
 
-// view is what the page's script reads. Unlike a record, it is no public format. Times are in seconds.
+// view is what the page's script reads. Unlike a record, it is no public format.
 type view struct {
-	Waiting int         `json:"waiting"`
-	Open    int         `json:"open"`
-	Stalled int         `json:"stalled"`
-	Ended   int64       `json:"ended"`
-	Silent  []openView  `json:"silent"`
-	Recent  []endedView `json:"recent"`
+	Waiting int        `json:"waiting"`
+	Open    int        `json:"open"`
+	Stalled int        `json:"stalled"`
+	Ended   int64      `json:"ended"`
+	Health  healthView `json:"health"`
+	// WaitingLong counts those of Waiting that have waited for longWait.
+	WaitingLong int `json:"waiting_long"`
+
+	// Silent lists the first of OpenMatches open requests that match the query.
+	Silent      []openView `json:"silent"`
+	OpenMatches int        `json:"open_matches"`
+
+	// Order has the serials of the ended requests to show, and Cards those of them that the page lacks.
+	Order   []int64 `json:"order"`
+	Cards   []card  `json:"cards"`
+	Matches int     `json:"matches"`
+	Kept    int     `json:"kept"`
+	// More reports that a higher limit would show more.
+	More bool `json:"more"`
+
+	Models   []string `json:"models"`
+	Replicas []string `json:"replicas"`
 }
 
 type openView struct {
-	State     string  `json:"state"`
-	RequestID string  `json:"request_id"`
-	Route     string  `json:"route"`
-	Model     string  `json:"model"`
-	Upstream  string  `json:"upstream"`
-	Frames    int64   `json:"frames"`
-	Age       float64 `json:"age"`
-	Silence   float64 `json:"silence"`
+	State     string `json:"state"`
+	RequestID string `json:"request_id"`
+	Route     string `json:"route"`
+	Model     string `json:"model"`
+	Upstream  string `json:"upstream"`
+	Frames    int64  `json:"frames"`
+	Age       string `json:"age"`
+	Silence   string `json:"silence"`
 }
 
-type endedView struct {
-	Serial int64         `json:"serial"`
-	Kind   string        `json:"kind"`
-	Record record.Record `json:"record"`
-	Length float64       `json:"length"`
-	Runs   []runView     `json:"runs"`
-	Damage []float64     `json:"damage"` // When each piece of evidence arrived.
+func (h *history) view(q query, open []telemetry.Open, now time.Time) view {
+	entries := h.all()
+	v := view{
+		Ended: h.clients.added.Load(), Health: h.health(open, now), Kept: len(entries),
+		Silent: []openView{}, Order: []int64{}, Cards: []card{},
+	}
+	v.addOpen(&q, open)
+	v.addEnded(&q, entries)
+	v.addChoices(open, entries)
+	return v
 }
 
-type runView struct {
-	From      float64 `json:"from"`
-	To        float64 `json:"to"`
-	Frames    int32   `json:"frames"`
-	Output    bool    `json:"output"`
-	Malformed bool    `json:"malformed"`
-}
-
-var kindNames = [kinds]string{damaged: "damaged", refused: "refused", slow: "slow", healthy: "healthy"}
-
-func (p *Page) view(open []telemetry.Open) view {
-	v := view{Silent: []openView{}, Recent: []endedView{}}
+func (v *view) addOpen(q *query, open []telemetry.Open) {
 	slices.SortFunc(open, func(a, b telemetry.Open) int { return cmp.Compare(b.Age-b.Since, a.Age-a.Since) })
 	for _, o := range open {
 		state := "open"
@@ -60,38 +76,60 @@ func (p *Page) view(open []telemetry.Open) view {
 		case o.Waiting:
 			state = "waiting"
 			v.Waiting++
+			if o.Age >= longWait {
+				v.WaitingLong++
+			}
 		case o.Stalled:
 			state = "stalled"
 			v.Stalled++
-			fallthrough
+			v.Open++
 		default:
 			v.Open++
 		}
+		if !q.matchesOpen(&o) {
+			continue
+		}
+		v.OpenMatches++
 		if len(v.Silent) < maxOpenShown {
-			v.Silent = append(v.Silent, openView{state, o.RequestID, o.Route, o.Model, o.Upstream, o.Frames, o.Age.Seconds(), (o.Age - o.Since).Seconds()})
+			age, silence := units.Seconds(o.Age.Seconds()), units.Seconds((o.Age - o.Since).Seconds())
+			shown := openView{state, o.RequestID, o.Route, o.Model, o.Upstream, o.Frames, age, silence}
+			v.Silent = append(v.Silent, shown)
 		}
 	}
+}
 
-	p.mu.Lock()
-	recent := p.recent // What these slices hold is never overwritten.
-	v.Ended = p.serial
-	p.mu.Unlock()
-	for k, list := range recent {
-		for _, e := range list {
-			v.Recent = append(v.Recent, e.view(kindNames[k]))
+func (v *view) addEnded(q *query, entries []*entry) {
+	chosen := q.choose(entries)
+	v.Matches = len(chosen)
+	v.More = q.limit < min(len(chosen), maxCards)
+	for _, e := range chosen[:min(len(chosen), q.limit)] {
+		v.Order = append(v.Order, e.serial)
+		if !q.have[e.serial] {
+			v.Cards = append(v.Cards, e.card())
 		}
 	}
-	slices.SortFunc(v.Recent, func(a, b endedView) int { return cmp.Compare(b.Serial, a.Serial) })
-	return v
 }
 
-func (e ended) view(kind string) endedView {
-	v := endedView{Serial: e.serial, Kind: kind, Record: e.result.Record, Length: e.length.Seconds(), Runs: []runView{}, Damage: []float64{}}
-	for _, run := range e.result.Timeline {
-		v.Runs = append(v.Runs, runView{run.From.Seconds(), run.To.Seconds(), run.Frames, run.Output, run.Malformed > 0})
+func (v *view) addChoices(open []telemetry.Open, entries []*entry) {
+	models, replicas := choices{}, choices{}
+	for _, o := range open {
+		models.add(o.Model)
+		replicas.add(o.Upstream)
 	}
-	for _, at := range e.result.EvidenceAt {
-		v.Damage = append(v.Damage, at.Seconds())
+	for _, e := range entries {
+		models.add(e.Model)
+		replicas.add(e.Upstream)
 	}
-	return v
+	v.Models, v.Replicas = models.sorted(), replicas.sorted()
 }
+
+// choices are the values that a filter offers.
+type choices map[string]bool
+
+func (c choices) add(value string) {
+	if value != "" && len(c) < maxChoices {
+		c[value] = true
+	}
+}
+
+func (c choices) sorted() []string { return append([]string{}, slices.Sorted(maps.Keys(c))...) }

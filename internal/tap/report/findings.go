@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ssetap/ssetap/internal/slo"
+	"github.com/ssetap/ssetap/internal/tap/triage"
 	"github.com/ssetap/ssetap/internal/units"
 )
 
@@ -151,6 +152,7 @@ func (r *Report) extras() finding {
 			parts = append(parts, fmt.Sprintf(format, number(count)))
 		}
 	}
+	add(r.Total.States[triage.Other.String()], "%s were the client's own error, not a model's, or not observed")
 	add(r.Total.Bursts, "%s came in a burst, as through a proxy that buffers")
 	add(r.Total.Buffered, "%s did not stream")
 	add(r.Total.RouterReplies, "%s came from the router itself and are left out of the times")

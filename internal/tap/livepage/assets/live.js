@@ -1,140 +1,127 @@
 // @ts-check
-// Everything from the tap goes into the page as text nodes, never as markup.
+// Asks the tap once a second, and shows its answer unless the page is held.
+import {knownSerials, learnCards, showCards} from "./cards.js";
+import {byID, element, number, setText} from "./dom.js";
+import {filters, offer, watchFilters} from "./filters.js";
+import {showHealth, showVerdict} from "./health.js";
+import {hasSelection, holdReason, isPaused} from "./hold.js";
 
 /**
- * @typedef {{from: number, to: number, frames: number, output: boolean, malformed: boolean}} Run
- * @typedef {{reason: string, frame: number, offset: number, bytes: number, chunk_boundaries: number[], shape: string}} Evidence
- * @typedef {{serial: number, kind: string, record: Record<string, any>, length: number, runs: Run[], damage: number[]}} Ended
- * @typedef {{state: string, request_id: string, route: string, model: string, upstream: string, frames: number, age: number, silence: number}} Open
- * @typedef {{waiting: number, open: number, stalled: number, ended: number, silent: Open[], recent: Ended[]}} View
+ * @typedef {{state: string, request_id: string, route: string, model: string, upstream: string, frames: number,
+ *   age: string, silence: string}} Open
+ * @typedef {{waiting: number, waiting_long: number, open: number, stalled: number, ended: number,
+ *   health: import("./health.js").Health,
+ *   silent: Open[], open_matches: number, order: number[], cards: import("./cards.js").Card[], matches: number,
+ *   kept: number, more: boolean, models: string[], replicas: string[]}} View
  */
 
-const refreshMillis = 1000;
-const longSilenceSeconds = 0.5;
+const refreshMillis = 1000, timeoutMillis = 5000;
+const header = /** @type {HTMLElement} */ (document.querySelector("header"));
 
-/** @type {(id: string) => HTMLElement} */
-const byID = id => /** @type {HTMLElement} */ (document.getElementById(id));
-
-/** @type {(tag: string, className: string, ...children: (Node | string)[]) => HTMLElement} */
-function element(tag, className, ...children) {
-  const made = Object.assign(document.createElement(tag), {className});
-  made.append(...children);
-  return made;
-}
-
-/** @type {(tag: string, attributes: Record<string, string | number>, title?: string) => SVGElement} */
-function shape(tag, attributes, title) {
-  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, String(value));
-  if (title) made.appendChild(shape("title", {})).append(title);
-  return made;
-}
-
-/** @type {(seconds: number) => string} */
-const span = seconds => seconds < 1 ? `${Math.round(seconds * 1000)} ms` : `${seconds.toFixed(seconds < 10 ? 2 : 1)} s`;
+/** How many ended requests to ask for, or 0 for the tap's default. */
+let limit = 0;
+/** Whether the reader has asked for something else, which is then shown even in a page that is held. */
+let asked = true;
+/** Counts the requests to the tap, so that the answer to an outdated one is dropped. */
+let turn = 0;
+let timer = 0;
+let lastAnswer = new Date();
 
 /** @type {(open: Open) => HTMLElement} */
 function openRow(open) {
   return element("tr", "",
     element("td", "", element("span", `chip ${open.state}`, open.state)),
-    ...[open.model, open.route, open.upstream, open.request_id].map(text => element("td", "", text)),
-    ...[String(open.frames), span(open.age), span(open.silence)].map(text => element("td", "number", text)));
+    element("td", "number silence", open.silence),
+    element("td", "request", element("code", "id", open.request_id)),
+    ...[open.model, open.route, open.upstream].map(text => element("td", "place", text)),
+    ...[number(open.frames), open.age].map(text => element("td", "number detail", text)));
 }
 
-/** @type {(ended: Ended) => HTMLElement} */
-function timeline({record, length, runs, damage}) {
-  const svg = shape("svg", {role: "img", "aria-label": `${record.frames} frames over ${span(length)}`});
-  /** @type {(seconds: number) => string} */
-  const x = seconds => `${100 * seconds / (length || 1)}%`;
-  /** @type {(kind: string, from: number, to: number, title: string) => void} */
-  const band = (kind, from, to, title) => svg.append(shape("rect", {class: kind, x: x(from), width: x(Math.max(0, to - from)), height: "100%"}, title));
-  /** @type {(kind: string, at: number, title: string) => void} */
-  const tick = (kind, at, title) => svg.append(shape("line", {class: kind, x1: x(at), x2: x(at), y1: 0, y2: "100%"}, title));
-
-  let last = record.headers_s ?? record.wait_s ?? 0;
-  band("headers", 0, last, `waited ${span(last)} for headers`);
-  for (const {from, to} of [...runs, {from: length, to: length}]) {
-    if (from - last >= longSilenceSeconds) band("gap", last, from, `silent for ${span(from - last)}`);
-    last = to;
-  }
-  for (const run of runs) {
-    const kind = run.malformed ? "malformed" : run.output ? "output" : "other";
-    if (run.frames > 1) band(kind, run.from, run.to, `${run.frames} frames from ${span(run.from)} to ${span(run.to)}`);
-    tick(kind, run.from, `frame at ${span(run.from)}`);
-  }
-  for (const at of damage) tick("malformed", at, `damage at ${span(at)}`);
-  return element("div", "timeline", svg, element("span", "axis", span(length)));
+/** @type {(view: View) => void} */
+function showHeader(view) {
+  showVerdict(view);
+  for (const name of /** @type {const} */ (["waiting", "open", "stalled", "ended"])) setText(name, number(view[name]));
+  byID("stalled").classList.toggle("warn", view.stalled > 0);
 }
 
-/** @type {(found: Evidence) => HTMLElement} */
-function evidence(found) {
-  const cuts = found.chunk_boundaries.filter(at => at > 0 && at < found.bytes);
-  return element("div", "evidence",
-    element("b", "", found.reason), ` in frame ${found.frame}, at byte ${found.offset}`,
-    cuts.length ? `; chunks split it at ${cuts.join(", ")}` : "",
-    found.shape ? element("pre", "", found.shape) : "");
-}
+/** @type {(view: View) => void} */
+function showLists(view) {
+  byID("silent").replaceChildren(...view.silent.map(openRow));
+  const cut = view.silent.length < view.open_matches;
+  setText("open-note", cut ? `the ${view.silent.length} of ${number(view.open_matches)} silent longest` : "longest silence first");
+  setText("no-open", view.waiting + view.open ? "No open request matches." : "No request is open.");
+  byID("no-open").hidden = view.silent.length > 0;
+  byID("open-list").classList.toggle("folded", view.silent.length === 0 && filters().size > 0);
 
-/** @type {(ended: Ended) => string} */
-function verdict({record, kind}) {
-  const detail = record.skipped === "http_error" ? record.status : record.abort_cause ?? record.error_type;
-  if (record.outcome !== "complete") return (record.outcome ?? record.skipped) + (detail ? `: ${detail}` : "");
-  return kind === "damaged" ? "malformed" : record.stalls ? "stalled" : kind;
+  showCards();
+  const notable = filters().has("state") || filters().has("find") ? "" : ": in trouble, 1 s or slower, and the latest";
+  setText("ended-note", view.kept ? `${number(view.matches)} of ${number(view.kept)} kept${notable}` : "");
+  setText("no-recent", view.kept ? "No request that this tap has kept matches." : "No request has ended yet.");
+  byID("no-recent").hidden = view.order.length > 0;
+  byID("more").hidden = !view.more;
 }
-
-/** @type {(ended: Ended) => HTMLElement} */
-function card(ended) {
-  const {record} = ended;
-  /** @type {[string, number | undefined][]} */
-  const times = [["waited", record.wait_s], ["first output", record.first_output_s], ["longest gap", record.inter_frame_max_s], ["tap paused", record.tap_pause_s]];
-  const facts = times.flatMap(([name, seconds]) => seconds === undefined ? [] : [[name, span(seconds)]]);
-  if (record.frames) facts.push(["frames", String(record.frames)]);
-  const where = [new Date(record.started_at).toLocaleTimeString(), record.route, record.upstream, ...Object.values(record.labels ?? {}), record.request_id];
-  return element("article", "",
-    element("div", "title",
-      element("span", `chip ${ended.kind}`, verdict(ended)),
-      element("b", "model", record.model ?? ""),
-      element("span", "where", where.filter(Boolean).join(" · ")),
-      element("span", "facts", ...facts.map(([name, value]) => element("span", "", name, element("b", "", value))))),
-    timeline(ended),
-    ...(record.evidence ?? []).map(evidence));
-}
-
-/** The cards in the page. They stay in place, so that text selected in one stays selected. @type {Map<string, HTMLElement>} */
-let cards = new Map();
 
 /** @type {(view: View) => void} */
 function show(view) {
-  for (const name of /** @type {const} */ (["waiting", "open", "stalled", "ended"])) {
-    byID(name).textContent = String(view[name]);
-    byID(name).classList.toggle("some", view[name] > 0);
+  learnCards(view.order, view.cards);
+  offer("model", view.models);
+  offer("replica", view.replicas);
+  const held = holdReason();
+  if (!hasSelection(header)) setText("held", held);
+  if (asked || !isPaused() && !hasSelection(header)) showHeader(view);
+  if (asked || !held) {
+    showHealth(view.health);
+    showLists(view);
   }
-  byID("silent").replaceChildren(...view.silent.map(openRow));
-  byID("open-note").textContent = view.silent.length < view.waiting + view.open ? `the ${view.silent.length} that have been silent longest` : "";
-  byID("no-open").hidden = view.silent.length > 0;
-  byID("no-recent").hidden = view.recent.length > 0;
-
-  const before = cards;
-  cards = new Map();
-  for (const ended of view.recent.toReversed()) {
-    const key = `${ended.serial} ${ended.record.started_at}`;
-    cards.set(key, before.get(key) ?? byID("recent").insertBefore(card(ended), byID("recent").firstChild));
-  }
-  for (const [key, old] of before) if (!cards.has(key)) old.remove();
+  asked = false;
 }
 
-/** @returns {Promise<void>} */
-async function refresh() {
-  const paused = /** @type {HTMLInputElement} */ (byID("pause")).checked;
+/** @type {(answered: boolean) => void} */
+function showContact(answered) {
+  if (answered) lastAnswer = new Date();
+  setText("status", answered ? "" : `ssetap does not answer. The last contact was at ${lastAnswer.toLocaleTimeString()}.`);
+  document.body.classList.toggle("lost", !answered);
+  if (!answered) document.title = "No contact · ssetap";
+}
+
+/** Returns null if the tap did not answer. @type {() => Promise<View | null>} */
+async function fetchView() {
+  const query = filters();
+  query.set("have", knownSerials().join(" "));
+  if (limit) query.set("limit", String(limit));
   try {
-    if (!paused && !document.hidden) {
-      show(await (await fetch("live.json", {signal: AbortSignal.timeout(5000)})).json());
-      byID("status").textContent = "";
-    }
+    const response = await fetch(`live.json?${query}`, {signal: AbortSignal.timeout(timeoutMillis)});
+    return response.ok ? await response.json() : null;
   } catch {
-    byID("status").textContent = "ssetap does not answer. This is what it last showed.";
+    return null;
   }
-  setTimeout(refresh, refreshMillis);
 }
 
+/** It asks even while the page is paused, to notice if the tap is gone. @returns {Promise<void>} */
+async function refresh() {
+  clearTimeout(timer);
+  const mine = ++turn;
+  if (document.hidden) {
+    // The title must not go on giving a verdict that nothing keeps true.
+    document.title = "ssetap";
+    return;
+  }
+  const view = await fetchView();
+  if (mine !== turn) return;
+  timer = setTimeout(refresh, refreshMillis);
+  showContact(view !== null);
+  if (view) show(view);
+}
+
+/** @type {(cards: number) => void} */
+function askFor(cards) {
+  limit = cards;
+  asked = true;
+  refresh();
+}
+
+watchFilters(() => askFor(0));
+byID("more").addEventListener("click", () => askFor(2 * byID("recent").childElementCount));
+byID("pause").addEventListener("change", refresh);
+document.addEventListener("visibilitychange", refresh);
 refresh();
