@@ -129,8 +129,9 @@ func TestInspectJudgesEachStreamOfAnArchive(t *testing.T) {
 		{harOf(good, others, good), "complete complete", "passed over 4 other responses (1 with an HTTP error)", 0},
 		{harOf(cut, good), "truncated complete", "", 1},
 		{harOf(unsaved, cut), "truncated", "POST /unsaved: the response was saved without its body", 2},
-		{harOf(others), "", "no streamed response", 2},
-		{harOf(), "", "no streamed response", 2},
+		{harOf(others), "", "no stream to judge", 2},
+		{harOf(harEntry("/pull", 200, "application/x-ndjson", "{}\n"), good), "complete", "ssetap does not read", 0},
+		{harOf(), "", "no stream to judge", 2},
 	} {
 		status, out, log := ssetap(t.Context(), strings.NewReader(c.archive), "inspect", "--json", "-")
 		var outcomes []string

@@ -60,7 +60,7 @@ func Read(ctx context.Context, input io.Reader, o Options) iter.Seq2[*Result, er
 			}
 			result, err := j.judge(response)
 			if opened.Kind != capture.Single && !isStream(response, result) {
-				others.add(result, err)
+				others.add(response, result, err)
 				continue
 			}
 			streams++
@@ -73,7 +73,7 @@ func Read(ctx context.Context, input io.Reader, o Options) iter.Seq2[*Result, er
 		case streams == 0 && opened.Kind == capture.Verbose:
 			yield(others.last, named(others.last, others.lastErr))
 		case streams == 0:
-			yield(nil, fmt.Errorf("the file holds no streamed response, and %s", &others))
+			yield(nil, fmt.Errorf("the file holds no stream to judge, and %s", &others))
 		case others.count > 0:
 			o.Note("passed over " + others.String())
 		}
@@ -96,18 +96,20 @@ func named(result *Result, err error) error {
 	return fmt.Errorf("%s: %w", result.Request(), err)
 }
 
-// tally counts the responses that are not streams.
+// tally counts the responses that get no result.
 type tally struct {
-	count, failed int
-	last          *Result
-	lastErr       error
+	count, failed, unknownFormat int
+	last                         *Result
+	lastErr                      error
 }
 
-func (t *tally) add(result *Result, err error) {
+func (t *tally) add(response *capture.Response, result *Result, err error) {
 	t.count++
 	t.last, t.lastErr = result, err
 	if result.Skipped == record.HTTPError {
 		t.failed++
+	} else if response.LabelledAsStream() {
+		t.unknownFormat++
 	}
 }
 
@@ -118,6 +120,9 @@ func (t *tally) String() string {
 	}
 	if t.failed > 0 {
 		text += fmt.Sprintf(" (%d with an HTTP error)", t.failed)
+	}
+	if t.unknownFormat > 0 {
+		text += fmt.Sprintf(" (%d streamed in a format that ssetap does not read)", t.unknownFormat)
 	}
 	return text
 }

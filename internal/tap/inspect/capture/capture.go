@@ -76,7 +76,7 @@ func Open(input io.Reader, clock func() time.Duration) Capture {
 	return Capture{Kind: Single, Removed: removed, Responses: single}
 }
 
-var streamType = regexp.MustCompile(`(?i)event-?stream|ndjson`)
+var streamType = regexp.MustCompile(`(?i)event-?stream|ndjson|stream\+json`)
 
 // LabelledAsStream reports whether the content type is one that only streams have.
 func (r *Response) LabelledAsStream() bool { return streamType.MatchString(r.ContentType) }
