@@ -4,26 +4,19 @@ import (
 	"compress/flate"
 	"compress/gzip"
 	"compress/zlib"
-	"errors"
 	"io"
 
 	"github.com/andybalholm/brotli"
-	"github.com/klauspost/compress/zstd"
 )
 
-const (
-	headBytes   = zstd.HeaderMaxSize
-	bufferBytes = 4 << 10
-	// maxZstdWindow is what RFC 9659 allows in HTTP.
-	maxZstdWindow = 8 << 20
-)
+const bufferBytes = 4 << 10
 
 type drain func(r io.Reader, buffer []byte) error
 
 type coding struct {
 	decode func(*source, drain) error
-	// memory estimates the decoder's size from the body's first bytes and the bytes decoded so far.
-	memory func(head []byte, decoded int64) int
+	// memory estimates the decoder's size once it has decoded this many bytes.
+	memory func(d *Decoder, decoded int64) int
 }
 
 func codingNamed(name string) (coding, bool) {
@@ -76,19 +69,6 @@ func decodeDeflate(s *source, drain drain) error {
 
 func decodeBrotli(s *source, drain drain) error { return drainAll(s, drain, brotli.NewReader(s)) }
 
-func decodeZstd(s *source, drain drain) error {
-	r, err := zstd.NewReader(s, zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(true), zstd.WithDecoderMaxWindow(maxZstdWindow))
-	if err != nil {
-		return err
-	}
-	defer r.Close()
-	err = drainAll(s, drain, r)
-	if errors.Is(err, zstd.ErrWindowSizeExceeded) || errors.Is(err, zstd.ErrDecoderSizeExceeded) {
-		return ErrTooLarge
-	}
-	return err
-}
-
 // drainAll decodes a format after whose end nothing may come.
 func drainAll(s *source, drain drain, r io.Reader) error {
 	if err := drain(r, make([]byte, bufferBytes)); err != nil {
@@ -100,22 +80,13 @@ func drainAll(s *source, drain drain, r io.Reader) error {
 	return nil
 }
 
-func flateMemory([]byte, int64) int { return 64 << 10 }
+func flateMemory(*Decoder, int64) int { return 64 << 10 }
 
 // brotliMemory counts a ring that doubles with the output, up to the window in the first byte.
-func brotliMemory(head []byte, decoded int64) int {
+func brotliMemory(d *Decoder, decoded int64) int {
 	window := int64(1 << 17)
-	if n := head[0] >> 1 & 7; head[0]&1 == 1 {
-		window <<= n
+	if d.first&1 == 1 {
+		window <<= d.first >> 1 & 7
 	}
 	return 128<<10 + int(min(window, 2*decoded))
-}
-
-func zstdMemory(head []byte, _ int64) int {
-	const tables = 640 << 10
-	var h zstd.Header
-	if h.Decode(head) != nil || h.Skippable {
-		return tables + maxZstdWindow
-	}
-	return tables + int(min(max(h.WindowSize, h.FrameContentSize), maxZstdWindow))
 }

@@ -34,19 +34,24 @@ type Decoder struct {
 	stop    func()
 	suspend func(struct{}) bool
 
-	input          []byte
-	head           []byte // The body's first bytes, which tell its window.
+	input []byte
+	// first is the body's first byte, which tells brotli's window.
+	first byte
+	// zstd is set for that coding.
+	zstd           *growingZstd
 	in, out, piece int64
 	writing        bool
 	err            error
 }
 
 // New returns a Decoder that passes decoded bytes to sink, which must not retain them. If sink returns
-// false, decoding ends with ErrTooLarge. New returns nil if the Content-Encoding value means that the body is not compressed.
+// false, decoding ends with ErrTooLarge. New returns nil if the Content-Encoding value means that the body is not
+// compressed.
 func New(contentEncoding string, sink func([]byte) bool) (*Decoder, error) {
 	var d *Decoder
 	for name := range strings.SplitSeq(strings.ToLower(contentEncoding), ",") {
-		if name = strings.TrimSpace(name); name == "" || name == "identity" {
+		name = strings.TrimSpace(name)
+		if name == "" || name == "identity" {
 			continue
 		}
 		coding, known := codingNamed(name)
@@ -65,12 +70,13 @@ func (d *Decoder) Write(piece []byte) error {
 	}
 	if d.resume == nil {
 		d.resume, d.stop = iter.Pull(d.run)
+		d.first = piece[0]
 	}
-	d.head = append(d.head, piece[:min(len(piece), headBytes-len(d.head))]...)
 	d.input, d.piece = piece, 0
 	d.in += int64(len(piece))
 	// The sink may refuse before anything is allocated.
-	if d.writing = true; d.sink(nil) {
+	d.writing = true
+	if d.sink(nil) {
 		d.resume()
 	} else {
 		d.err = ErrTooLarge
@@ -93,9 +99,9 @@ func (d *Decoder) Held() int {
 		return 0
 	}
 	if d.writing {
-		return d.coding.memory(d.head, d.out+maxPieceBytes)
+		return d.coding.memory(d, d.out+maxPieceBytes)
 	}
-	return d.coding.memory(d.head, d.out)
+	return d.coding.memory(d, d.out)
 }
 
 func (d *Decoder) run(suspend func(struct{}) bool) {
