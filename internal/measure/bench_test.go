@@ -2,12 +2,15 @@ package measure
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/ssetap/ssetap/internal/measure/dialect"
 	"github.com/ssetap/ssetap/internal/measure/observe"
+	"github.com/ssetap/ssetap/sse/record"
 )
 
 // samples holds a typical output frame of each dialect. The chat one is 300 bytes on the wire.
@@ -35,81 +38,139 @@ func wire(event, payload string) []byte {
 	return []byte(event + data(payload))
 }
 
+// typical is a frame that a stream has many of, after those that lead up to it.
+type typical struct {
+	name        string
+	dialect     *dialect.Dialect
+	config      Config
+	lead, frame string
+}
+
+func typicalFrames() []typical {
+	var all []typical
+	for _, s := range samples {
+		all = append(all, typical{s.dialect.Name, s.dialect, Config{}, leads[s.dialect], string(wire(s.event, s.payload))})
+	}
+	chatFrame := func(delta string) string {
+		return data(strings.Replace(samples[0].payload, `"content":" quietly"`, delta, 1))
+	}
+	const toolStart = `content_block_start "index":0,"content_block":{"type":"tool_use","id":"t","name":"f"}`
+	return append(all,
+		typical{"chat_tool", dialect.OpenAIChat, Config{}, opening(0) + arguments(0, "["), chatFrame(`"tool_calls":[{"index":0,"function":{"arguments":"\"quietly\","}}]`)},
+		typical{"anthropic_tool", dialect.Anthropic, Config{}, named("message_start", toolStart, `content_block_delta "index":0,"delta":{"partial_json":"["}`),
+			named(`content_block_delta "index":0,"delta":{"type":"input_json_delta","partial_json":"\"quietly\","}`)},
+		typical{"audio", dialect.OpenAIChat, Config{}, "", omni(wav(2 * time.Second))},
+		typical{"ndjson", dialect.Ollama, ndjson, "", lines(`{"model":"llama3.1:8b","created_at":"2026-01-01T09:30:00.125412Z","message":{"role":"assistant","content":" quietly"},"done":false}`)},
+		typical{"converse", dialect.Bedrock, converse, "", messages(`contentBlockDelta {"contentBlockIndex":0,"delta":{"text":" quietly"},"p":"abcdefghijklmnopqrstuvwxyz"}`)},
+		typical{"invoke", dialect.Anthropic, invoke, invoked(`{"type":"message_start"}`, `{"type":"content_block_start","index":0}`), invoked(samples[3].payload)},
+		typical{"json_array", dialect.Gemini, array, "[" + samples[4].payload, ",\r\n" + indented(samples[4].payload)},
+		typical{"raw_audio", dialect.RawAudio, speech, string(wav(0)), string(wav(100 * ms)[44:])},
+	)
+}
+
+// leads open what the samples add to, so that the checks have their usual work.
+var leads = map[*dialect.Dialect]string{
+	dialect.Anthropic: named("message_start", `content_block_start "index":0,"content_block":{"type":"text"}`),
+	dialect.OpenAIResponses: named("response.created", `response.output_item.added "output_index":0,"item":{"type":"message"}`,
+		`response.content_part.added "output_index":0,"content_index":0`),
+}
+
+func indented(payload string) string {
+	var out bytes.Buffer
+	_ = json.Indent(&out, []byte(payload), "", "  ")
+	return out.String()
+}
+
 // steady returns a function that feeds one more frame to a stream that is under way.
-func steady(t testing.TB, frame []byte, want *dialect.Dialect) func() {
-	tracker, err := New(Config{ContentType: eventStream, MaxFrameBytes: 16 << 20, StallAfter: 10 * time.Second}, observe.Nothing{})
+func steady(t testing.TB, s typical) func() {
+	s.config.ContentType, s.config.StallAfter = cmp.Or(s.config.ContentType, eventStream), 10*time.Second
+	s.config.IgnoreDefects = []record.Defect{record.Sequence} // The one frame has one number.
+	tracker, err := New(s.config, observe.Nothing{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	var now Moment
-	t.Cleanup(func() {
-		if r := tracker.Finish(now, CleanEnd); r.Dialect != want.Name || r.OutputFrames != int64(now.At/ms) || r.MalformedFrames() > 0 {
-			t.Errorf("the frames were misread: %+v", r)
-		}
-	})
-	return func() {
+	frame := []byte(s.frame)
+	feed := func() {
 		now.At += ms
 		_ = tracker.Write(now, frame)
 	}
+	_ = tracker.Write(now, []byte(s.lead))
+	for range 100 { // By then the dialect is settled, and the labels are fixed.
+		feed()
+	}
+	t.Cleanup(func() {
+		if r := tracker.Finish(now, Abort); r.Dialect != s.dialect.Name || r.OutputFrames < int64(now.At/ms) || r.Damaged() {
+			t.Errorf("the frames of %s were misread: %+v", s.name, r)
+		}
+	})
+	return feed
 }
 
 func TestAFrameAllocatesNothing(t *testing.T) {
-	for _, s := range samples {
-		if n := testing.AllocsPerRun(100, steady(t, wire(s.event, s.payload), s.dialect)); n > 0 {
-			t.Errorf("%s: %v allocations a frame", s.dialect.Name, n)
+	for _, s := range typicalFrames() {
+		if n := testing.AllocsPerRun(20, steady(t, s)); n > 0 {
+			t.Errorf("%s: %v allocations a frame", s.name, n)
 		}
-	}
-	if n := testing.AllocsPerRun(10, steady(t, []byte(omni(wav(2*time.Second))), dialect.OpenAIChat)); n > 0 {
-		t.Errorf("audio: %v allocations a frame", n)
 	}
 }
 
-// BenchmarkFrame times the parser and the tracker together.
+// BenchmarkFrame times the framer, the dialect and the tracker together.
 func BenchmarkFrame(b *testing.B) {
-	run := func(name string, frame []byte, want *dialect.Dialect) {
-		b.Run(name, func(b *testing.B) {
-			feed := steady(b, frame, want)
-			b.SetBytes(int64(len(frame)))
+	for _, s := range typicalFrames() {
+		b.Run(s.name, func(b *testing.B) {
+			feed := steady(b, s)
+			b.SetBytes(int64(len(s.frame)))
 			b.ReportAllocs()
 			for b.Loop() {
 				feed()
 			}
 		})
 	}
-	for _, s := range samples {
-		run(s.dialect.Name, wire(s.event, s.payload), s.dialect)
+}
+
+// inTurns runs two pieces of work in turns, and returns the time of the first over that of the second.
+func inTurns(b *testing.B, work ...func()) float64 {
+	var spent [2]time.Duration
+	for b.Loop() {
+		for i, do := range work {
+			began := time.Now()
+			for range 100 {
+				do()
+			}
+			spent[i] += time.Since(began)
+		}
 	}
-	run("audio", []byte(omni(wav(2*time.Second))), dialect.OpenAIChat)
+	b.ReportMetric(0, "ns/op")
+	return float64(spent[0]) / float64(spent[1])
+}
+
+// BenchmarkAgainstChat holds each framing against a chat frame in SSE.
+func BenchmarkAgainstChat(b *testing.B) {
+	all := typicalFrames()
+	for _, s := range all {
+		if s.config.ContentType != "" {
+			b.Run(s.name, func(b *testing.B) { b.ReportMetric(inTurns(b, steady(b, s), steady(b, all[0])), "times-chat") })
+		}
+	}
 }
 
 // BenchmarkAgainstEncodingJSON takes turns with encoding/json, which only decodes the same fields.
 func BenchmarkAgainstEncodingJSON(b *testing.B) {
-	frame := wire("", samples[0].payload)
-	feed := steady(b, frame, dialect.OpenAIChat)
-	var ours, theirs time.Duration
-	for b.Loop() {
-		began := time.Now()
-		for range 100 {
-			feed()
-		}
-		ours += time.Since(began)
-		began = time.Now()
-		for range 100 {
-			var chunk struct {
-				Model   string
-				Choices []struct {
-					Index        int
-					Delta        struct{ Content string }
-					FinishReason string `json:"finish_reason"`
-				}
-			}
-			if err := json.Unmarshal(bytes.TrimPrefix(frame, []byte("data: ")), &chunk); err != nil {
-				b.Fatal(err)
+	chat := typicalFrames()[0]
+	payload := []byte(samples[0].payload)
+	decode := func() {
+		var chunk struct {
+			Model   string
+			Choices []struct {
+				Index        int
+				Delta        struct{ Content string }
+				FinishReason string `json:"finish_reason"`
 			}
 		}
-		theirs += time.Since(began)
+		if err := json.Unmarshal(payload, &chunk); err != nil {
+			b.Fatal(err)
+		}
 	}
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(float64(len(frame)), "B/frame")
-	b.ReportMetric(float64(theirs)/float64(ours), "times-faster")
+	b.ReportMetric(inTurns(b, decode, steady(b, chat)), "times-faster")
 }

@@ -3,6 +3,7 @@ package measure
 import (
 	"bytes"
 	"encoding/json"
+	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -52,7 +53,14 @@ func ownStreams(t testing.TB) []known {
 	for _, list := range []string{"cases", "defects", "formats", "llamacpp", "servers"} {
 		streams = append(streams, load(t, "testdata/"+list+".jsonl")...)
 	}
-	return streams
+	for _, name := range slices.Sorted(maps.Keys(healthy)) {
+		c := healthy[name]
+		streams = append(streams, known{Name: name, Path: c.config.Path, ContentType: c.config.ContentType, Body: c.body})
+	}
+	return append(streams, known{
+		Name: "an answer", Path: chatPath, ContentType: "application/json",
+		Body: `{"model":"m","choices":[{"message":{"content":"` + strings.Repeat(`a\"\\`, 70) + `"},"finish_reason":"stop"},{},{},{},{}],"usage":{"prompt_tokens":3}}`,
+	})
 }
 
 func checkKnown(t *testing.T, streams []known) {

@@ -34,7 +34,8 @@ type transport struct {
 }
 
 func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
-	known := Response{Method: cmp.Or(request.Method, http.MethodGet), Path: request.URL.EscapedPath(), Start: time.Now()}
+	known := Response{Method: cmp.Or(request.Method, http.MethodGet), Path: request.URL.EscapedPath()}
+	known.Start = time.Now()
 	done := func(r record.Record) {
 		r.RequestID = cmp.Or(measure.Clean(request.Header.Get("X-Request-Id")), r.RequestID)
 		r.Upstream = measure.Clean(request.URL.Host)
