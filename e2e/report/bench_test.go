@@ -68,10 +68,8 @@ func BenchmarkReport(b *testing.B) {
 
 type summary struct {
 	Groups []struct {
-		Key      map[string]string
-		Requests int
-		States   map[string]int
-		Times    map[string]map[string]float64
+		Key   map[string]string
+		Times map[string]map[string]float64
 	}
 }
 

@@ -15,7 +15,7 @@ func (o Objectives) Judge(r *record.Record) Result {
 		return Failed
 	case r.Damaged():
 		return Damaged
-	case r.Outcome != record.Complete && !IsWholeAnswer(r) && !ClientLeft(r):
+	case r.Outcome != record.Complete && !r.Buffered && !ClientLeft(r):
 		return NotJudged
 	}
 	result := Met
@@ -46,9 +46,6 @@ func wasCut(r *record.Record) bool {
 	return r.Outcome == record.Aborted || r.Skipped == record.NoResponse
 }
 
-// IsWholeAnswer reports whether the tap read and timed a model's answer that did not stream.
-func IsWholeAnswer(r *record.Record) bool { return r.Skipped == record.NotStream && r.Duration != nil }
-
 // HasFailed reports whether a request ended badly through no fault or choice of its client. Unlike Judge, it also
 // answers for a feed, for the backend's side, and for traffic that is not a model's.
 func HasFailed(r *record.Record) bool {
@@ -59,8 +56,11 @@ func HasFailed(r *record.Record) bool {
 		return r.Status == http.StatusRequestTimeout || r.Status == http.StatusTooManyRequests
 	case wasCut(r):
 		return r.AbortCause != record.ClientLeft
-	case IsWholeAnswer(r):
-		return r.ErrorType != ""
+	case r.Buffered:
+		return r.Finish == record.FinishError
 	}
 	return r.Outcome != "" && r.Outcome != record.Complete
 }
+
+// IsWholeAnswer reports whether the tap read and timed a model's answer that did not stream.
+func IsWholeAnswer(r *record.Record) bool { return r.Skipped == record.NotStream && r.Duration != nil }

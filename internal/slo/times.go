@@ -45,7 +45,7 @@ func timed(r *record.Record, name string, seconds *float64) reading {
 
 func waitForOutput(r *record.Record) reading {
 	switch {
-	case IsWholeAnswer(r):
+	case r.Buffered:
 		return reading{}
 	case r.FirstOutput == nil && r.OutputFrames == 0:
 		return length(r)

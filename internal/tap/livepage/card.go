@@ -75,7 +75,7 @@ func (e *entry) facts() []fact {
 	if e.FinalSilence != nil && *e.FinalSilence >= longSilence {
 		add("silent at the end", e.FinalSilence)
 	}
-	if slo.IsWholeAnswer(e.Record) {
+	if e.Buffered {
 		add("whole answer after", e.Duration)
 	}
 	add("tap paused", e.TapPause)

@@ -88,7 +88,7 @@ func TestFilters(t *testing.T) {
 	for _, e := range []*telemetry.Ended{
 		ended("old", good, `"trace_id":"4bf9","fields":{"tenant":"acme"}`), ended("garbled", garbled, `"model":"n"`),
 		ended("garbled", good, `"side":"backend"`), ended("refused", refused, `"upstream":"b"`),
-		ended("late", good, `"first_output_s":1.5`), ended("whole", `"skipped":"not_stream","model":"e","duration_s":3`),
+		ended("late", good, `"first_output_s":1.5`), ended("whole", `"skipped":"not_stream","buffered":true,"model":"e","duration_s":3`),
 		ended("latest", good),
 	} {
 		h.keep(e, now)

@@ -109,6 +109,9 @@ func completeUnanswered(r, line *record.Record) {
 	if r.Skipped == record.NoResponse && line.Status >= http.StatusBadRequest {
 		r.Skipped = record.HTTPError
 		r.Status = line.Status
-		r.AbortCause = line.AbortCause
+	}
+	// A cause line always has a cause, but an error that cut nothing short has none.
+	if r.Skipped == record.HTTPError && (line.AbortCause == "" || line.AbortCause == record.OtherCause) {
+		r.AbortCause = ""
 	}
 }

@@ -156,6 +156,6 @@ func (r *Report) extras() finding {
 	add(r.Total.Bursts, "%s came in a burst, as through a proxy that buffers")
 	add(r.Total.Buffered, "%s did not stream")
 	add(r.Total.RouterReplies, "%s came from the router itself and are left out of the times")
-	add(r.Input.CausesJoined, "%s got their cause from another tap")
+	add(r.Input.CausesJoined, "%s of the records got their cause from another tap")
 	return finding{Title: "Also", Text: strings.Join(parts, "; ")}
 }

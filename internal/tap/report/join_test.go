@@ -44,7 +44,7 @@ func TestCausesFromOtherTapsAreJoined(t *testing.T) {
 	line := func(key, fields string) string { return stored("", 0, `"kind":"cause","log_key":"`+key+`"`, fields) }
 	causes := line("1", `"abort_cause":"client_left"`) + line("2", `"abort_cause":"upstream_reset"`) +
 		line("4", `"abort_cause":"client_left","upstream":"b","labels":{"pool":"blue"}`) +
-		line("5", `"status":502,"error_source":"gateway","upstream":"a"`) + line("9", `"abort_cause":"client_left"`)
+		line("5", `"status":502,"abort_cause":"other","error_source":"gateway","upstream":"a"`) + line("9", `"abort_cause":"client_left"`)
 	for _, files := range [][]string{{records, causes}, {causes, records}} {
 		r := summarize(t, Options{By: []string{"upstream", "pool"}, Objectives: objectives("first_output=2s")}, files...)
 		expect(t, "input", fmt.Sprint(r.Input.Records, r.Input.CausesJoined, r.Input.SkippedLines), "5 4 0")

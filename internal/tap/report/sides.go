@@ -92,8 +92,10 @@ type sighting struct {
 func sight(r *record.Record) sighting {
 	s := sighting{id: hash(r.RequestID), arrival: r.StartedAt.UnixMicro(), entryDelay: -1, health: healthOf(r)}
 	if r.EntryDelay != nil {
-		s.entryDelay = float32(*r.EntryDelay)
 		s.arrival -= int64(*r.EntryDelay * 1e6)
+	}
+	if r.EntryDelay != nil && !r.IsUncertain("entry_delay_s") {
+		s.entryDelay = float32(*r.EntryDelay)
 	}
 	return s
 }

@@ -51,7 +51,7 @@ func eachTime(r triage.Request, add func(measure, float64)) {
 			add(m, value)
 		}
 	}
-	if slo.IsWholeAnswer(r.Record) {
+	if r.Buffered {
 		sample(bufferedDuration, figure.Duration)
 		return
 	}
@@ -178,7 +178,7 @@ func (c *Counts) add(r *record.Record) {
 	switch {
 	case triage.IsRouterReply(r):
 		c.RouterReplies++
-	case slo.IsWholeAnswer(r):
+	case r.Buffered:
 		c.Buffered++
 	case r.Burst:
 		c.Bursts++

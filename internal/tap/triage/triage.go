@@ -75,7 +75,7 @@ func stateOf(r *record.Record, verdict slo.Result) State {
 		return GaveUp
 	case slo.ClientLeft(r):
 		return Left
-	case r.Outcome == record.Complete || slo.IsWholeAnswer(r):
+	case r.Outcome == record.Complete || r.Buffered:
 		return OK
 	}
 	return Other
@@ -110,13 +110,19 @@ func (r Request) Ending() string {
 		return "client_left before any output"
 	}
 	ending := cmp.Or(string(r.Outcome), string(r.Skipped))
-	if r.Skipped == record.HTTPError {
+	switch {
+	case r.Skipped == record.HTTPError:
 		ending = fmt.Sprintf("%s %d", ending, r.Status)
+	case r.Buffered:
+		ending = "buffered"
 	}
 	if r.ErrorSource == record.FromGateway {
 		ending += " from the gateway"
 	}
 	detail := cmp.Or(r.ErrorType, string(r.AbortCause), r.GatewayReason)
+	if r.AbortCause == record.OtherCause {
+		detail = cmp.Or(r.GatewayReason, detail)
+	}
 	if detail != "" {
 		ending += ": " + detail
 	}

@@ -19,7 +19,7 @@ func TestStateAndEnding(t *testing.T) {
 		`"outcome":"truncated","dialect":"generic"`:                                                  "failed, truncated",
 		`"skipped":"http_error","status":401`:                                                        "other, http_error 401",
 		`"skipped":"http_error","status":500,"not_model":true`:                                       "other, http_error 500",
-		`"skipped":"not_stream","status":200,"duration_s":1`:                                         "ok, not_stream",
+		`"skipped":"not_stream","status":200,"buffered":true`:                                        "ok, buffered",
 		`"outcome":"complete","stalls":1`:                                                            "slow, stalled",
 		`"outcome":"complete","stalls":1,"slo":"met"`:                                                "ok, complete",
 		`"skipped":"capacity"`:                                                                       "other, capacity",

@@ -1,0 +1,130 @@
+package report
+
+import (
+	"encoding/json"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/ssetap/ssetap/e2e/harness"
+	"github.com/ssetap/ssetap/envoy"
+	"github.com/ssetap/ssetap/internal/soak/gateway"
+)
+
+const (
+	word   = `data: {"model":"m","choices":[{"index":0,"delta":{"content":"hi"}}]}` + "\n\n"
+	ending = `data: {"model":"m","choices":[{"index":0,"delta":{},"finish_reason":"stop"}]}` + "\n\ndata: [DONE]\n\n"
+)
+
+// meddler stands in for a router that takes 300 ms, damages some responses and repairs others.
+const meddler = `- name: delay
+  typed_config:
+    "@type": type.googleapis.com/envoy.extensions.filters.http.fault.v3.HTTPFault
+    delay: {fixed_delay: 0.3s, percentage: {numerator: 100}}
+- name: meddler
+  typed_config:
+    "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
+    default_source_code:
+      inline_string: |
+        function envoy_on_response(handle)
+          local id = handle:headers():get("x-id")
+          if id == "made" or id == "hid" then
+            local body = handle:body()
+            local text = body:getBytes(0, body:length()):gsub("data: data: ", "data: ")
+            body:setBytes((id == "made" and "data: " or "") .. text)
+          end
+        end
+`
+
+// startGateway runs an Envoy with both of a tap's filters. Its access log goes to a second tap, as it may in a fleet.
+func startGateway(t *testing.T, backend string) (url string, observer, logger *harness.Tap) {
+	observer = harness.StartTap(t, gateway.TapOptions{Args: []string{"--slo", "first_output=1m"}})
+	logger = harness.StartTap(t, gateway.TapOptions{})
+	_, port, _ := net.SplitHostPort(logger.Address)
+	const indent, router = "\n          ", "- name: envoy.filters.http.router"
+	form := harness.Observing.
+		With(t, router, strings.ReplaceAll(meddler+envoy.BackendFilter, "\n", indent)+router).
+		With(t, "log_name: ssetap\n                grpc_service: {envoy_grpc: {cluster_name: ssetap}}",
+			"log_name: ssetap\n                grpc_service: {envoy_grpc: {cluster_name: logger}}").
+		With(t, "  clusters:\n", `  clusters:
+  - name: logger
+    http2_protocol_options: {}
+    load_assignment:
+      cluster_name: logger
+      endpoints: [{lb_endpoints: [{endpoint: {address: {socket_address: {address: 127.0.0.1, port_value: `+port+"}}}}]}]\n")
+	e := harness.StartEnvoy(t, gateway.EnvoyOptions{Config: form.Config, Backend: backend, Tap: observer.Address})
+	harness.Must(t, e.AwaitTaps(t.Context(), 1))
+	return e.URL, observer, logger
+}
+
+func store(t *testing.T, records []harness.Record) string {
+	var lines strings.Builder
+	for _, r := range records {
+		harness.Must(t, json.NewEncoder(&lines).Encode(r))
+	}
+	path := filepath.Join(t.TempDir(), "records.jsonl")
+	harness.Must(t, os.WriteFile(path, []byte(lines.String()), 0o600))
+	return path
+}
+
+func TestRealRecordsOfTwoSidesAndTwoTapsAreJoined(t *testing.T) {
+	backend := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		id := r.Header.Get("x-request-id")
+		w.Header().Set("x-id", id)
+		w.Header().Set("Content-Type", "text/event-stream")
+		if id == "hid" || id == "passed" {
+			io.WriteString(w, "data: ")
+		}
+		io.WriteString(w, word+word)
+		w.(http.Flusher).Flush()
+		switch id {
+		case "left":
+			<-r.Context().Done()
+		case "reset":
+			panic(http.ErrAbortHandler)
+		}
+		io.WriteString(w, ending)
+	}))
+	defer backend.Close()
+	url, observer, logger := startGateway(t, backend.Listener.Addr().String())
+	for _, id := range []string{"sound", "made", "hid", "passed", "left", "reset"} {
+		request, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, url+"/v1/chat/completions", nil)
+		request.Header.Set("x-request-id", id)
+		response, err := http.DefaultClient.Do(request)
+		harness.Must(t, err)
+		if id != "left" {
+			_, _ = io.Copy(io.Discard, response.Body)
+		}
+		response.Body.Close()
+	}
+	records, causes := store(t, observer.Records(12)), store(t, logger.Records(2))
+
+	for _, test := range []struct {
+		args []string
+		want []string
+	}{
+		{[]string{records}, []string{"aborted: unknown 2"}},
+		{[]string{records, causes}, []string{
+			"3 of 6 requests in trouble", "aborted: upstream_reset 1", "made 1 fault, hid 1 and passed on 2, in 6 requests",
+		}},
+		{[]string{causes, records, "--request", "left"}, []string{"state left (aborted: client_left)", "no fault on either side"}},
+		{[]string{records, "--request", "made"}, []string{"gateway made the fault", "frame 1, at byte 0: double_prefix"}},
+	} {
+		printed := string(run(t, test.args...))
+		for _, want := range test.want {
+			if !strings.Contains(strings.Join(strings.Fields(printed), " "), want) {
+				t.Errorf("%q is not in:\n%s", want, printed)
+			}
+		}
+	}
+	var s summary
+	harness.Must(t, json.Unmarshal(run(t, records, "--json"), &s))
+	if delay := s.Groups[0].Times["gateway_delay_s"]; delay["max"] < 0.2 {
+		t.Errorf("the gateway's delay is %v", delay)
+	}
+}
