@@ -29,6 +29,8 @@ func (c *call) closed(err error) {
 	switch reason := c.released.Load(); {
 	case c.watch == nil:
 		c.state = ended // Nothing ever came.
+	case c.request.failed():
+		c.httpError()
 	case reason != nil:
 		c.skip(c.timeline.before(now, 0), *reason)
 	case status.Code(err) == codes.ResourceExhausted:
@@ -116,19 +118,5 @@ func (c *call) settleClose(facts closing, end measure.Moment) {
 			s.advice.once(hintBodyMode)
 		}
 		c.finish(end, measure.Abort)
-	}
-}
-
-// httpError takes response headers with a status of 400 or more. Whose error it is comes from their details, or else
-// from the access log, which the shipped filter keeps silent about an upstream's.
-func (c *call) httpError(now measure.Moment, details string) {
-	if details != "" {
-		c.fail(now, record.HTTPError, &logEntry{reason: reasonOf(details), cause: causeOf(details, nil)})
-		return
-	}
-	c.state = settling
-	c.settle = func() {
-		c.awaitLog(causeWait)
-		c.guarded(settling, func() { c.fail(now, record.HTTPError, c.logged.Load()) })
 	}
 }

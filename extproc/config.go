@@ -37,6 +37,10 @@ type Config struct {
 	// CloseDelay is Envoy's deferred_close_timeout, by which an observing tap learns of an abort late. With 0, it is
 	// Envoy's default of 5 s.
 	CloseDelay time.Duration
+	// IgnoreDefects are left out of the records and the measurements.
+	IgnoreDefects []record.Defect
+	// Buffered also reads a model's answers that do not stream, and the types of its HTTP errors.
+	Buffered bool
 	// Timelines tells the Sink when each stream's frames came.
 	Timelines bool
 

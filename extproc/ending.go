@@ -12,6 +12,10 @@ import (
 
 // finish reports a stream that came to an end of its own.
 func (c *call) finish(end measure.Moment, how measure.Ending) {
+	if c.request.failed() {
+		c.httpError()
+		return
+	}
 	result := c.tracker.Finish(end, how)
 	if result.Outcome == record.Aborted {
 		result.AbortCause = record.UnknownCause
@@ -20,10 +24,29 @@ func (c *call) finish(end measure.Moment, how measure.Ending) {
 	c.report(end, telemetry.Ended{Result: result})
 }
 
+// httpError ends a call whose response has a status of 400 or more, however much of its body has been read. Whose error
+// it is comes from an attribute, or else from the access log, whose shipped filter leaves out an upstream's.
+func (c *call) httpError() {
+	r := &c.request
+	if c.tracker != nil {
+		r.errorType = c.tracker.Finish(c.timeline.last, measure.CleanEnd).ErrorType
+		c.tracker = nil
+	}
+	if r.reason != "" {
+		c.fail(r.respondedAt, record.HTTPError, &logEntry{reason: r.reason, cause: causeOf(r.reason, nil)})
+		return
+	}
+	c.state = settling
+	c.settle = func() {
+		c.awaitLog(causeWait)
+		c.guarded(settling, func() { c.fail(r.respondedAt, record.HTTPError, c.logged.Load()) })
+	}
+}
+
 // fail reports a request that got an HTTP error or no response. The entry is nil if nothing has said why.
 func (c *call) fail(end measure.Moment, reason record.Skip, entry *logEntry) {
 	var result observe.Result
-	result.Skipped, result.Status = reason, c.request.status
+	result.Skipped, result.Status, result.ErrorType = reason, c.request.status, c.request.errorType
 	c.explain(&result.Record, entry)
 	start := c.timeline.startKind()
 	if start != measure.UnknownStart {
@@ -50,11 +73,15 @@ func (c *call) explain(r *record.Record, entry *logEntry) {
 
 // skip reports a request that has no outcome, unless its stream turns out to have one already.
 func (c *call) skip(end measure.Moment, reason record.Skip) {
+	if c.tracker != nil && c.request.failed() {
+		c.httpError()
+		return
+	}
 	var result observe.Result
 	if c.tracker != nil {
 		result = c.tracker.Finish(end, measure.Dropped)
 	}
-	if result.Outcome == "" {
+	if result.Outcome == "" && !result.Buffered {
 		result.Skipped = reason
 	}
 	c.wasShed = reason != record.NotStream
@@ -85,7 +112,7 @@ func (c *call) report(end measure.Moment, e telemetry.Ended) {
 	}
 	s.keyless.Store(c.request.key == 0)
 	e.LabelValues, e.Length = c.request.labelValues(&s.config), end.At
-	e.Unrecorded = e.Unrecorded || e.Skipped == record.NotStream
+	e.Unrecorded = e.Unrecorded || e.Skipped == record.NotStream && !e.Buffered
 	c.describe(&e.Record)
 	if !e.Unrecorded {
 		if len(s.config.Objectives) > 0 {

@@ -66,16 +66,13 @@ func (c *call) setStart(read clock.Moment, isRequest bool) {
 }
 
 // response is what the response headers tell that the request does not keep.
-type response struct {
-	contentType, contentEncoding string
-	// details is Envoy's name for where the response came from, if it sent that attribute.
-	details string
-}
+type response struct{ contentType, contentEncoding string }
 
 func (c *call) readResponse() response {
 	r := &c.request
 	c.readAttributes()
-	found := response{details: c.attribute("response.code_details")}
+	r.reason = reasonOf(c.attribute("response.code_details"))
+	var found response
 	for _, h := range c.message.whole.GetResponseHeaders().GetHeaders().GetHeaders() {
 		key := strings.ToLower(h.GetKey())
 		switch key {

@@ -77,16 +77,39 @@ func (c *call) responseHeaders(read clock.Moment) {
 		c.timeline.useStamps(c.message.stamp)
 	}
 	now := c.timeline.note(read, c.message.stamp)
-	switch reason := measure.SkipFor(cmp.Or(r.status, http.StatusOK)); {
-	case reason == record.HTTPError:
-		c.httpError(now, response.details)
-	case reason != "", r.method == http.MethodHead:
+	r.respondedAt = now
+	if r.status == 0 {
+		s.advice.once(adviceNoStatus)
+	}
+	switch {
+	case r.failed():
+		c.trackError(response)
+	case measure.SkipFor(cmp.Or(r.status, http.StatusOK)) != "", r.method == http.MethodHead:
 		c.pass(now, record.NotStream)
 	default:
-		if r.status == 0 {
-			s.advice.once(adviceNoStatus)
-		}
 		c.track(now, response)
+	}
+}
+
+func (c *call) newTracker(response response) (*measure.Tracker, error) {
+	config, r := &c.server.config, &c.request
+	return measure.New(measure.Config{
+		Method: r.method, Path: r.path, Status: r.status,
+		ContentType: response.contentType, ContentEncoding: response.contentEncoding,
+		Headers: r.respondedAt, Start: c.timeline.startKind(),
+		MaxFrameBytes: config.MaxFrameBytes, StallAfter: config.StallAfter, CloseDelay: c.closeDelay(),
+		IgnoreDefects: config.IgnoreDefects, Buffered: config.Buffered, Timeline: config.Timelines,
+		Budget: c.spendDecoded,
+	}, c.watch)
+}
+
+// trackError reads an HTTP error's body for its type if the operator has asked for that, and otherwise ends the call.
+func (c *call) trackError(response response) {
+	if c.server.config.Buffered && !c.over && !c.bodyIsWithheld() {
+		c.tracker, _ = c.newTracker(response) // It is nil for a body that cannot hold a type.
+	}
+	if c.tracker == nil {
+		c.httpError()
 	}
 }
 
@@ -94,12 +117,7 @@ func (c *call) responseHeaders(read clock.Moment) {
 func (c *call) track(now measure.Moment, response response) {
 	s, r := c.server, &c.request
 	c.watch.Respond(c.summary())
-	tracker, err := measure.New(measure.Config{
-		Method: r.method, Path: r.path, ContentType: response.contentType, ContentEncoding: response.contentEncoding,
-		Headers: now, Start: c.timeline.startKind(),
-		MaxFrameBytes: s.config.MaxFrameBytes, StallAfter: s.config.StallAfter, CloseDelay: c.closeDelay(),
-		Timeline: s.config.Timelines, Budget: c.spendDecoded,
-	}, c.watch)
+	tracker, err := c.newTracker(response)
 	labelled := measure.IsEventStream(response.contentType)
 	switch {
 	case errors.Is(err, measure.ErrNotStream):

@@ -24,6 +24,12 @@ type request struct {
 	path                     string
 	route, cluster, upstream string
 	status                   int
+	// reason is Envoy's name for where the response came from, if it sent the attribute for that.
+	reason string
+	// respondedAt is when the response headers came.
+	respondedAt measure.Moment
+	// errorType is what the body of an HTTP error called it.
+	errorType string
 	// values are those of the Server's sources, in their order, and empty until known.
 	values                  []string
 	traceparent, tracestate string
@@ -32,6 +38,9 @@ type request struct {
 	// key is how the access log names the request, or 0 if Envoy did not send the attributes for it.
 	key logKey
 }
+
+// failed reports whether the response is an HTTP error.
+func (r *request) failed() bool { return measure.SkipFor(r.status) == record.HTTPError }
 
 // setAttributes takes the attributes for which lookUp has a value.
 func (r *request) setAttributes(sources []Label, lookUp func(name string) string) {

@@ -295,3 +295,44 @@ func TestABombIsStoppedInsideItsChunk(t *testing.T) {
 		t.Errorf("%d frames were decoded", r.Frames)
 	}
 }
+
+func TestAnswersThatDoNotStream(t *testing.T) {
+	const answer = `{"model":"m","choices":[{"message":{"content":"Hi"},"finish_reason":"stop"}],"usage":{"completion_tokens":3}}`
+	const refusal = `{"error":{"type":"rate_limit","message":"SECRET"}}`
+	for _, buffered := range []bool{false, true} {
+		f := serve(t, func(_ *fixture, c *Config) { c.Buffered = buffered })
+		respond := func(status, text string, last bool) *exchange {
+			e := f.open(true)
+			e.tell(requestHeaders(":method", "POST", ":path", "/v1/chat/completions"))
+			e.tell(with(responseHeaders(":status", status, "content-type", "application/json"), "response.code_details", "via_upstream"))
+			chunk := body(text, last)
+			chunk.ObservabilityMode = true
+			_ = e.Send(chunk) // It fails if the tap has let go.
+			return e
+		}
+		respond("200", answer, true)
+		if r := f.expectEnd("", record.NotStream); r.Unrecorded == buffered || r.Buffered != buffered || buffered && *r.OutputTokens != 3 {
+			t.Errorf("buffered is %v: %+v", buffered, r)
+		}
+		for _, c := range []struct {
+			text, errorType string
+			last            bool
+		}{{refusal, "rate_limit", true}, {refusal, "rate_limit", false}, {"<html>", "", false}} {
+			f.must(respond("429", c.text, c.last).CloseSend())
+			r := f.expectEnd("", record.HTTPError)
+			if r.ErrorType != map[bool]string{true: c.errorType}[buffered] || r.Wait == nil || r.ErrorSource != record.FromUpstream {
+				t.Errorf("buffered is %v, with %v: %+v", buffered, c, r)
+			}
+		}
+	}
+}
+
+func TestIgnoredDefectsAreLeftOut(t *testing.T) {
+	for _, ignored := range [][]record.Defect{nil, {record.EmptyAnswer}} {
+		f := serve(t, func(_ *fixture, c *Config) { c.IgnoreDefects = ignored })
+		f.begin(false, "").tell(body(`data: {"choices":[{"delta":{},"finish_reason":"stop"}]}`+"\n\ndata: [DONE]\n\n", true))
+		if r := f.expectEnd(record.Complete, ""); len(r.Defects) != 1-len(ignored) {
+			t.Errorf("ignoring %v, the defects are %v", ignored, r.Defects)
+		}
+	}
+}
