@@ -35,7 +35,11 @@ func (cmd *inspectCommand) Validate() error {
 	if cmd.ChunkBytes < 0 {
 		return errors.New("--chunk-bytes must not be negative")
 	}
-	for _, kind := range cmd.IgnoreDefect {
+	return validateDefects(cmd.IgnoreDefect)
+}
+
+func validateDefects(ignored []record.Defect) error {
+	for _, kind := range ignored {
 		if !slices.Contains(record.Defects(), kind) {
 			return fmt.Errorf("--ignore-defect %q: the kinds are %s", kind, record.Defects())
 		}

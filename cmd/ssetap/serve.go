@@ -15,6 +15,7 @@ import (
 	"github.com/ssetap/ssetap/internal/tap/server"
 	"github.com/ssetap/ssetap/internal/units"
 	"github.com/ssetap/ssetap/metrics"
+	"github.com/ssetap/ssetap/sse/record"
 )
 
 type serveCommand struct {
@@ -30,6 +31,9 @@ type serveCommand struct {
 	StallAfter    time.Duration `env:"SSETAP_STALL_AFTER" default:"10s" help:"The silence that counts as a stall; 0 turns stalls off."`
 	CloseDelay    time.Duration `env:"SSETAP_CLOSE_DELAY" default:"5s" help:"Envoy's deferred_close_timeout: how late an observing tap learns of an abort."`
 	GenaiProvider string        `env:"SSETAP_GENAI_PROVIDER" placeholder:"NAME" help:"Add the gen_ai metrics, with this gen_ai.provider.name."`
+
+	Buffered     bool            `env:"SSETAP_BUFFERED" help:"Also read a model's answers that do not stream, and the types of its HTTP errors."`
+	IgnoreDefect []record.Defect `env:"SSETAP_IGNORE_DEFECT" placeholder:"KIND" help:"Leave this defect out of records, metrics and verdicts. Repeatable."`
 
 	MaxStreams      int           `env:"SSETAP_MAX_STREAMS" group:"Limits" default:"20000" help:"Requests observed at once."`
 	MaxHeldBytes    units.Size    `env:"SSETAP_MAX_HELD_BYTES" group:"Limits" default:"256MiB" help:"Memory for unfinished frames and decompression, over all streams."`
@@ -76,7 +80,7 @@ func (cmd *serveCommand) Validate() error {
 			return fmt.Errorf("--skip-header %q: give a header's name, with no value", header)
 		}
 	}
-	return nil
+	return validateDefects(cmd.IgnoreDefect)
 }
 
 func (cmd *serveCommand) Run(ctx context.Context, c console) error {
@@ -113,6 +117,8 @@ func (cmd *serveCommand) extprocConfig() (extproc.Config, error) {
 		Fields:        fields,
 		Objectives:    objectives,
 		SkipHeaders:   cmd.SkipHeader,
+		Buffered:      cmd.Buffered,
+		IgnoreDefects: cmd.IgnoreDefect,
 		StallAfter:    cmd.StallAfter,
 		CloseDelay:    max(cmd.CloseDelay, time.Nanosecond), // To extproc, 0 means its default.
 		MaxStreams:    cmd.MaxStreams,

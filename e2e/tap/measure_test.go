@@ -142,7 +142,7 @@ func TestEachKindOfResponse(t *testing.T) {
 		expect(record{"outcome": "complete", "frames": 2})
 
 		// The tap lets go of these at once, while they are still open.
-		for i, c := range []*call{ask().stream("content-type", "application/x-ndjson"), ask().stream("content-type", "application/json").send(`{"a":`)} {
+		for i, c := range []*call{ask().stream("content-type", "image/png"), ask().stream("content-type", "application/json").send(`{"a":`)} {
 			tap.Await(2, "ssetap_skipped_total", "reason", "not_stream")
 			c.end(fmt.Sprint(i), "}")
 		}
