@@ -36,7 +36,7 @@ type bench struct {
 	tap, envoy string // The programs.
 	// before is a second ssetap program to compare with, or empty.
 	before string
-	// form and streams, if set, narrow a part to that form or that many paced streams.
+	// form and streams, if set, narrow a part to that form or that many streams.
 	form    string
 	streams int
 	rounds  int
@@ -49,7 +49,7 @@ func main() {
 	flag.StringVar(&b.tap, "tap", "../bin/ssetap", "the ssetap program")
 	flag.StringVar(&b.before, "before", "", "another ssetap program, such as the last release, that takes turns too")
 	flag.StringVar(&b.form, "form", "", "only this form: observing or inline")
-	flag.IntVar(&b.streams, "streams", 0, "only this many paced streams, in place of 100 and 500")
+	flag.IntVar(&b.streams, "streams", 0, "only this many streams, in paced and scale")
 	flag.IntVar(&b.rounds, "rounds", 5, "how many turns each gateway gets; medians are reported")
 	noOpAddress := flag.String("stock", "", "only serve the stock no-op processor, on this address")
 	flag.Parse()

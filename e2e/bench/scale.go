@@ -10,6 +10,12 @@ import (
 
 func (b *bench) scale() {
 	for _, s := range b.taps() {
+		if b.streams > 0 {
+			h := b.hold(s, b.streams)
+			b.atLeast(s.String()+": streams observed", h.observed, float64(b.streams))
+			b.atMost(s.String()+": memory for each, KB", h.growth/float64(b.streams)/1e3, 25)
+			continue
+		}
 		few, many := b.hold(s, 1000), b.hold(s, 10_000)
 		b.row(s)
 		b.atMost("at rest, MB", many.rest/1e6, 50)
@@ -81,7 +87,12 @@ func (b *bench) hold(s setup, n int) (h held) {
 	h.growth, h.envoyGrowth = peakResident(g.processor)-h.rest, resident(g.Process)-envoyRest
 	close(measured)
 	all.Wait()
-	h.observed = b.settled(g).Sum("ssetap_streams_total", "outcome", "complete") - 1
+	m := b.settled(g)
+	h.observed = m.Sum("ssetap_streams_total", "outcome", "complete") - 1
+	if h.observed < float64(n) {
+		b.row("streams that Envoy cut off from the tap", m.Sum("ssetap_skipped_total", "reason", "disconnected"))
+		b.row("limits hit", limitsHit(nil, m))
+	}
 	h.cpu = cpu(g.processor) - h.cpu
 	time.Sleep(7 * time.Second)
 	h.after, h.goroutines = resident(g.processor), spare()-goroutines
