@@ -25,14 +25,16 @@ var anthropic = dialect{
 	},
 	finishReason: []string{"delta.stop_reason"},
 	newChecker: func(j *judge) checker {
-		return (&anthropicChecker{judge: j, open: map[string]string{}}).check
+		return (&anthropicChecker{judge: j, open: map[int]string{}}).check
 	},
 }
 
 type anthropicChecker struct {
 	*judge
 	started bool
-	open    map[string]string // The type of each open block, by its index.
+	stopped bool
+	blocks  int            // The lowest index that the next block may have.
+	open    map[int]string // The type of each open block, by its index.
 }
 
 func (c *anthropicChecker) check(p *payload) {
@@ -51,9 +53,13 @@ func (c *anthropicChecker) check(p *payload) {
 		c.reportGap(eventOrder)
 	}
 
-	index := strconv.Itoa(p.number("index"))
+	index := p.number("index")
 	block, open := c.open[index]
 	switch {
+	case kind == "message_stop":
+		c.stopped = true
+	case strings.HasPrefix(kind, "content_block_") && c.stopped:
+		c.report(eventOrder)
 	case kind == "content_block_start":
 		c.start(index, p.child("content_block"))
 	case strings.HasPrefix(kind, "content_block_") && !open:
@@ -65,21 +71,25 @@ func (c *anthropicChecker) check(p *payload) {
 	}
 }
 
-func (c *anthropicChecker) start(index string, block object) {
+func (c *anthropicChecker) start(index int, block object) {
+	if index < c.blocks {
+		c.report(eventOrder)
+	}
+	c.blocks = index + 1
 	kind := block.text("type")
 	c.open[index] = kind
 	c.hold(kind)
 	if strings.HasSuffix(kind, "tool_use") {
-		c.identify(c.call(index), block.text("id"), block.text("name"))
+		c.identify(c.call(strconv.Itoa(index)), block.text("id"), block.text("name"))
 	}
 }
 
-func (c *anthropicChecker) checkDelta(index, block string, delta object) {
+func (c *anthropicChecker) checkDelta(index int, block string, delta object) {
 	kind := delta.text("type")
 	switch {
 	case kind == "text_delta" && block != "text", kind == "thinking_delta" && block != "thinking":
 		c.report(eventOrder)
 	case kind == "input_json_delta" && strings.HasSuffix(block, "tool_use"):
-		c.addArguments(c.call(index), delta["partial_json"])
+		c.addArguments(c.call(strconv.Itoa(index)), delta["partial_json"])
 	}
 }

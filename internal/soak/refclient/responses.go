@@ -39,6 +39,7 @@ type item struct {
 type responsesChecker struct {
 	*judge
 	created bool // A resumed stream has no response.created, and is checked for neither order nor arguments.
+	begun   bool // There has been an event that may only follow response.created.
 	ended   bool
 	next    int // The sequence number that is due, or 0 before the first.
 	open    []*item
@@ -52,10 +53,12 @@ func (c *responsesChecker) check(p *payload) {
 	c.answered = c.answered || holdsOutput(p.child("item")) ||
 		slices.ContainsFunc(p.child("response").children("output"), holdsOutput)
 	c.cutShort = c.cutShort || kind == "response.incomplete"
+	if p.dialect == nil || kind == "response.queued" {
+		return
+	}
 
 	switch {
-	case p.dialect == nil:
-	case c.created && (c.ended || kind == "response.created"):
+	case c.created && c.ended, c.begun && kind == "response.created":
 		c.report(eventOrder)
 	case kind == "response.created":
 		c.created = true
@@ -64,6 +67,7 @@ func (c *responsesChecker) check(p *payload) {
 	case c.created:
 		c.checkItem(strings.TrimPrefix(kind, "response."), p.object)
 	}
+	c.begun = true
 }
 
 func (c *responsesChecker) checkSequence(p *payload) {
