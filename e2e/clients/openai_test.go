@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"sync"
 
 	"github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/option"
@@ -69,21 +70,23 @@ func openAIResponses(ctx context.Context, client *http.Client, baseURL string) (
 	})
 	defer stream.Close()
 	var whole responses.ResponseAccumulator
+	joined := map[int64]string{} // Each call's deltas, which the accumulator replaces when the call is done.
 	for s.err == nil && stream.Next() {
 		event := stream.Current()
 		switch event.Type {
 		case "response.output_text.delta":
 			s.addText(event.Delta)
-		case "response.function_call_arguments.done":
-			// This event replaces what the deltas added up to, which a caller may have used already.
-			s.err = seen{calls: callsIn(whole.Snapshot())}.problem()
+		case "response.function_call_arguments.delta":
+			joined[event.OutputIndex] += event.Delta
 		}
-		// The accumulator takes the WebSocket API's type for the same JSON.
-		var same responses.ResponsesServerEventUnion
-		err := json.Unmarshal([]byte(event.RawJSON()), &same)
-		s.err = cmp.Or(s.err, err, whole.AddEvent(same))
+		s.err = accumulate(&whole, event.RawJSON())
 	}
-	s.text, s.calls = whole.Snapshot().OutputText(), callsIn(whole.Snapshot())
+	s.text = whole.Snapshot().OutputText()
+	for _, item := range whole.Snapshot().Output {
+		if item.Type == "function_call" {
+			s.calls = append(s.calls, call{item.CallID, item.Name, cmp.Or(joined[item.OutputIndex], item.Arguments)})
+		}
+	}
 	response, err := whole.ReconstructedResponse()
 	if err == nil {
 		s.inputTokens, s.outputTokens = response.Usage.InputTokens, response.Usage.OutputTokens
@@ -92,11 +95,18 @@ func openAIResponses(ctx context.Context, client *http.Client, baseURL string) (
 	return s
 }
 
-func callsIn(snapshot responses.ResponseAccumulatorSnapshot) (calls []call) {
-	for _, item := range snapshot.Output {
-		if item.Type == "function_call" {
-			calls = append(calls, call{item.CallID, item.Name, item.Arguments})
+// decodedEvents holds each event by its JSON, since the SDK is slow to decode one and mutants share theirs.
+var decodedEvents sync.Map
+
+// accumulate gives an event to the accumulator, which takes the WebSocket API's type for the same JSON.
+func accumulate(whole *responses.ResponseAccumulator, data string) error {
+	event, found := decodedEvents.Load(data)
+	if !found {
+		var decoded responses.ResponsesServerEventUnion
+		if err := json.Unmarshal([]byte(data), &decoded); err != nil {
+			return err
 		}
+		event, _ = decodedEvents.LoadOrStore(data, decoded)
 	}
-	return calls
+	return whole.AddEvent(event.(responses.ResponsesServerEventUnion))
 }
