@@ -37,7 +37,7 @@ type Config struct {
 	LabelTTL time.Duration
 	// GenAIProvider, if set, adds OpenTelemetry's gen_ai metrics, with this as gen_ai.provider.name.
 	GenAIProvider string
-	// Objectives are those by which the extproc.Server judges requests.
+	// Objectives are those that the extproc.Server was given.
 	Objectives slo.Objectives
 
 	// Records, if set, gets each record as one line of JSON. It is written to from a goroutine of the Sink.
