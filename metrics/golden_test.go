@@ -56,6 +56,7 @@ func everything(t *testing.T, config Config) *Sink {
 	r.Side = record.Backend
 	play(r)
 	r.Side, r.Outcome, r.Skipped, r.SLO, r.EntryDelay = "", "", record.NotStream, "", nil
+	r.Buffered = true
 	play(r)
 	wait := record.Times{Wait: new(3.0)}
 	play(record.Record{Route: "llm", Skipped: record.HTTPError, Status: 404, ErrorSource: record.FromUpstream, Times: wait})

@@ -6,7 +6,6 @@ import (
 
 	"github.com/ssetap/ssetap/internal/measure/figure"
 	"github.com/ssetap/ssetap/internal/measure/observe"
-	"github.com/ssetap/ssetap/internal/slo"
 	"github.com/ssetap/ssetap/internal/tap/series"
 	"github.com/ssetap/ssetap/internal/tap/telemetry"
 	"github.com/ssetap/ssetap/sse/record"
@@ -139,7 +138,7 @@ func (w *watch) End(ended telemetry.Ended) {
 		defer w.streamSet.Release()
 	}
 
-	if slo.IsWholeAnswer(&ended.Record) {
+	if ended.Buffered {
 		w.tallyIn(s.buffered.table, w.streamValues(ended.Model, ended.Dialect), &ended, s.buffered.ended)
 	}
 	s.requests.ended(w.tally(w.requestSet, &ended))

@@ -14,7 +14,7 @@ import (
 
 // BenchmarkHeapTuning shows what the tap's tuning of the garbage collector is worth. GOGC=100 is Go's own setting.
 func BenchmarkHeapTuning(b *testing.B) {
-	const streams = 4000
+	const streams = 3000
 	for name, variables := range map[string][]string{"tuned": nil, "GOGC=100": {"GOGC=100"}} {
 		b.Run(name, func(b *testing.B) {
 			tap := harness.StartTap(b, gateway.TapOptions{Env: variables})
@@ -24,14 +24,18 @@ func BenchmarkHeapTuning(b *testing.B) {
 			var running sync.WaitGroup
 			for i := range streams {
 				time.Sleep(time.Second / 1000)
-				running.Go(func() { ask(b, envoy.URL, fmt.Sprint(i), "frames=8&gap=2s") })
+				running.Go(func() { ask(b, envoy.URL, fmt.Sprint(i), "frames=5&gap=3s") })
+			}
+			// Short requests come and go meanwhile, and leave the garbage that decides how large the heap gets.
+			for range streams / 20 {
+				askModels(b, envoy.URL, 20)
 			}
 			running.Wait()
 			b.ReportMetric((residentKB(b, tap.PID(), "VmHWM")-atRest)/streams, "KB/stream")
 			b.ReportMetric(residentKB(b, tap.PID(), "VmRSS")/1e3, "MB-at-the-end")
 			time.Sleep(7 * time.Second)
 			b.ReportMetric(residentKB(b, tap.PID(), "VmRSS")/1e3, "MB-7s-later")
-			b.ReportMetric(tap.Metrics().Sum("ssetap_streams_total", "outcome", "complete"), "observed")
+			b.ReportMetric(tap.Metrics().Sum("ssetap_skipped_total"), "skipped")
 			b.ReportMetric(0, "ns/op")
 		})
 	}
