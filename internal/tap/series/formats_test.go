@@ -116,6 +116,30 @@ func TestAScrapeMayBeCompressedOrSelect(t *testing.T) {
 	}
 }
 
+// slowGatherer holds each scrape until it is released.
+type slowGatherer struct{ entered, release chan struct{} }
+
+func (g slowGatherer) Gather() ([]*dto.MetricFamily, error) {
+	g.entered <- struct{}{}
+	<-g.release
+	return nil, nil
+}
+
+func TestOnlyAFewScrapesRunAtOnce(t *testing.T) {
+	slow := slowGatherer{make(chan struct{}), make(chan struct{})}
+	defer close(slow.release)
+	handler := NewStore(roomy).Handler(slow)
+	for range maxScrapes {
+		go handler.ServeHTTP(httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "/", nil))
+		<-slow.entered
+	}
+	w := httptest.NewRecorder()
+	handler.ServeHTTP(w, httptest.NewRequest(http.MethodGet, "/", nil))
+	if w.Code != http.StatusServiceUnavailable {
+		t.Errorf("one more got the status %d", w.Code)
+	}
+}
+
 // nativeCounts returns the native buckets that have samples, by their index.
 func nativeCounts(h *dto.Histogram) map[int32]int64 {
 	counts, deltas := map[int32]int64{}, h.GetPositiveDelta()
