@@ -219,7 +219,8 @@ func TestAnswersThatDoNotStream(t *testing.T) {
 			sent, w := exchange(t, 6, path, body, strings.Fields(headers)...)
 			seen := must(refclient.ReadWhole(w.Body.Bytes()))
 			if sent.Outcome != refclient.NotStream || sent.Fault != "" || seen != *sent.Whole ||
-				seen.OutputTokens != 6 || seen.FinishReason == "" || !strings.Contains(w.Body.String(), "Tokens") {
+				seen.OutputTokens != 6 || (seen.FinishReason == "") != (path == "/v1/responses") ||
+				!strings.Contains(w.Body.String(), "Tokens") {
 				t.Errorf("%s with %q: sent %+v, saw %+v in %s", path, headers, sent.Whole, seen, w.Body)
 			}
 		}

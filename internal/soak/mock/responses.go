@@ -10,9 +10,7 @@ var responsesStatuses = finishReasons{stop: "completed", failed: "cancelled"}
 var responsesAPI = api{
 	framing: &sse,
 	stream:  func(s *script) { (&responsesScript{script: s}).write() },
-	whole: func(a answer) whole {
-		return a.wholeJSON(finishedResponse(a), a.finishReason(responsesStatuses))
-	},
+	whole:   func(a answer) whole { return a.wholeJSON(finishedResponse(a), "") }, // A status is no finish reason.
 	failure: func(errorType string, n int) []event {
 		code := cmp.Or(errorType, "server_error")
 		failure := object{"code": code, "message": injected, "param": nil, "sequence_number": n}

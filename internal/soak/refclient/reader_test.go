@@ -73,6 +73,7 @@ func TestAWholeAnswerCanFail(t *testing.T) {
 	for body, want := range map[string]bool{
 		`{"choices":[{"finish_reason":"abort"}]}`: true,
 		`{"error":{"type":"x"}}`:                  true,
+		`{"status":"cancelled"}`:                  true,
 		`{"status":"completed","error":null}`:     false,
 	} {
 		if got, err := ReadWhole([]byte(body)); err != nil || got.Failed != want {

@@ -20,10 +20,11 @@ func ReadWhole(body []byte) (Whole, error) {
 	}
 	w := Whole{
 		Model: o.text("model", "modelVersion"),
-		FinishReason: o.text("choices.finish_reason", "status", "stop_reason", "candidates.finishReason",
-			"promptFeedback.blockReason", "stopReason", "done_reason", "results.completionReason"),
+		FinishReason: o.text("choices.finish_reason", "incomplete_details.reason", "stop_reason",
+			"candidates.finishReason", "promptFeedback.blockReason",
+			"stopReason", "done_reason", "results.completionReason"),
 	}
 	w.InputTokens, w.OutputTokens, w.ReasoningTokens = usage(o)
-	w.Failed = o.has("error") || isFailure(w.FinishReason)
+	w.Failed = o.has("error") || isFailure(w.FinishReason) || isFailure(o.text("status"))
 	return w, nil
 }
