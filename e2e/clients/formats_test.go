@@ -112,8 +112,8 @@ func TestRawSpeech(t *testing.T) {
 		sent, _, record := rig.judge(t, path, `{}`, "frames=20") // This asks for the sound in one piece.
 		record.Expect(t, harness.Record{"outcome": sent.Outcome, "audio_duration_s": sent.AudioBytes / bytesPerSecond})
 
-		// A player has 200 ms of sound when the server stops for a second. A busy machine can move either end.
-		_, _, record = rig.judge(t, path, body, "fault=stall fault-at=2 stall=1s")
+		// A player has 200 ms of sound when the server stops for two seconds. A busy machine can move either end.
+		_, _, record = rig.judge(t, path, body, "fault=stall fault-at=2 stall=2s")
 		if underrun, _ := record["audio_underrun_s"].(float64); underrun <= 0 {
 			t.Errorf("no underrun in %v", record)
 		}

@@ -145,6 +145,12 @@ func TestAnAnswerOfNoFramesIsSaidToBeEmpty(t *testing.T) {
 	}
 }
 
+func TestAFaultStrikesACallThatWasGivenNoFrames(t *testing.T) {
+	sent, w := exchange(t, 0, chatPath, chatBody,
+		"x-mock-tool-calls", "1", "x-mock-fault", string(IDChanged), "x-mock-fault-at", "50")
+	streamCases[0].expect(t, IDChanged, sent, seenIn(w))
+}
+
 func TestARequestAsksForToolsAndReasoningInItsOwnDialect(t *testing.T) {
 	const function = `"tools":[{"type":"function","function":{"name":"tide"}}]`
 	for _, c := range []struct{ path, tools, reasoning string }{

@@ -14,7 +14,7 @@ const (
 	maxFrames       = 1_000_000
 	maxAudioChunk   = time.Minute
 	maxToolCalls    = 128
-	maxErrorType    = 128
+	maxNameBytes    = 128 // The longest name of a tool or of an error type.
 	maxQueue        = 100_000
 	maxRequestBytes = 16 << 20
 )
@@ -68,8 +68,8 @@ func (p plan) validate() error {
 		return fmt.Errorf("tool calls must be between 0 and %d", maxToolCalls)
 	case p.reasoningFrames < unset:
 		return errors.New("reasoning frames cannot be negative")
-	case len(p.errorType) > maxErrorType:
-		return fmt.Errorf("an error type can be at most %d bytes", maxErrorType)
+	case len(p.errorType) > maxNameBytes:
+		return fmt.Errorf("an error type can be at most %d bytes", maxNameBytes)
 	case p.Upstream != "":
 		return cmp.Or(p.fault.checkRelayable(), p.Config.validate())
 	}

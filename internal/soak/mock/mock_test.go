@@ -181,6 +181,7 @@ func TestBadRequestsAreRefused(t *testing.T) {
 		"tool calls must be": serveStamped(t.Context(), s, chatBody, "x-mock-tool-calls", "129"),
 		"reasoning frames":   serveStamped(t.Context(), s, chatBody, "x-mock-reasoning-frames", "-2"),
 		"error type can be":  serveStamped(t.Context(), s, chatBody, "x-mock-error-type", strings.Repeat("a", 129)),
+		"tool's name can be": serveStamped(t.Context(), s, `{"tools":[{"name":"`+strings.Repeat("a", 129)+`"}]}`),
 		"frames must be":     serveStamped(t.Context(), s, chatBody, "x-mock-frames", "-1"),
 	} {
 		if w.Code != http.StatusBadRequest || !strings.Contains(w.Body.String(), want) {

@@ -27,10 +27,11 @@ func sendStream(ctx context.Context, w http.ResponseWriter, api *api, r request,
 		p.fault = ""
 	}
 	a := newAnswer(api, r, p)
+	a.faultAt = min(a.faultAt, max(0, a.tokens()-1)) // A tool call has frames even if none were asked for.
 	if p.fault == FailedFinish {
-		a = a.cutAt(p.faultAt)
+		a = a.cutAt(a.faultAt)
 	}
-	record := play(ctx, w, api, p, a.events(api.stream))
+	record := play(ctx, w, api, a.plan, a.events(api.stream))
 
 	// What the mock says of the answer's own faults follows from how it made the answer, not from reading it.
 	defect := p.fault

@@ -13,6 +13,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -144,6 +145,8 @@ func makeUp(w http.ResponseWriter, r *http.Request, body []byte, p plan) Record 
 		return refuse(w, http.StatusNotFound, "no such API; try POST /v1/chat/completions")
 	case invalid != nil:
 		return refuse(w, http.StatusBadRequest, fmt.Sprint("the body is not a JSON request: ", invalid))
+	case slices.ContainsFunc(asked.tools(), func(name string) bool { return len(name) > maxNameBytes }):
+		return refuse(w, http.StatusBadRequest, fmt.Sprintf("a tool's name can be at most %d bytes", maxNameBytes))
 	case streamed:
 		return sendStream(r.Context(), w, api, asked, p)
 	}

@@ -26,8 +26,9 @@ func (r *Reader) nextMessage() (Event, error) {
 	if err == nil {
 		if crc32.ChecksumIEEE(prelude[:8]) != binary.BigEndian.Uint32(prelude[8:]) {
 			// The lengths cannot be trusted and there is no marker to resume at, so the rest is lost.
+			e := Event{Raw: bytes.Clone(prelude), badChecksum: true}
 			_, err = io.Copy(io.Discard, r.source)
-			return Event{badChecksum: true}, err
+			return e, err
 		}
 		length = max(length, int64(binary.BigEndian.Uint32(prelude)))
 	}
