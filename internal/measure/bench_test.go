@@ -10,7 +10,6 @@ import (
 
 	"github.com/ssetap/ssetap/internal/measure/dialect"
 	"github.com/ssetap/ssetap/internal/measure/observe"
-	"github.com/ssetap/ssetap/sse/record"
 )
 
 // samples holds a typical output frame of each dialect. The chat one is 300 bytes on the wire.
@@ -21,7 +20,7 @@ var samples = []struct {
 	{dialect.OpenAIChat, "", `{"id":"chatcmpl-8f3a1c9e4b7d42a6905e1f7c3d2b6a48","object":"chat.completion.chunk","created":1767225600,` +
 		`"model":"meta-llama/Llama-3.1-8B-Instruct","system_fingerprint":"fp_4c1e9a7b2d30","choices":[{"index":0,"delta":{"content":" quietly"},` +
 		`"logprobs":null,"finish_reason":null}],"usage":null}`},
-	{dialect.OpenAIResponses, "response.output_text.delta", `{"type":"response.output_text.delta","sequence_number":17,` +
+	{dialect.OpenAIResponses, "response.output_text.delta", `{"type":"response.output_text.delta","sequence_number":100000000,` +
 		`"item_id":"msg_0a4c7e19b2d85f3600689e1c7a4d2b8e9f3a5c71d0b64e28","output_index":0,"content_index":0,"delta":" quietly","logprobs":[],"obfuscation":"k2Pq8ZrT"}`},
 	{dialect.OpenAIMedia, "", `{"type":"transcript.text.delta","delta":" quietly","logprobs":[{"token":" quietly","logprob":-0.0021,"bytes":[32,113,117,105,101,116,108,121]}]}`},
 	{dialect.Anthropic, "content_block_delta", `{"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":" quietly, and then"}      }`},
@@ -84,14 +83,20 @@ func indented(payload string) string {
 // steady returns a function that feeds one more frame to a stream that is under way.
 func steady(t testing.TB, s typical) func() {
 	s.config.ContentType, s.config.StallAfter = cmp.Or(s.config.ContentType, eventStream), 10*time.Second
-	s.config.IgnoreDefects = []record.Defect{record.Sequence} // The one frame has one number.
 	tracker, err := New(s.config, observe.Nothing{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	var now Moment
 	frame := []byte(s.frame)
+	_, afterKey, numbered := bytes.Cut(frame, []byte(`"sequence_number":`))
 	feed := func() {
+		for i := 8; numbered; i-- { // The number has nine digits.
+			afterKey[i] = '0' + (afterKey[i]-'0'+1)%10
+			if afterKey[i] != '0' {
+				break
+			}
+		}
 		now.At += ms
 		_ = tracker.Write(now, frame)
 	}

@@ -55,6 +55,7 @@ func TestChatDefects(t *testing.T) {
 		},
 		"arguments twice":         {chat, opening(0) + arguments(0, "{}") + arguments(0, "{}") + called, 0, only(record.ToolArguments)},
 		"open at a clean end":     {chat, opening(0) + arguments(0, "{") + finish, 0, only(record.ToolArguments)},
+		"closed after [DONE]":     {chat, opening(0) + arguments(0, "{") + done + arguments(0, "}"), 0, only(record.ToolArguments)},
 		"open at an abort":        {chat, opening(0) + arguments(0, "{"), Abort, only()},
 		"cut by a filter":         {chat, opening(0) + arguments(0, "}") + finishing("content_filter"), 0, only()},
 		"a piece is malformed":    {chat, opening(0) + arguments(0, "{") + broken + called, 0, only()},
@@ -97,23 +98,25 @@ func TestAnthropicDefects(t *testing.T) {
 		body string
 		want fields
 	}{
-		"healthy":               {named(begin, text, "ping", piece, `novelty "index":7`, stop, end) + done, only()},
-		"no start":              {named(text, piece, stop, end), disorder},
-		"two starts":            {named(begin, begin, text, piece, stop, end), disorder},
-		"a block starts twice":  {named(begin, text, text, piece, stop, end), disorder},
-		"a block stops twice":   {named(begin, text, piece, stop, stop, end), disorder},
-		"text after the stop":   {named(begin, text, stop, piece, end), disorder},
-		"text in a tool's call": {named(begin, tool, piece, stop, end), disorder},
-		"text in a new kind":    {named(begin, strings.Replace(text, `"text"`, `"poem"`, 1), piece, stop, end), only()},
-		"a malformed start":     {named(begin) + broken + named(piece, stop, end), only()},
-		"unfinished input":      {named(begin, tool, input, stop, end), only(record.ToolArguments)},
-		"input cut by length":   {named(begin, tool, input, stop, `message_delta "delta":{"stop_reason":"max_tokens"}`, end), only()},
-		"a call with no id":     {named(begin, strings.Replace(tool, `"id":"t",`, "", 1), stop, end), only(record.ToolCallIdentity)},
-		"an unnamed ping":       {named(begin, text, piece) + data(`{"type":"ping"}`) + named(stop, end), only()},
-		"a chat frame":          {named(begin, text, piece) + word + named(stop, end), only(record.ForeignFrame)},
-		"nothing":               {named(begin, text, stop, end), only(record.EmptyAnswer)},
-		"a refusal":             {named(begin, `message_delta "delta":{"stop_reason":"refusal"}`, end), only()},
-		"all in the start":      {named(`message_start "message":{"content":[{"type":"tool_use"}]}`, end), only()},
+		"healthy":                {named(begin, text, "ping", piece, `novelty "index":7`, stop, end) + done, only()},
+		"no start":               {named(text, piece, stop, end), disorder},
+		"two starts":             {named(begin, begin, text, piece, stop, end), disorder},
+		"a block starts twice":   {named(begin, text, text, piece, stop, end), disorder},
+		"an index is used again": {named(begin, text, piece, stop, text, piece, stop, end), disorder},
+		"text after the end":     {named(begin, text, piece, end, piece), disorder},
+		"a block stops twice":    {named(begin, text, piece, stop, stop, end), disorder},
+		"text after the stop":    {named(begin, text, stop, piece, end), disorder},
+		"text in a tool's call":  {named(begin, tool, piece, stop, end), disorder},
+		"text in a new kind":     {named(begin, strings.Replace(text, `"text"`, `"poem"`, 1), piece, stop, end), only()},
+		"a malformed start":      {named(begin) + broken + named(piece, stop, end), only()},
+		"unfinished input":       {named(begin, tool, input, stop, end), only(record.ToolArguments)},
+		"input cut by length":    {named(begin, tool, input, stop, `message_delta "delta":{"stop_reason":"max_tokens"}`, end), only()},
+		"a call with no id":      {named(begin, strings.Replace(tool, `"id":"t",`, "", 1), stop, end), only(record.ToolCallIdentity)},
+		"an unnamed ping":        {named(begin, text, piece) + data(`{"type":"ping"}`) + named(stop, end), only()},
+		"a chat frame":           {named(begin, text, piece) + word + named(stop, end), only(record.ForeignFrame)},
+		"nothing":                {named(begin, text, stop, end), only(record.EmptyAnswer)},
+		"a refusal":              {named(begin, `message_delta "delta":{"stop_reason":"refusal"}`, end), only()},
+		"all in the start":       {named(`message_start "message":{"content":[{"type":"tool_use"}]}`, end), only()},
 	} {
 		cases[name] = verdictCase{Config{}, c.body, 0, c.want}
 	}
@@ -141,6 +144,7 @@ func TestResponsesDefects(t *testing.T) {
 		want fields
 	}{
 		"healthy":               {named(created, message, part, text, end, "response.novelty") + done, fields{"defects": none, "finish": "stop"}},
+		"created too late":      {named(message, part, text, created, end), disorder},
 		"no item":               {named(created, part, text, end), disorder},
 		"another part":          {named(created, message, part, strings.Replace(text, ":0", ":1", 1), end), disorder},
 		"text after its part":   {named(created, message, part, `response.content_part.done "item_id":"m","content_index":0`, text, end), disorder},

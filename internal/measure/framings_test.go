@@ -113,11 +113,12 @@ func TestEventStream(t *testing.T) {
 		"an ARN as it is":        model("arn:aws:bedrock:us-east-1:123456789012:custom-model/v.m/abc", "abc"),
 		"half an ARN":            model("arn:aws:bedrock:us-east-1:123456789012", nil),
 
-		"Llama":      {invoke, invoked(`{"generation":"a"}`, `{"generation":"","stop_reason":"stop",`+metrics+`}`), Abort, invokedAnswer},
-		"Mistral":    {invoke, invoked(`{"outputs":[{"text":"a","stop_reason":"stop"}],` + metrics + `}`), Abort, invokedAnswer},
-		"chat":       {invoke, invoked(`{"choices":[{"delta":{"content":"a"}}]}`, `{"choices":[{"finish_reason":"stop"}],`+metrics+`}`), Abort, invokedAnswer},
-		"Nova":       {invoke, invoked(`{"contentBlockDelta":{"delta":{"text":"a"}}}`, `{"messageStop":{"stopReason":"end_turn"}}`, `{"metadata":{},`+metrics+`}`), Abort, invokedAnswer},
-		"a new kind": {invoke, invoked(`{"novelty":"a"}`, `{`+metrics+`}`), 0, fields{"outcome": "complete", "defects": none}},
+		"Llama":       {invoke, invoked(`{"generation":"a"}`, `{"generation":"","stop_reason":"stop",`+metrics+`}`), Abort, invokedAnswer},
+		"Mistral":     {invoke, invoked(`{"outputs":[{"text":"a","stop_reason":"stop"}],` + metrics + `}`), Abort, invokedAnswer},
+		"chat":        {invoke, invoked(`{"choices":[{"delta":{"content":"a"}}]}`, `{"choices":[{"finish_reason":"stop"}],`+metrics+`}`), Abort, invokedAnswer},
+		"Nova":        {invoke, invoked(`{"contentBlockDelta":{"delta":{"text":"a"}}}`, `{"messageStop":{"stopReason":"end_turn"}}`, `{"metadata":{},`+metrics+`}`), Abort, invokedAnswer},
+		"a guardrail": {invoke, invoked(`{"outputText":"No.","amazon-bedrock-guardrailAction":"INTERVENED"}`), 0, fields{"outcome": "complete", "finish": "content_filter"}},
+		"a new kind":  {invoke, invoked(`{"novelty":"a"}`, `{`+metrics+`}`), 0, fields{"outcome": "complete", "defects": none}},
 		"Claude": {invoke, invoked(`{"type":"message_start","message":{"content":[{}],"usage":{"output_tokens":9}}}`, `{"type":"message_stop",`+metrics+`}`), 0, fields{
 			"dialect": "anthropic", "model": "v.m", "outcome": "complete", "output_tokens": 9, "defects": none,
 		}},

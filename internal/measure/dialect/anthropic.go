@@ -37,7 +37,9 @@ func isAnthropicEvent(kind []byte) bool {
 
 type anthropicReader struct {
 	started bool
-	blocks  []openBlock
+	// nextIndex is the lowest index that a block can still start with.
+	nextIndex int64
+	blocks    []openBlock
 }
 
 // openBlock is a content block that has started and not stopped.
@@ -97,6 +99,9 @@ func (a *anthropicReader) checkOrder(r *Reader, index int64, content *anthropicC
 	if !a.started {
 		r.reportGap(record.EventOrder)
 	}
+	if r.Terminal && hasPrefix(r.event.kind, "content_block_") {
+		r.report(record.EventOrder)
+	}
 	at := slices.IndexFunc(a.blocks, func(b openBlock) bool { return b.index == index })
 	switch string(r.event.kind) {
 	case "content_block_delta":
@@ -109,8 +114,12 @@ func (a *anthropicReader) checkOrder(r *Reader, index int64, content *anthropicC
 			r.addArguments(r.findCall(uint64(index)), content.arguments)
 		}
 	case "content_block_start":
-		if at >= 0 {
+		// The SDKs append each block that starts, and look for it by its index.
+		if index != noIndex && index < a.nextIndex {
 			r.reportGap(record.EventOrder)
+		}
+		a.nextIndex = index + 1
+		if at >= 0 {
 			a.blocks = slices.Delete(a.blocks, at, at+1)
 		}
 		a.open(r, index, content)

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/ssetap/ssetap/internal/measure/framing"
+	"github.com/ssetap/ssetap/sse/record"
 )
 
 // Bedrock is ConverseStream, and InvokeModelWithResponseStream for every model but Claude.
@@ -190,6 +191,11 @@ func (b *bedrockReader) invokedField(r *Reader, key []byte) {
 		}
 	case "choices":
 		b.chat.choices(r)
+	case "amazon-bedrock-guardrailAction": // The event with a guardrail's own message may have no other end.
+		if action := r.json.Text(); string(action) == "INTERVENED" {
+			r.finishAs(record.FinishContentFilter, action)
+			r.event.terminal = true
+		}
 	case invocationMetrics:
 		r.event.terminal = true
 		r.readUsage(invocationCounts)

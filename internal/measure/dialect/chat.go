@@ -58,7 +58,8 @@ func (c *chatReader) read(r *Reader) {
 	case hash != 0 && hash != c.id:
 		r.report(record.IDChanged)
 	}
-	for i := range c.toolDeltas {
+	// The SDKs read nothing after [DONE].
+	for i := 0; i < len(c.toolDeltas) && !r.sawDone; i++ {
 		r.followToolDelta(&c.toolDeltas[i])
 	}
 	clear(c.toolDeltas)

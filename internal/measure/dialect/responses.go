@@ -35,7 +35,9 @@ type responsesReader struct {
 
 	delivered delivered
 	// created is false in a stream that was resumed, which may begin anywhere.
-	created     bool
+	created bool
+	// underWay reports that such a stream has had output, or its end.
+	underWay    bool
 	calledATool bool
 	items       []openItem
 }

@@ -38,13 +38,14 @@ func (s *responsesReader) checkSequence(r *Reader, number int64) {
 
 func (s *responsesReader) checkOrder(r *Reader, v *responsesEvent) {
 	if string(v.name) == "created" {
-		if s.created {
+		if s.created || s.underWay {
 			r.report(record.EventOrder)
 		}
 		s.created = true
 		return
 	}
 	if !s.created {
+		s.underWay = s.underWay || hasPrefix(v.name, "output_", "content_part.", "function_call_", "completed")
 		return
 	}
 	if known := s.follow(r, v); known && r.Terminal {

@@ -56,17 +56,30 @@ func (d *Decoder) Is(first byte) bool { return peek(d.data, d.at) == first }
 
 // Fields yields each key of an object. The loop may not break.
 func (d *Decoder) Fields(yield func(key []byte) bool) {
+	data := d.data
 	for more := d.enter(Object, '}'); more; {
-		end, escaped := skipString(d.data, d.at)
-		key, value := d.at+1, skipColon(d.data, end)
+		key := d.at + 1
+		end, escaped := skipString(data, d.at)
+		// Most JSON has no space around its punctuation, and that case saves a call here and below.
+		value := end + 1
+		if peek(data, end) != ':' || peek(data, value) <= ' ' {
+			value = skipColon(data, end)
+		}
 		d.at = value
 		if value == invalid {
 			return
 		}
 		if escaped {
-			yield([]byte(Unquote(d.data[key : end-1])))
+			yield([]byte(Unquote(data[key : end-1])))
 		} else {
-			yield(d.data[key : end-1])
+			yield(data[key : end-1])
+		}
+		if d.at == value {
+			d.at = skipValue(data, value)
+		}
+		if peek(data, d.at) == ',' && peek(data, d.at+1) > ' ' {
+			d.at++
+			continue
 		}
 		more = d.leave(value, '}')
 	}
@@ -124,10 +137,16 @@ func (d *Decoder) Raw() []byte {
 
 // Text returns a string without its quotes and with its escapes, or nil for any other value.
 func (d *Decoder) Text() []byte {
-	if raw := d.Raw(); len(raw) >= 2 && raw[0] == '"' {
-		return raw[1 : len(raw)-1]
+	from := d.at
+	if !d.Is(String) {
+		d.Skip()
+		return nil
 	}
-	return nil
+	d.at, _ = skipString(d.data, from)
+	if d.Broken() {
+		return nil
+	}
+	return d.data[from+1 : d.at-1]
 }
 
 // TextOf returns the text of one field of an object.

@@ -87,17 +87,17 @@ func skipString(data []byte, i int) (end int, escaped bool) {
 		return invalid, false
 	}
 	for i++; i < len(data); {
-		if len(data)-i >= 8 {
-			// Eight bytes at once. The lowest set bit marks the first quote, backslash or control character.
+		// Eight bytes at once. The lowest set bit marks the first quote, backslash or control character.
+		for rest := data[i:]; len(rest) > 8; rest = rest[8:] {
 			const ones = 0x0101010101010101
-			word := binary.LittleEndian.Uint64(data[i:])
-			quotes, backslashes, controls := word^'"'*ones-ones, word^'\\'*ones-ones, word-' '*ones
-			special := (quotes | backslashes | controls) &^ word & (0x80 * ones)
-			if special == 0 {
-				i += 8
-				continue
+			word := binary.LittleEndian.Uint64(rest)
+			// Flipping this bit leaves the control characters below the space, and takes the quote to the space.
+			quotesAndControls, backslashes := word^2*ones-'!'*ones, word^'\\'*ones-ones
+			if special := (quotesAndControls | backslashes) &^ word & (0x80 * ones); special != 0 {
+				i += bits.TrailingZeros64(special) / 8
+				break
 			}
-			i += bits.TrailingZeros64(special) / 8
+			i += 8
 		}
 		switch c := data[i]; {
 		case c == '"':
