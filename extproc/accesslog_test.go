@@ -240,7 +240,13 @@ func TestARequestWithNoResponseHasItsReplica(t *testing.T) {
 	f := serve(t, withReplicaLabel)
 	v := f.visit()
 	e := v.ask()
+	for len(f.server.Open()) == 0 {
+		time.Sleep(time.Millisecond)
+	}
 	f.send(v.entry(0, "downstream_remote_disconnect"))
+	if open := f.server.Open(); len(open) > 0 {
+		t.Errorf("after its entry, %v is open", open)
+	}
 	f.must(e.CloseSend())
 	r := f.expectEnd("", record.NoResponse)
 	if r.AbortCause != record.ClientLeft || r.Cluster != "pool" || r.Labels["replica"] != "10.0.0.7:8000" || r.ErrorSource != "" {

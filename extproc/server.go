@@ -166,7 +166,8 @@ func (s *Server) Open() []telemetry.Open {
 		if c.side == record.Backend || !c.mu.TryLock() {
 			continue
 		}
-		if c.watch != nil && c.state != ended {
+		// A request that the access log has told of is over, although an observing Envoy closes its stream later.
+		if c.watch != nil && c.state == reading && c.logged.Load() == nil {
 			open = append(open, c.describeOpen(now))
 		}
 		c.mu.Unlock()

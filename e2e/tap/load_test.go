@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/ssetap/ssetap/e2e/harness"
+	"github.com/ssetap/ssetap/internal/testkit"
 )
 
 func TestReplayedAnswersCostOnlyThemselves(t *testing.T) {
@@ -58,4 +59,21 @@ func TestReplayedAnswersCostOnlyThemselves(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestManySmallZstdStreamsAreAllObserved(t *testing.T) {
+	const streams = 500
+	chunks := testkit.Compress("zstd", []byte(word), []byte(done))
+	chunks[0][5] = 13 << 3 // This declares a window of 8 MiB, as a server does that cannot know the length.
+	p := newPuppet(t)
+	envoy, tap := harness.Start(t, harness.Observing, p.address)
+	var calls []*call
+	for range streams {
+		calls = append(calls, p.ask(t, envoy.URL).stream("content-encoding", "zstd").send(string(chunks[0])))
+	}
+	tap.Await(streams, "ssetap_frames_total")
+	for _, c := range calls {
+		c.end(string(chunks[1]), string(chunks[2]))
+	}
+	tap.Await(streams, "ssetap_streams_total", "outcome", "complete")
 }
