@@ -116,9 +116,17 @@ func (r *Result) readWhole(response *http.Response) {
 	if err == nil {
 		_, err = io.Copy(io.Discard, response.Body)
 	}
-	r.Outcome = refclient.NotStream
-	if r.Status >= http.StatusBadRequest {
+	framing, _ := refclient.FramingOf(response.Header.Get("Content-Type"))
+	r.RawAudio = framing == refclient.RawAudio
+	switch {
+	case r.Status >= http.StatusBadRequest:
 		r.Outcome = refclient.HTTPError
+	case r.RawAudio && err != nil:
+		r.Outcome = refclient.Aborted
+	case r.RawAudio:
+		r.Outcome = refclient.Complete
+	default:
+		r.Outcome = refclient.NotStream
 	}
 	encoded := response.Header.Get("Content-Encoding") != ""
 	isJSON := strings.Contains(response.Header.Get("Content-Type"), "json") && !encoded

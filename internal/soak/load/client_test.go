@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/ssetap/ssetap/internal/soak/mock"
+	"github.com/ssetap/ssetap/internal/soak/refclient"
 )
 
 func serve(t *testing.T, config mock.Config) (url string, records <-chan mock.Record) {
@@ -51,6 +52,9 @@ func TestEveryAPIInBothModes(t *testing.T) {
 	for _, api := range []string{"chat", "completions", "responses", "messages", "gemini", "audio", "speech"} {
 		for stream, outputs := range map[bool]int{true: 5, false: 0} {
 			got, sent := client.Do(t.Context(), ask(t, url, api, stream), api), <-records
+			if got.RawAudio { // Only its outcome is the same for both.
+				sent.Account = refclient.Account{Outcome: sent.Outcome}
+			}
 			if got.Cause != "" || got.OutputTimes.Count != outputs || sent.RequestID != api || !reflect.DeepEqual(got.Account, sent.Account) {
 				t.Errorf("%s, stream %v: sent %+v, saw %+v", api, stream, sent, got)
 			}

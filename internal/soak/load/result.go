@@ -37,6 +37,8 @@ type Result struct {
 	Reused  bool    `json:"reused_connection"`
 	Latency float64 `json:"latency_s"`       // To the end of the body.
 	Burst   bool    `json:"burst,omitempty"` // Nearly all the output came at once.
+	// RawAudio marks a body of sound, which ssetap reads as a stream even if it was sent whole.
+	RawAudio bool `json:"raw_audio,omitempty"`
 
 	FrameTimes  Arrivals `json:"frame_times,omitzero"`
 	OutputTimes Arrivals `json:"output_times,omitzero"`

@@ -73,6 +73,10 @@ func (l *ledger) fromMock(sent mock.Record) {
 }
 
 func (l *ledger) fromTap(r record.Record) {
+	// Only a tap with --buffered records an answer in one body, so the ledger neither waits for that nor compares it.
+	if r.Skipped == record.NotStream {
+		return
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if e := l.open[r.RequestID]; e != nil && e.Tap == nil {

@@ -55,7 +55,8 @@ func (e *entry) compare(relayed bool) (differences []string) {
 		}
 	}
 	field("outcome", func(a refclient.Account) any { return a.Outcome })
-	if e.Client.Outcome == refclient.Aborted { // A reset discards bytes in flight.
+	// A reset discards bytes in flight, and raw audio has no frames but its chunks, which differ at each hop.
+	if e.Client.Outcome == refclient.Aborted || e.Client.RawAudio {
 		return differences
 	}
 	field("frames", func(a refclient.Account) any { return a.Frames })
