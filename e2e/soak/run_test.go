@@ -2,10 +2,13 @@ package soak
 
 import (
 	"encoding/json"
+	"fmt"
 	"math"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/ssetap/ssetap/e2e/harness"
 	"github.com/ssetap/ssetap/internal/soak/mock"
@@ -112,13 +115,19 @@ func TestFaultsOnAnotherBackendsEvents(t *testing.T) {
 
 func TestBufferedResponsesAtARate(t *testing.T) {
 	t.Parallel()
-	c := soak(t, "run --response-mode buffered --rate 50 --duration 2s --rounds 1 --no-reuse"+brisk)
+	c := soak(t, "run --response-mode buffered --rate 50 --duration 2s --rounds 1 --no-reuse --tap-flag=--buffered"+brisk)
 	r := c.results(0)
 	equal(t, "requests", r.MeasuredRequests, results.Requests{Successful: 100, Total: 100, SuccessRate: 1})
 	equal(t, "the tap's counts", r.Overall.Counts, results.Counts{Outcomes: counts{"not_stream": 100}})
 	equal(t, "figures", []any{len(r.Overall.Figures), r.Overall.Figures["duration"].Source}, []any{1, results.FromClient})
 	equal(t, "reused connections", strings.Count(c.await("requests.jsonl", "\n"), `"reused_connection":true`), 0)
 	expectShapes(t, c, "full", results.Buffered, 1)
+}
+
+func TestBufferedSpeechReconciles(t *testing.T) {
+	t.Parallel()
+	r := soak(t, "run --response-mode buffered --api speech --requests 10 --min success_rate=1 --max duration_p99=1m"+once+brisk).results(0)
+	equal(t, "the tap's outcomes", r.Overall.Outcomes, counts{"complete": 10})
 }
 
 func TestAFailedGateSetsTheExitStatus(t *testing.T) {
@@ -144,4 +153,42 @@ func TestATapThatMissesStreamsDoesNotReconcile(t *testing.T) {
 		t.Errorf("outcomes %v, %d mismatched, %+v", r.Overall.Outcomes, r.Reconciliation.Mismatched, r.MeasuredRequests)
 	}
 	c.prints("Requests that differ")
+}
+
+// The mock gives a healthy answer where the API cannot have a fault, so only the mix of APIs makes every defect.
+func TestDefectsAndFailingFinishesReconcile(t *testing.T) {
+	t.Parallel()
+	c := soak(t, "run --fault defects=0.7 --fault failed_finish=0.1 --fault mixed=0.1 --stall 50ms --requests 600 --concurrency 60 "+
+		"--api chat,completions,responses,messages,gemini --tool-calls 0.3 --max defects=0"+once+brisk)
+	r := c.results(1)
+	equal(t, "reconciled", []any{r.Reconciliation.Exact, r.Reconciliation.Requests}, []any{true, 600})
+	injected, defects := r.Reconciliation.Injected, counts{}
+	for _, kind := range mock.Defects.Members() {
+		defects[string(kind)] = injected[string(kind)]
+	}
+	equal(t, "the tap's defects", r.Overall.Defects, defects)
+	equal(t, "the client's defects", r.Overall.Client.Defects, defects)
+	equal(t, "failures for a defect", r.Overall.Failures["defect"], results.Sum(defects))
+	equal(t, "errors", r.Overall.Failures["stream_error"], injected["failed_finish"]+injected["error"])
+	c.prints(fmt.Sprintf("Failed: defects <= 0 (%d)\n", results.Sum(defects)))
+}
+
+func TestAnIgnoredDefectFailsNoRequest(t *testing.T) {
+	t.Parallel()
+	soak(t, "run --fault id_changed=1 --ignore-defect id_changed --requests 5 --max defects=0 --min success_rate=1"+once+brisk).exits(0)
+}
+
+func TestAWatchGatesOnTheTapsDefectsBurstsAndObjectives(t *testing.T) {
+	t.Parallel()
+	config := mock.Config{Frames: 4, Interval: time.Millisecond}
+	envoy, tap := harness.Start(t, harness.Observing, backend(t, config), "--slo=first_output=1m")
+	c := soak(t, "watch --max defects=0 --max bursts=0 --min slo_met=99%", "--metrics-url", tap.MetricsURL)
+	c.prints("Watching")
+	send := another(t, envoy.URL)
+	send("x-mock-fault", "none")
+	send("x-mock-fault", "id_changed")
+	tap.Records(2)
+	harness.Must(t, c.Signal(os.Interrupt))
+	c.exits(1)
+	c.prints("Failed: defects <= 0 (1); slo_met >= 99% (")
 }
