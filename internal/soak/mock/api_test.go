@@ -95,8 +95,8 @@ func TestEveryFaultInEveryAPIReadsAsRecorded(t *testing.T) {
 	for _, c := range streamCases {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
-			direct, directRecords := start(t, Config{Frames: 9, Stall: time.Millisecond})
-			backend, _ := start(t, Config{Frames: 9})
+			direct, directRecords := start(t, Config{Frames: 9, AudioChunk: SpeechChunk, Stall: time.Millisecond})
+			backend, _ := start(t, Config{Frames: 9, AudioChunk: SpeechChunk})
 			relay, relayRecords := start(t, Config{Upstream: backend, Stall: time.Millisecond})
 			for url, records := range map[string]<-chan Record{direct: directRecords, relay: relayRecords} {
 				healthy := see(newRequest(t.Context(), url+c.path, c.body))
