@@ -44,6 +44,9 @@ func (c *chatChecker) check(p *payload) {
 	if id != "" && id != c.id {
 		c.report(idChanged)
 	}
+	if c.done {
+		return
+	}
 	for _, choice := range p.children("choices") {
 		for _, delta := range choice.child("delta").children("tool_calls") {
 			c.checkCall(choice.number("index"), delta)

@@ -41,6 +41,7 @@ type judge struct {
 	held    int
 
 	lost     bool // A frame could not be read, so what seems to be missing may have been in it.
+	done     bool // [DONE] has come, at which an SDK stops reading.
 	answered bool // There was output.
 	cutShort bool // A token limit, a filter or a refusal ended the answer.
 }
@@ -48,6 +49,7 @@ type judge struct {
 // follow checks an event, and returns what it means within this stream.
 func (j *judge) follow(m Meaning) Meaning {
 	j.lost = j.lost || m.Malformed != ""
+	j.done = j.done || m.done
 	if m.done && j.dialect != nil {
 		m.Terminal = j.dialect.endsInDone
 	}

@@ -51,6 +51,7 @@ func TestDefects(t *testing.T) {
 		"arguments cut by length": {events(head, unclosed) + chatEnd("length"), ""},
 		"arguments cut off":       {events(head, unclosed), ""},
 		"arguments as an object":  {events(head, toolDelta(`{"index":0,"function":{"arguments":{}}}`)), toolArguments},
+		"arguments after [DONE]":  {events(head, unclosed, "[DONE]", strings.Replace(unclosed, `"{"`, `"}"`, 1)), toolArguments},
 		"no index":                {events(toolDelta(`{"id":"a","function":{"name":"f"}}`)), toolCallIdentity},
 		"no name":                 {events(toolDelta(`{"index":0,"id":"a"}`)) + done, toolCallIdentity},
 		"two ids":                 {events(head, toolDelta(`{"index":0,"id":"b"}`)), toolCallIdentity},
