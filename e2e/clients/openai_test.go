@@ -38,7 +38,10 @@ func openAIChat(ctx context.Context, client *http.Client, baseURL string) (s see
 	for _, choice := range whole.Choices {
 		s.text += choice.Message.Content
 		for _, c := range choice.Message.ToolCalls {
-			s.calls = append(s.calls, call{c.ID, c.Function.Name, c.Function.Arguments})
+			// The accumulator fills an index that the stream never used with a blank call, which is no call at all.
+			if made := (call{c.ID, c.Function.Name, c.Function.Arguments}); made != (call{}) {
+				s.calls = append(s.calls, made)
+			}
 		}
 	}
 	s.inputTokens, s.outputTokens, s.err = whole.Usage.PromptTokens, whole.Usage.CompletionTokens, cmp.Or(s.err, stream.Err())
