@@ -2,6 +2,7 @@ package report
 
 import (
 	"encoding/json"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -104,27 +105,51 @@ func TestRealRecordsOfTwoSidesAndTwoTapsAreJoined(t *testing.T) {
 	}
 	records, causes := store(t, observer.Records(12)), store(t, logger.Records(2))
 
-	for _, test := range []struct {
-		args []string
-		want []string
-	}{
-		{[]string{records}, []string{"aborted: unknown 2"}},
-		{[]string{records, causes}, []string{
-			"3 of 6 requests in trouble", "aborted: upstream_reset 1", "made 1 fault, hid 1 and passed on 2, in 6 requests",
-		}},
-		{[]string{causes, records, "--request", "left"}, []string{"state left (aborted: client_left)", "no fault on either side"}},
-		{[]string{records, "--request", "made"}, []string{"gateway made the fault", "frame 1, at byte 0: double_prefix"}},
-	} {
-		printed := string(run(t, test.args...))
-		for _, want := range test.want {
-			if !strings.Contains(strings.Join(strings.Fields(printed), " "), want) {
-				t.Errorf("%q is not in:\n%s", want, printed)
-			}
-		}
-	}
+	expectText(t, run(t, records), "aborted: unknown 2")
+	expectText(t, run(t, records, causes),
+		"3 of 6 requests in trouble", "aborted: upstream_reset 1", "made 1 fault, hid 1 and passed on 2, in 6 requests")
+	expectText(t, run(t, causes, records, "--request", "left"), "state left (aborted: client_left)", "no fault on either side")
+	expectText(t, run(t, records, "--request", "made"), "gateway made the fault", "frame 1, at byte 0: double_prefix")
 	var s summary
 	harness.Must(t, json.Unmarshal(run(t, records, "--json"), &s))
 	if delay := s.Groups[0].Times["gateway_delay_s"]; delay["max"] < 0.2 {
 		t.Errorf("the gateway's delay is %v", delay)
+	}
+}
+
+func TestAnAnswerThatDidNotStreamIsFound(t *testing.T) {
+	backend := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		io.WriteString(w, `{"object":"chat.completion","model":"whole","choices":[{"index":0,"message":{"content":"hi"},`+
+			`"finish_reason":"stop"}],"usage":{"prompt_tokens":7,"completion_tokens":2}}`)
+	}))
+	defer backend.Close()
+	e, tap := harness.Start(t, harness.Observing, backend.Listener.Addr().String(), "--buffered", "--debug-listen", "127.0.0.1:0")
+	response, err := http.Post(e.URL+"/v1/chat/completions", "application/json", nil)
+	harness.Must(t, err)
+	_, _ = io.Copy(io.Discard, response.Body)
+	response.Body.Close()
+	records := tap.Records(1)
+	id := records[0]["request_id"].(string)
+
+	path := store(t, records)
+	expectText(t, run(t, path, "--by", "model"), "1 did not stream", "whole 1 0% 7 2", "buffered duration p95")
+	expectText(t, run(t, path, "--request", id), "state ok (buffered)", "model whole")
+	harness.Eventually(t, func() error {
+		page, err := gateway.Get(t.Context(), tap.DebugURL+"/live.json?find="+id)
+		if err == nil && !strings.Contains(page, `"ending":"buffered"`) {
+			err = fmt.Errorf("the live page has %s", page)
+		}
+		return err
+	})
+}
+
+// expectText looks for each part in a text whose runs of white space have become one space.
+func expectText(t *testing.T, printed []byte, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(strings.Join(strings.Fields(string(printed)), " "), part) {
+			t.Errorf("%q is not in:\n%s", part, printed)
+		}
 	}
 }

@@ -61,6 +61,3 @@ func HasFailed(r *record.Record) bool {
 	}
 	return r.Outcome != "" && r.Outcome != record.Complete
 }
-
-// IsWholeAnswer reports whether the tap read and timed a model's answer that did not stream.
-func IsWholeAnswer(r *record.Record) bool { return r.Skipped == record.NotStream && r.Duration != nil }

@@ -12,7 +12,7 @@ import (
 
 const (
 	// maxGroups limits the groups. Two tallies for each must fit the index in a sighting.
-	maxGroups = 20_000
+	maxGroups = 10_000
 	// overflow is every value in the key of the group that takes the requests past that limit.
 	overflow = "__overflow__"
 )

@@ -81,7 +81,7 @@ func TestGroupingAndChoosing(t *testing.T) {
 func TestGroupsPastTheLimitStillCount(t *testing.T) {
 	r := summarize(t, Options{By: []string{"request_id"}}, many(maxGroups+5, "a", 0, `"outcome":"error"`))
 	expect(t, "groups and requests", []int{len(r.Groups), r.Total.Requests}, []int{maxGroups + 1, maxGroups + 5})
-	expectText(t, r.Text(1), "request_id=__overflow__: 5 of 5", "more than 20,000 groups")
+	expectText(t, r.Text(1), "request_id=__overflow__: 5 of 5", "more than 10,000 groups")
 }
 
 func TestSplitNamesWhatChanged(t *testing.T) {
