@@ -134,7 +134,7 @@ func TestAnAnswerThatDidNotStreamIsFound(t *testing.T) {
 
 	path := store(t, records)
 	expectText(t, run(t, path, "--by", "model"), "1 did not stream", "whole 1 0% 7 2", "buffered duration p95")
-	expectText(t, run(t, path, "--request", id), "state ok (buffered)", "model whole")
+	expectText(t, run(t, path, "--request", id), "state ok (buffered)", "model whole finish stop tokens in 7 tokens out 2 duration")
 	harness.Eventually(t, func() error {
 		page, err := gateway.Get(t.Context(), tap.DebugURL+"/live.json?find="+id)
 		if err == nil && !strings.Contains(page, `"ending":"buffered"`) {

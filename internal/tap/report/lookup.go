@@ -105,6 +105,14 @@ func writeRecord(out *strings.Builder, r *record.Record, backends *ledger) {
 	if r.TapPause != nil {
 		row("tap paused", units.Seconds(*r.TapPause)+", which may have distorted the times")
 	}
+	// Of a request that had no stream, the rows of `ssetap inspect` tell only the status.
+	if r.Buffered {
+		row("model", r.Model)
+		row("finish", string(r.Finish))
+		row("tokens in", ifKnown(r.InputTokens, number))
+		row("tokens out", ifKnown(r.OutputTokens, number))
+		row("duration", ifKnown(r.Duration, units.Seconds))
+	}
 	// The shape of a frame may have several lines, but a name from the wire must not begin one.
 	shown := *r
 	for _, name := range []*string{&shown.Model, &shown.ErrorType, &shown.FinishReason} {
@@ -136,6 +144,13 @@ func describeGateway(client, backend sighting) string {
 		text += "; delayed the request by " + units.Seconds(seconds)
 	}
 	return text
+}
+
+func ifKnown[T any](value *T, write func(T) string) string {
+	if value == nil {
+		return ""
+	}
+	return write(*value)
 }
 
 func pairs(values map[string]string) string {
