@@ -156,5 +156,5 @@ func expectText(t *testing.T, printed []byte, parts ...string) {
 
 func TestRecordsOfTheFirstReleaseAreRead(t *testing.T) {
 	printed := run(t, filepath.Join(harness.Root(), "e2e", "compat", "testdata", "records.jsonl"), "--by", "team")
-	expectText(t, printed, "team=POST: 12 of 23 requests in trouble", "TTFT p95 5.37 ms", "http_error 503 2")
+	expectText(t, printed, "team=POST: 13 of 23 requests in trouble", "stalled 1", "TTFT p95 5.37 ms", "http_error 503 2")
 }
