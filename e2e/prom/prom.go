@@ -54,6 +54,9 @@ func Start(t testing.TB, o Options) *Prometheus {
 	return p
 }
 
+// For returns the same server for a subtest, so that a failed query ends that test and not its parent.
+func (p *Prometheus) For(t testing.TB) *Prometheus { return &Prometheus{URL: p.URL, t: t} }
+
 // config returns JSON, which Prometheus reads as YAML.
 func (o Options) config(t testing.TB) []byte {
 	type object = map[string]any
@@ -97,7 +100,8 @@ func (p *Prometheus) Query(query string) []Sample {
 			}
 		}
 	}
-	if err := json.NewDecoder(response.Body).Decode(&reply); err != nil || reply.Error != "" {
+	err = json.NewDecoder(response.Body).Decode(&reply)
+	if err != nil || reply.Error != "" {
 		p.t.Fatalf("%s: %s (decoding: %v)", query, reply.Error, err)
 	}
 	var samples []Sample
@@ -115,7 +119,8 @@ func (p *Prometheus) Query(query string) []Sample {
 func (p *Prometheus) Await(want float64, query string) {
 	p.t.Helper()
 	harness.Eventually(p.t, func() error {
-		if got := p.Query(query); len(got) != 1 || got[0].Value != want {
+		got := p.Query(query)
+		if len(got) != 1 || got[0].Value != want {
 			return fmt.Errorf("%s is %v, want %v", query, got, want)
 		}
 		return nil
