@@ -17,7 +17,8 @@ type demoCommand struct {
 }
 
 func (c *demoCommand) Run(ctx context.Context, to console) error {
-	err := demo.Run(ctx, demo.Options{Keep: c.Keep || c.Traffic > 0, Traffic: c.Traffic, MetricsListen: c.MetricsListen}, to.out, to.log)
+	options := demo.Options{Keep: c.Keep || c.Traffic > 0, Traffic: c.Traffic, MetricsListen: c.MetricsListen}
+	err := demo.Run(ctx, options, to.out, to.log)
 	if errors.Is(err, demo.ErrMismatch) {
 		_, _ = fmt.Fprintln(to.log, "ssesoak:", err)
 		return cli.ErrVerdict

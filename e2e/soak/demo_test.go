@@ -19,19 +19,24 @@ func TestTheInstalledDemoRunsOutsideTheClone(t *testing.T) {
 	bin := t.TempDir()
 	install := exec.CommandContext(t.Context(), "go", "install", "./cmd/...")
 	install.Dir, install.Env = harness.Root(), append(os.Environ(), "GOBIN="+bin)
-	if out, err := install.CombinedOutput(); err != nil {
+	out, err := install.CombinedOutput()
+	if err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	demo := exec.CommandContext(t.Context(), filepath.Join(bin, "ssesoak"), "demo")
 	demo.Dir, demo.Env = t.TempDir(), []string{"ENVOY_BIN=" + harness.EnvoyBinary(t)}
-	out, err := demo.CombinedOutput()
+	out, err = demo.CombinedOutput()
 	if err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	for _, row := range []string{
-		`healthy +first frame +300.0 ms +[\d.]+ ms`, `inter-frame gap \(output\) +40.0 ms +[\d.]+ ms`, `frames +180 +180 `,
-		`split +malformed frames +0 +0 `, `malformed +malformed frames +5 +5 `, `truncated streams +5 +5 `, `error streams +5 +5 `,
-		`client-left +aborted streams +5 +5 `, `stalls +5 +5 `, `refused requests +5 +5 `, `audio duration +2000.0 ms +2000.0 ms`,
+		`healthy +first frame +300.0 ms +[\d.]+ ms`, `inter-frame gap \(output\) +40.0 ms +[\d.]+ ms`,
+		`frames +180 +180 `, `split +malformed frames +0 +0 `, `malformed +malformed frames +5 +5 `,
+		`defects \(tool arguments\) +5 +5 `, `truncated streams +5 +5 `, `error streams +5 +5 `,
+		`client-left +aborted streams +5 +5 `, `stalls +5 +5 `, `refused requests +5 +5 `,
+		`audio duration +2000.0 ms +2000.0 ms`,
+		// The report follows the table.
+		`(?s)audio duration.*\$ ssetap report .*\nWorst .*\nRequests +60, .*\nObjective .*tool_arguments`,
 	} {
 		if !regexp.MustCompile(row).Match(out) {
 			t.Errorf("no row %s in\n%s", row, out)
@@ -45,7 +50,8 @@ func TestTheDemoStaysUp(t *testing.T) {
 	c.prints("Ctrl-C")
 	printed := func(pattern string) []string { return regexp.MustCompile(pattern).FindStringSubmatch(c.Output())[1:] }
 	for pattern, want := range map[string]string{`Envoy admin +(\S+)`: "Envoy Admin", `Live page +(\S+)`: "ssetap"} {
-		if page, err := gateway.Get(t.Context(), printed(pattern)[0]); err != nil || !strings.Contains(page, want) {
+		page, err := gateway.Get(t.Context(), printed(pattern)[0])
+		if err != nil || !strings.Contains(page, want) {
 			t.Errorf("%s: %v, and no %q in %.200q", pattern, err, want, page)
 		}
 	}
@@ -54,7 +60,8 @@ func TestTheDemoStaysUp(t *testing.T) {
 	response, err := http.Post(curl[0], curl[1], strings.NewReader(curl[2]))
 	harness.Must(t, err)
 	defer response.Body.Close()
-	if body, err := io.ReadAll(response.Body); err != nil || !strings.HasSuffix(string(body), "data: [DONE]\n\n") {
+	body, err := io.ReadAll(response.Body)
+	if err != nil || !strings.HasSuffix(string(body), "data: [DONE]\n\n") {
 		t.Errorf("the curl command's request got %v and %q", err, body)
 	}
 	harness.Must(t, c.Await(t.Context(), "count that stream", func() bool {
@@ -63,4 +70,8 @@ func TestTheDemoStaysUp(t *testing.T) {
 	}))
 	harness.Must(t, c.Signal(os.Interrupt))
 	c.exits(0)
+	_, err = os.Stat(printed(`Records +(\S+)`)[0])
+	if !os.IsNotExist(err) {
+		t.Errorf("the demo left its records behind: %v", err)
+	}
 }

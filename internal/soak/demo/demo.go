@@ -7,8 +7,9 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os"
+	"path/filepath"
 	"sync"
-	"text/tabwriter"
 	"time"
 
 	"github.com/ssetap/ssetap/internal/soak/gateway"
@@ -31,12 +32,20 @@ type Options struct {
 	MetricsListen string
 }
 
-// Run prints its table to out and its progress to log.
+// Run prints its table and the report on its traffic to out, and its progress to log.
 func Run(ctx context.Context, o Options, out, log io.Writer) error {
 	_, _ = fmt.Fprintln(log, "Starting a mock LLM backend, ssetap and Envoy...")
+	folder, err := os.MkdirTemp("", "ssetap-demo-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(folder) }()
+	records := filepath.Join(folder, "records.jsonl")
 	stack, err := gateway.StartStack(ctx, gateway.StackOptions{
 		Mock: pacing, Log: log,
-		TapFlags: []string{"--stall-after=" + stallAfter.String(), "--metrics-listen=" + o.MetricsListen},
+		TapFlags: append([]string{
+			"--stall-after=" + stallAfter.String(), "--metrics-listen=" + o.MetricsListen, "--records=" + records,
+		}, objectives...),
 	})
 	if err != nil {
 		return err
@@ -46,7 +55,7 @@ func Run(ctx context.Context, o Options, out, log io.Writer) error {
 	defer client.Close()
 
 	total := len(scenes()) * requestsPerScene
-	_, _ = fmt.Fprintf(log, "Sending %d streaming requests, most of them spoiled on purpose...\n", total)
+	_, _ = fmt.Fprintf(log, "Sending %d streaming requests, most of them faulty on purpose...\n", total)
 	if err := send(ctx, client, stack.Envoy.URL, 0); err != nil {
 		return err
 	}
@@ -58,6 +67,13 @@ func Run(ctx context.Context, o Options, out, log io.Writer) error {
 		return err
 	}
 	agree := printTable(out, metrics)
+	err = printReport(ctx, out, records, total)
+	if ctx.Err() != nil {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
 	if !o.Keep {
 		if !agree {
 			return ErrMismatch
@@ -66,7 +82,7 @@ func Run(ctx context.Context, o Options, out, log io.Writer) error {
 		return nil
 	}
 
-	printInvitation(out, stack)
+	printInvitation(out, stack, records)
 	for pass, began := 1, time.Now(); time.Since(began) < o.Traffic && ctx.Err() == nil; pass++ {
 		if err := send(ctx, client, stack.Envoy.URL, pass); err != nil {
 			return err
@@ -85,7 +101,9 @@ func send(ctx context.Context, client *load.Client, url string, pass int) error 
 	var open sync.WaitGroup
 	defer open.Wait()
 	for _, s := range scenes() {
-		ask := load.Ask{API: s.api, Model: s.name, Prompt: "Hello", MaxTokens: pacing.Frames, Stream: true, Header: http.Header{}}
+		ask := load.Ask{
+			API: s.api, Model: s.name, Prompt: "Hello", MaxTokens: pacing.Frames, Stream: true, Header: http.Header{},
+		}
 		for name, value := range s.headers {
 			ask.Header.Set("x-mock-"+name, value)
 		}
@@ -123,49 +141,20 @@ func settled(ctx context.Context, url string, requests int) (gateway.Metrics, er
 	}
 }
 
-// printTable reports whether every count is as configured and every time was measured.
-func printTable(out io.Writer, metrics gateway.Metrics) bool {
-	_, _ = fmt.Fprintf(out, "\nRead back from ssetap's /metrics: %d requests of each kind; times are means.\n\n", requestsPerScene)
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	_, _ = fmt.Fprintln(table, "TRAFFIC\tMEASURE\tCONFIGURED\t  MEASURED\tMETRIC")
-	agree := true
-	for _, s := range scenes() {
-		name := s.name
-		for _, r := range s.rows {
-			value, found := r.measure(metrics, s.name)
-			measured, remark := r.format(value), ""
-			if !found {
-				measured = "none"
-			}
-			if !found || !r.timed && value != r.configured {
-				agree, remark = false, "  <- differs"
-			}
-			_, _ = fmt.Fprintf(table, "%s\t%s\t%10s\t%10s\tssetap_%s%s\n", name, r.what, r.format(r.configured), measured, r.metric, remark)
-			name = ""
-		}
-	}
-	_ = table.Flush()
-	return agree
-}
+const exampleBody = `{"model":"mine","stream":true,"messages":[{"role":"user","content":"Hello"}]}`
 
-func (r row) format(value float64) string {
-	if r.timed {
-		return fmt.Sprintf("%.1f ms", value*1000)
-	}
-	return fmt.Sprintf("%.0f", value)
-}
-
-func printInvitation(out io.Writer, s *gateway.Stack) {
+func printInvitation(out io.Writer, s *gateway.Stack, records string) {
 	_, _ = fmt.Fprintf(out, `
 Gateway      %[1]s
 Metrics      %[2]s
 Envoy admin  %[3]s
 Live page    %[4]s/
+Records      %[5]s
 
-Try this, and add -H 'x-mock-fault: invalid_json' to spoil a frame:
+Try this, and add -H 'x-mock-fault: invalid_json' to damage a frame:
 
-  curl -N %[1]s/v1/chat/completions -H 'content-type: application/json' -d '{"model":"mine","stream":true,"messages":[{"role":"user","content":"Hello"}]}'
+  curl -N %[1]s/v1/chat/completions -H 'content-type: application/json' -d '%[6]s'
 
 Press Ctrl-C to stop.
-`, s.Envoy.URL, s.MetricsURL, s.Envoy.AdminURL, s.DebugURL)
+`, s.Envoy.URL, s.MetricsURL, s.Envoy.AdminURL, s.DebugURL, records, exampleBody)
 }

@@ -14,13 +14,15 @@ const (
 )
 
 // pacing is how the mock answers unless a scene says otherwise.
-var pacing = mock.Config{FirstFrame: 300 * ms, Interval: 40 * ms, Frames: 32, Stall: 3 * time.Second, AudioChunk: 500 * ms, Seed: 1}
+var pacing = mock.Config{
+	FirstFrame: 300 * ms, Interval: 40 * ms, Frames: 32, Stall: 3 * time.Second, AudioChunk: 500 * ms, Seed: 1,
+}
 
 // scene is one kind of traffic. Its name is also the model that it asks for, which keeps its series apart.
 type scene struct {
 	name       string
 	api        string
-	headers    map[string]string // Less the prefix x-mock-.
+	headers    map[string]string // The names leave out the prefix x-mock-.
 	leaveAfter time.Duration     // If set, the client hangs up then.
 	rows       []row
 }
@@ -29,7 +31,7 @@ type scene struct {
 type row struct {
 	what       string
 	configured float64
-	metric     string // Less the prefix ssetap_.
+	metric     string // The name leaves out the prefix ssetap_.
 	labels     []string
 	timed      bool // The value is a histogram's mean, in seconds; otherwise a count.
 	byRoute    bool // The metric has no model label.
@@ -47,7 +49,10 @@ func ending(outcome string) row {
 	return count(outcome+" streams", 1, "streams_total", "outcome", outcome)
 }
 
-func (r row) forRoute() row { r.byRoute = true; return r }
+func (r row) forRoute() row {
+	r.byRoute = true
+	return r
+}
 
 func (r row) measure(metrics gateway.Metrics, model string) (float64, bool) {
 	labels := r.labels
@@ -62,6 +67,8 @@ func (r row) measure(metrics gateway.Metrics, model string) (float64, bool) {
 
 func scenes() []scene {
 	fault := func(kind mock.Fault) map[string]string { return map[string]string{"fault": string(kind)} }
+	slow := map[string]string{"first-frame": "1200ms", "interval": "100ms"}
+	endless := map[string]string{"frames": "1000"}
 	const framesBesideContent = 4 // Role, finish, usage and [DONE].
 	audioFrames := pacing.Frames / mock.AudioEvery
 	return []scene{
@@ -73,7 +80,7 @@ func scenes() []scene {
 			count("malformed frames", 0, "malformed_frames_total"),
 			ending("complete"),
 		}},
-		{name: "slow", api: "messages", headers: map[string]string{"first-frame": "1200ms", "interval": "100ms"}, rows: []row{
+		{name: "slow", api: "messages", headers: slow, rows: []row{
 			mean("first frame", 1200*ms, "first_frame_seconds"),
 			mean("inter-frame gap (output)", 100*ms, "inter_output_seconds"),
 		}},
@@ -83,10 +90,16 @@ func scenes() []scene {
 		{name: "malformed", api: "chat", headers: fault(mock.InvalidJSON), rows: []row{
 			count("malformed frames", 1, "malformed_frames_total", "reason", "invalid_json"),
 		}},
+		{name: "bad-tool-call", api: "chat", headers: fault(mock.ToolArguments), rows: []row{
+			count("malformed frames", 0, "malformed_frames_total"),
+			count("defects (tool arguments)", 1, "defects_total", "kind", "tool_arguments"),
+		}},
 		{name: "truncated", api: "responses", headers: fault(mock.Truncate), rows: []row{ending("truncated")}},
 		{name: "in-band-error", api: "chat", headers: fault(mock.InBandError), rows: []row{ending("error")}},
 		{name: "upstream-reset", api: "gemini", headers: fault(mock.Reset), rows: []row{ending("aborted")}},
-		{name: "client-left", api: "chat", headers: map[string]string{"frames": "1000"}, leaveAfter: 2 * time.Second, rows: []row{ending("aborted")}},
+		{name: "client-left", api: "chat", headers: endless, leaveAfter: 2 * time.Second, rows: []row{
+			ending("aborted"),
+		}},
 		{name: "stalled", api: "chat", headers: fault(mock.Stall), rows: []row{
 			count("stalls", 1, "stalls_total").forRoute(),
 			mean("longest gap", pacing.Stall+pacing.Interval, "inter_frame_max_seconds"),
