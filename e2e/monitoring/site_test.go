@@ -59,6 +59,10 @@ func startSite(t *testing.T, page onCallPage) *site {
 	s := &site{records: t.TempDir(), replicas: startReplicas(t)}
 	for i := range fleetSize {
 		flags := page.serveFlags()
+		// A starved machine must not make real misses on the routes whose misses are counted exactly.
+		for _, route := range []string{"good", "stops", "resets"} {
+			flags = append(flags, "--slo="+route+":first_output=1m", "--slo="+route+":gap=1m")
+		}
 		flags[slices.Index(flags, "--records")+1] = filepath.Join(s.records, fmt.Sprint("records.jsonl.", i))
 		s.taps = append(s.taps, harness.StartTap(t, gateway.TapOptions{Args: flags}))
 	}
