@@ -44,6 +44,21 @@ func TestAnIncidentBehindSeveralTaps(t *testing.T) {
 	t.Run("the page's commands give the answers", func(t *testing.T) { s.expectReports(t, page) })
 }
 
+func TestATenantFromAuthCanBeALabel(t *testing.T) {
+	t.Parallel()
+	page := readOnCallPage(t)
+	page[tenantQuestion] = strings.Replace(page[tenantQuestion], "serve --field", "serve --label", 1)
+	s := startSite(t, page)
+	s.send(t, "labelled", s.envoy.URL, []kind{{route: "good", count: 2, tenant: "acme"}, {route: "good", count: 3}})
+	s.awaitEnds(t)
+	for tenant, want := range map[string]float64{"acme": 2, "other": 3} {
+		got := s.sum("ssetap_streams_total", "tenant", tenant)
+		if got != want {
+			t.Errorf("%s has %v streams, want %v", tenant, got, want)
+		}
+	}
+}
+
 // sendIncident returns, for each question, what each of its queries must say of the incident.
 func (s *site) sendIncident(t *testing.T) map[string][]answer {
 	// A tap does not judge a request that it could not time, so on a busy machine fewer may meet the objective.

@@ -82,12 +82,12 @@ func (s *site) bootstrap(t *testing.T, page onCallPage) harness.Form {
 	form = form.With(t, "connection_keepalive: {interval: 1s, timeout: 1s}", "")
 	form = form.With(t, "      timeout: 1s\n", "      timeout: 60s\n")
 
-	allRoutes := routes
+	allRoutes := []string{routes}
 	for _, name := range mockRoutes {
-		allRoutes += fmt.Sprintf("\n              - {name: %[1]s, match: {prefix: /%[1]s/}, "+
-			"route: {cluster: backend, prefix_rewrite: /, timeout: 0s}}", name)
+		allRoutes = append(allRoutes, fmt.Sprintf(
+			"{name: %[1]s, match: {prefix: /%[1]s/}, route: {cluster: backend, prefix_rewrite: /, timeout: 0s}}", name))
 	}
-	form = form.With(t, "routes:", allRoutes)
+	form = form.With(t, "routes:", strings.Join(allRoutes, "\n              - "))
 	return form.With(t, "  clusters:\n", "  clusters:\n"+
 		cluster("auth", serve(t, authorize))+
 		cluster("pool", s.replicas["sound"], s.replicas["hangs"], s.replicas["errs"])+
