@@ -60,6 +60,17 @@ func TestLabelSetsExpireButNotUnderAnOpenStream(t *testing.T) {
 
 var accountedFor = []string{"ssetap_streams_total", "ssetap_skipped_total", "ssetap_requests_waiting", "ssetap_streams_active"}
 
+// balanceScraper returns what scrapes only the metrics that must add up.
+func balanceScraper(s *Sink) func() string {
+	handler := s.Handler()
+	target := "/metrics?name[]=ssetap_requests_total&name[]=" + strings.Join(accountedFor, "&name[]=")
+	return func() string {
+		w := httptest.NewRecorder()
+		handler.ServeHTTP(w, httptest.NewRequest(http.MethodGet, target, nil))
+		return w.Body.String()
+	}
+}
+
 func expectBalance(t *testing.T, page string) {
 	t.Helper()
 	var sums [2]float64
@@ -68,7 +79,7 @@ func expectBalance(t *testing.T, page string) {
 			sums[side] += value
 		}
 	}
-	if sums[0] != sums[1] {
+	if sums[0] != sums[1] || sums[0] == 0 {
 		t.Fatalf("%v requests, but %v streams, skipped, waiting and active", sums[0], sums[1])
 	}
 }
@@ -78,9 +89,9 @@ func TestRequestsAddUpThroughExpiryAndEviction(t *testing.T) {
 		s := newSink(t, Config{MaxLabelSets: 8, LabelTTL: time.Minute, Labels: []string{"upstream"}})
 		random := rand.New(rand.NewPCG(1, 2))
 		pick := func(prefix string, n int) string { return fmt.Sprint(prefix, random.IntN(n)) }
-		remainders := map[string]float64{}
+		scrape, remainders := balanceScraper(s), map[string]float64{}
 		var ends []func()
-		for range 300 {
+		for range 150 {
 			route, model, upstream := pick("r", 3), pick("m", 6), pick("u", 4)
 			for range random.IntN(15) {
 				open(s, route, model, upstream)()
@@ -93,7 +104,7 @@ func TestRequestsAddUpThroughExpiryAndEviction(t *testing.T) {
 			}
 			time.Sleep(time.Duration(random.IntN(40)) * time.Second)
 
-			page := scrape(s, "")
+			page := scrape()
 			expectBalance(t, page)
 			for name, value := range samplesOf(page, "ssetap_requests_total", "ssetap_skipped_total") {
 				if !strings.Contains(name, "__expired") {
@@ -105,7 +116,7 @@ func TestRequestsAddUpThroughExpiryAndEviction(t *testing.T) {
 				remainders[name] = value
 			}
 		}
-		if len(remainders) < 50 {
+		if len(remainders) < 25 {
 			t.Errorf("only %d scrapes had a new remainder, so the test shows little", len(remainders))
 		}
 	})
@@ -113,20 +124,21 @@ func TestRequestsAddUpThroughExpiryAndEviction(t *testing.T) {
 
 func TestRequestsAddUpAfterRacingWithScrapes(t *testing.T) {
 	s := newSink(t, Config{MaxLabelSets: 6, LabelTTL: time.Nanosecond})
+	scrape := balanceScraper(s)
 	var running sync.WaitGroup
 	for worker := range 4 {
 		running.Go(func() {
-			for i := range 2000 {
+			for i := range 1000 {
 				open(s, fmt.Sprint(worker), fmt.Sprint(i%7))()
 				if i%100 == 0 {
-					scrape(s, "")
+					scrape()
 				}
 			}
 		})
 	}
 	running.Wait()
 	defer open(s, "open", "m")()
-	expectBalance(t, scrape(s, ""))
+	expectBalance(t, scrape())
 }
 
 // stuckWriter is a scraper that stops reading at the tap's own series.

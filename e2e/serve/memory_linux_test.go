@@ -35,7 +35,11 @@ func BenchmarkHeapTuning(b *testing.B) {
 			b.ReportMetric(residentKB(b, tap.PID(), "VmRSS")/1e3, "MB-at-the-end")
 			time.Sleep(7 * time.Second)
 			b.ReportMetric(residentKB(b, tap.PID(), "VmRSS")/1e3, "MB-7s-later")
-			b.ReportMetric(tap.Metrics().Sum("ssetap_skipped_total"), "skipped")
+			for _, skipped := range tap.Metrics().Series("ssetap_skipped_total") {
+				if n := skipped.GetCounter().GetValue(); n > 0 {
+					b.Errorf("the figures are too low, since %v streams were skipped as %s", n, gateway.Label(skipped, "reason"))
+				}
+			}
 			b.ReportMetric(0, "ns/op")
 		})
 	}
