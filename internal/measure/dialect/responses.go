@@ -84,6 +84,14 @@ func (s *responsesReader) read(r *Reader) {
 		s.checkOrder(r, &v)
 	}
 	s.noteOutput(r, &v)
+	if !hasSuffix(v.name, ".delta") {
+		s.noteState(r, &v)
+	}
+}
+
+// noteState takes what an event other than a delta says about the response as a whole.
+func (s *responsesReader) noteState(r *Reader, v *responsesEvent) {
+	e := &r.event
 	s.calledATool = s.calledATool || v.finalOutputCalls || isToolCall(v.item.kind)
 	e.terminal = isAny(v.name, "completed", "incomplete", "failed", "cancelled")
 	switch {

@@ -95,20 +95,22 @@ func (s *responsesReader) follow(r *Reader, v *responsesEvent) bool {
 	return true
 }
 
-// find returns the open item that an event names, or nil. An event that names none means the latest.
+// find returns the open item that an event names by its index or its id, or nil.
 func (s *responsesReader) find(v *responsesEvent) *openItem {
-	id := hashOf(v.itemID)
-	var byID *openItem
 	for i := range slices.Backward(s.items) {
-		item := &s.items[i]
-		switch {
-		case v.index != noIndex && v.index == item.index, v.index == noIndex && id == 0:
-			return item
-		case id == item.id && id != 0, item.index == noIndex && item.id == 0:
-			byID = item
+		if v.index != noIndex && v.index == s.items[i].index {
+			return &s.items[i]
 		}
 	}
-	return byID
+	id := hashOf(v.itemID)
+	for i := range slices.Backward(s.items) {
+		item := &s.items[i]
+		eitherIsNameless := v.index == noIndex && id == 0 || item.index == noIndex && item.id == 0
+		if eitherIsNameless || id != 0 && id == item.id {
+			return item
+		}
+	}
+	return nil
 }
 
 func (s *responsesReader) open(r *Reader, v *responsesEvent) {

@@ -5,6 +5,7 @@ package jsonscan
 import (
 	"bytes"
 	"encoding/json"
+	"math"
 	"strconv"
 )
 
@@ -188,19 +189,22 @@ func (d *Decoder) AnyOf(fields ...string) (found bool) {
 // Count returns a whole number that could be a count or an index, and false for any other value.
 func (d *Decoder) Count() (int64, bool) {
 	const most = 1 << 40
-	raw := d.Raw()
 	var n int64
-	for i, c := range raw {
-		if i > 0 && (c == '.' || c == 'e' || c == 'E') {
-			f, err := strconv.ParseFloat(string(raw), 64)
-			return int64(f), err == nil && f <= most && f == float64(int64(f))
-		}
-		n = n*10 + int64(c-'0')
-		if c < '0' || c > '9' || n > most {
-			return 0, false
-		}
+	end := d.at
+	for ; isDigit(peek(d.data, end)) && n <= most; end++ {
+		n = n*10 + int64(d.data[end]-'0')
 	}
-	return n, len(raw) > 0
+	plain := end == d.at+1 || end > d.at && d.data[d.at] != '0'
+	if next := peek(d.data, end); plain && n <= most && next != '.' && next|0x20 != 'e' {
+		d.at = end
+		return n, true
+	}
+	// Cohere writes its counts as floats.
+	number, ok := d.Number()
+	if !ok || number > most || number != math.Trunc(number) {
+		return 0, false
+	}
+	return int64(number), true
 }
 
 // Number returns a number that is not negative, and false for any other value.

@@ -67,3 +67,24 @@ func FuzzScanner(f *testing.F) {
 		agreesWithEncodingJSON(t, shallow)
 	})
 }
+
+func TestCount(t *testing.T) {
+	const none = -1
+	for text, want := range map[string]int64{
+		"0": 0, "17": 17, "7.0": 7, "1e3": 1000, "1099511627776": 1 << 40,
+		"1099511627777": none, "99999999999999999999999": none, "1.5": none, "-1": none, `"7"`: none, "null": none, "1e99": none,
+	} {
+		var d Decoder
+		d.Reset([]byte(text))
+		if n, ok := d.Count(); ok != (want != none) || ok && n != want || !d.AtEnd() {
+			t.Errorf("%s is %d and %v", text, n, ok)
+		}
+	}
+	for _, text := range []string{"01", "1.", "1e", ""} {
+		var d Decoder
+		d.Reset([]byte(text))
+		if d.Count(); d.AtEnd() {
+			t.Errorf("%q is valid", text)
+		}
+	}
+}
