@@ -210,10 +210,7 @@ func (p *Parser) destination() (*value, int) {
 
 // beginLine tells a line's field from its first bytes, and returns those of them that are its value.
 func (p *Parser) beginLine(start []byte) []byte {
-	colon := 0
-	for colon < len(start) && colon < len(p.start) && start[colon] != ':' {
-		colon++
-	}
+	colon := nameLength(start)
 	switch string(start[:colon]) {
 	case "data":
 		p.field = dataField
@@ -247,6 +244,21 @@ func (p *Parser) beginLine(start []byte) []byte {
 		return rest[1:]
 	}
 	return rest
+}
+
+// nameLength returns the length of a line's field name, or a length that no known field has.
+func nameLength(start []byte) int {
+	switch {
+	case len(start) >= len("data:") && string(start[:len("data:")]) == "data:":
+		return len("data")
+	case len(start) >= len("event:") && string(start[:len("event:")]) == "event:":
+		return len("event")
+	}
+	length := 0
+	for length < len(start) && length < len("retry: ") && start[length] != ':' {
+		length++
+	}
+	return length
 }
 
 func (p *Parser) endLine() {

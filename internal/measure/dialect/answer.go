@@ -2,14 +2,12 @@ package dialect
 
 import (
 	"github.com/ssetap/ssetap/internal/measure/framing"
-	"github.com/ssetap/ssetap/internal/measure/jsonscan"
 )
 
 // ReadAnswer reads the outline of a response that does not stream. It reports whether that is an answer of the API
 // that the path names, or an error.
 func (r *Reader) ReadAnswer(f *framing.Frame) bool {
-	data, _ := jsonscan.WithinDepth(f.Data)
-	r.begin(f, data)
+	r.begin(f, f.Data)
 	r.dialect.ReadAnswer(r)
 	if !r.json.AtEnd() {
 		return false

@@ -195,7 +195,7 @@ func (r *Reader) hintByName() {
 // guessByBrokenFrame takes the dialect that the readable start of a broken payload belongs to. Otherwise a stream
 // whose every frame is broken would pass for a healthy feed of text.
 func (r *Reader) guessByBrokenFrame(data []byte) {
-	data, _ = jsonscan.WithinDepth(bytes.TrimPrefix(data, []byte("data:")))
+	data = bytes.TrimPrefix(data, []byte("data:"))
 	if jsonscan.StartsWith(data, '{') {
 		p := newProbe(r.frame.Name, data)
 		defer p.free()

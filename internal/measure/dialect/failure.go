@@ -120,7 +120,6 @@ func (r *Reader) ReadStray(text []byte, partial bool) bool {
 // readErrorObject reports whether text is an object that tells of an error, and if so takes note of it. Certain tells
 // that any object does. It leaves the current frame's event as it was.
 func (r *Reader) readErrorObject(text []byte, partial, certain bool) bool {
-	text, _ = jsonscan.WithinDepth(text)
 	if !jsonscan.StartsWith(text, '{') {
 		return false
 	}

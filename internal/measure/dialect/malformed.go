@@ -14,7 +14,7 @@ type otherReader interface {
 	readOther(r *Reader, data []byte) bool
 }
 
-// readOther takes data that does not begin as an object.
+// readOther takes data that is not one JSON object.
 func (r *Reader) readOther(data []byte) {
 	if r.basis == unknown {
 		r.hintByName()

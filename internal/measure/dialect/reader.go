@@ -2,6 +2,7 @@ package dialect
 
 import (
 	"bytes"
+	"encoding/binary"
 	"time"
 	"unicode/utf8"
 
@@ -79,7 +80,7 @@ func (r *Reader) Read(f *framing.Frame) *Meaning {
 		e.KeepAlive = true
 	case isKeepAlive(f.Name):
 		r.readKeepAlive()
-	case !f.Oversize && (!utf8.Valid(f.Data) || len(f.Name) > 0 && !utf8.Valid(f.Name)):
+	case !f.Oversize && (!isUTF8(f.Data) || !isUTF8(f.Name)):
 		e.Fault = record.InvalidUTF8
 	case isDone(f.Data):
 		r.readDone()
@@ -100,7 +101,8 @@ func (r *Reader) ReadFields(f *framing.Frame) {
 func (r *Reader) begin(f *framing.Frame, data []byte) {
 	r.frame = f
 	r.json.Reset(data)
-	r.event = event{kind: f.Name, partial: f.Oversize}
+	r.event = event{}
+	r.event.kind, r.event.partial = f.Name, f.Oversize
 	r.choices.updates, r.clips = r.choices.updates[:0], r.clips[:0]
 }
 
@@ -129,9 +131,7 @@ func (r *Reader) afterFrame() {
 
 // readKeepAlive lets the dialect see a keep-alive's data, since those of the Responses API take sequence numbers.
 func (r *Reader) readKeepAlive() {
-	data, _ := jsonscan.WithinDepth(r.frame.Data)
-	if r.basis == byFrame && jsonscan.StartsWith(data, '{') {
-		r.json.Reset(data)
+	if r.basis == byFrame && r.json.Is(jsonscan.Object) {
 		r.reader.read(r)
 	}
 	r.event = event{Meaning: Meaning{KeepAlive: true, Suspects: r.event.Suspects}}
@@ -149,36 +149,44 @@ func (r *Reader) readDone() {
 }
 
 func (r *Reader) readData() {
-	e, data := &r.event, r.frame.Data
+	data := r.frame.Data
+	if r.readObject(data) {
+		return
+	}
 	shallow, balanced := jsonscan.WithinDepth(data)
-	tooDeep := len(shallow) < len(data)
-	if tooDeep && !balanced && !e.partial {
+	r.begin(r.frame, shallow)
+	switch {
+	case len(shallow) == len(data):
+		r.readOther(data)
+	case !balanced && !r.frame.Oversize:
 		r.noteFault(false)
-		return
+	default:
+		r.event.partial, r.event.TooDeep = true, true
+		if !r.readObject(shallow) {
+			r.readOther(shallow)
+		}
 	}
-	if tooDeep {
-		r.json.Reset(shallow)
-		e.partial, e.TooDeep = true, true
-	}
-	if !jsonscan.StartsWith(shallow, '{') {
-		r.readOther(shallow)
-		return
-	}
+}
 
+// readObject reports whether data is one JSON object, and if so reads it.
+func (r *Reader) readObject(data []byte) bool {
+	if !r.json.Is(jsonscan.Object) {
+		return false
+	}
 	reader := r.reader
 	if r.basis != byFrame {
-		reader = r.chooseReader(shallow)
+		reader = r.chooseReader(data)
 	}
 	reader.read(r)
-	switch {
+	switch e := &r.event; {
 	case !r.valid():
-		r.begin(r.frame, data)
-		r.noteFault(true)
+		return false
 	case isKeepAlive(e.kind):
 		r.event = event{Meaning: Meaning{KeepAlive: true, Suspects: e.Suspects}}
-	case e.own || r.basis != byFrame || !r.noteForeign(shallow):
+	case e.own || r.basis != byFrame || !r.noteForeign(data):
 		r.commit()
 	}
+	return true
 }
 
 // commit takes what a valid frame says into the stream's state.
@@ -203,6 +211,19 @@ func (r *Reader) commit() {
 		r.commitFinish()
 		r.noteEnding()
 	}
+}
+
+// isUTF8 is utf8.Valid, but faster for short ASCII, of which it need not take the last bytes one by one.
+func isUTF8(text []byte) bool {
+	const word, shortText = 8, 1024
+	if len(text) < word || len(text) > shortText {
+		return len(text) == 0 || utf8.Valid(text)
+	}
+	bits := binary.LittleEndian.Uint64(text[len(text)-word:])
+	for rest := text; len(rest) > word; rest = rest[word:] {
+		bits |= binary.LittleEndian.Uint64(rest)
+	}
+	return bits&0x8080808080808080 == 0 || utf8.Valid(text)
 }
 
 func isDone(data []byte) bool {

@@ -88,6 +88,7 @@ func (r *Reader) readCount(key []byte, keys []tokenKey) {
 	for _, k := range keys {
 		if string(key) == k.key {
 			r.tokens(k.field)
+			return
 		}
 	}
 }

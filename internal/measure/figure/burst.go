@@ -12,7 +12,7 @@ const (
 // Bursts finds the most output frames that came within burstMillis, to the millisecond.
 type Bursts struct {
 	// counts is a ring with the frames of each millisecond up to latest, and sum is their total.
-	latest    int64
+	latest    uint64
 	sum, most int32
 	counts    [burstMillis + 1]int32
 }
@@ -22,8 +22,8 @@ func (b *Bursts) Add(now Moment) {
 	if now.Blur > 0 {
 		return
 	}
-	const slots = int64(len(b.counts))
-	millisecond := max(b.latest, int64(now.At/time.Millisecond))
+	const slots = uint64(len(b.counts))
+	millisecond := max(b.latest, uint64(max(0, now.At))/uint64(time.Millisecond))
 	if millisecond-b.latest >= slots {
 		*b = Bursts{latest: millisecond, most: b.most}
 	}

@@ -56,9 +56,8 @@ func cutHeader(headers []byte) (key, value, rest []byte, ok bool) {
 // holds in base64.
 func (f *messageFramer) unwrapChunk() {
 	frame := &f.frame
-	payload, _ := jsonscan.WithinDepth(frame.Data)
 	var decoder jsonscan.Decoder
-	decoder.Reset(payload)
+	decoder.Reset(frame.Data)
 	text := decoder.TextOf("bytes")
 	if text == nil || !decoder.AtEnd() {
 		return // The dialect judges it as it is.

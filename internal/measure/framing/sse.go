@@ -89,14 +89,13 @@ func (f *sseFramer) unproven() bool { return f.mislabelled && !f.sawEvent }
 func (f *sseFramer) holdsOtherContent() bool { return !f.sawEvent && f.strays.any }
 
 func (f *sseFramer) frameOf(e *sse.Event) *Frame {
-	f.frame = Frame{
-		Data: e.Data, Offset: e.Offset, End: e.End, Lines: e.DataLines,
-		Oversize: e.Oversize, Cut: e.Cut, HasID: len(e.ID) > 0,
-	}
+	frame := &f.frame
+	frame.Name, frame.Data, frame.Offset, frame.End, frame.Lines = nil, e.Data, e.Offset, e.End, e.DataLines
+	frame.Oversize, frame.Cut, frame.HasID = e.Oversize, e.Cut, len(e.ID) > 0
 	if e.Named {
-		f.frame.Name = e.Type
+		frame.Name = e.Type
 	}
-	return &f.frame
+	return frame
 }
 
 func (f *sseFramer) comment(*sse.Line) {

@@ -32,7 +32,7 @@ const (
 	String = '"'
 )
 
-// Reset starts on new data, which must not nest past MaxDepth.
+// Reset starts on new data. A value that nests past MaxDepth is invalid, unless WithinDepth has cut it.
 func (d *Decoder) Reset(data []byte) { d.data, d.at = data, skipSpace(data, 0) }
 
 // Broken reports whether the data was invalid or cut.
@@ -43,14 +43,13 @@ func (d *Decoder) AtEnd() bool { return skipSpace(d.data, d.at) == len(d.data) }
 
 // Valid starts on new data, and reports whether it is one JSON value that does not nest past MaxDepth.
 func (d *Decoder) Valid(data []byte) bool {
-	shallow, _ := WithinDepth(data)
-	d.Reset(shallow)
+	d.Reset(data)
 	d.Skip()
-	return len(shallow) == len(data) && d.AtEnd()
+	return d.AtEnd()
 }
 
 // Skip passes the next value.
-func (d *Decoder) Skip() { d.at = skipValue(d.data, d.at) }
+func (d *Decoder) Skip() { d.at = skipValue(d.data, d.at, MaxDepth) }
 
 // Is reports whether the next value begins with this byte, such as Object.
 func (d *Decoder) Is(first byte) bool { return peek(d.data, d.at) == first }
@@ -76,7 +75,7 @@ func (d *Decoder) Fields(yield func(key []byte) bool) {
 			yield(data[key : end-1])
 		}
 		if d.at == value {
-			d.at = skipValue(data, value)
+			d.at = skipValue(data, value, MaxDepth)
 		}
 		if peek(data, d.at) == ',' && peek(data, d.at+1) > ' ' {
 			d.at++
@@ -111,7 +110,7 @@ func (d *Decoder) enter(opener, closer byte) (more bool) {
 func (d *Decoder) leave(value int, closer byte) (more bool) {
 	i := d.at
 	if i == value {
-		i = skipValue(d.data, i)
+		i = skipValue(d.data, i, MaxDepth)
 	}
 	i = skipSpace(d.data, i)
 	switch peek(d.data, i) {

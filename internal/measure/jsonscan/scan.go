@@ -23,16 +23,16 @@ func skipSpace(data []byte, i int) int {
 	return i
 }
 
-// skipValue recurses, so its caller must bound the depth.
-func skipValue(data []byte, i int) int {
+// skipValue takes a value that nests more than this many levels for invalid, which bounds the recursion.
+func skipValue(data []byte, i, levels int) int {
 	switch peek(data, i) {
 	case '"':
 		i, _ = skipString(data, i)
 		return i
 	case '{':
-		return skipMembers(data, i, '}')
+		return skipMembers(data, i, levels-1, '}')
 	case '[':
-		return skipMembers(data, i, ']')
+		return skipMembers(data, i, levels-1, ']')
 	case 'n':
 		return skipWord(data, i, "null")
 	case 't':
@@ -43,7 +43,10 @@ func skipValue(data []byte, i int) int {
 	return skipNumber(data, i)
 }
 
-func skipMembers(data []byte, i int, closer byte) int {
+func skipMembers(data []byte, i, levels int, closer byte) int {
+	if levels < 0 {
+		return invalid
+	}
 	i = skipSpace(data, i+1)
 	if peek(data, i) == closer {
 		return i + 1
@@ -53,7 +56,7 @@ func skipMembers(data []byte, i int, closer byte) int {
 			i, _ = skipString(data, i)
 			i = skipColon(data, i)
 		}
-		i = skipSpace(data, skipValue(data, i))
+		i = skipSpace(data, skipValue(data, i, levels))
 		switch peek(data, i) {
 		case closer:
 			return i + 1

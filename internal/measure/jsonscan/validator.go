@@ -73,8 +73,10 @@ func (v *Validator) WriteEscaped(text []byte) {
 			c, size = unescape(text[i:])
 		}
 		i += size
-		if v.state != inString || c == '"' || c == '\\' || c < ' ' {
-			v.state = v.next(c)
+		v.state = v.next(c)
+		// Quotes and control characters come escaped, so nothing before the next backslash can end a string.
+		for v.state == inString && i < len(text) && text[i] != '\\' {
+			i++
 		}
 	}
 }
