@@ -6,6 +6,8 @@ import (
 	"github.com/ssetap/ssetap/sse/record"
 )
 
+const largeFrameBytes = 64 << 10
+
 // sink is the Tracker as its framer sees it. A framer may go on to the end of a chunk after the body was refused.
 type sink Tracker
 
@@ -27,7 +29,13 @@ func (s *sink) Frame(f *framing.Frame) bool {
 		t.takeAnswer(f)
 		return true
 	}
-	return t.takeFrame(f).Fault == ""
+	wellFormed := t.takeFrame(f).Fault == ""
+	// The framer has let go of a large frame's buffer, which these would keep alive and uncounted.
+	if len(f.Data) > largeFrameBytes {
+		*f = framing.Frame{}
+		t.reader.Forget()
+	}
+	return wellFormed
 }
 
 func (s *sink) Unfinished(f *framing.Frame) bool {

@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
+	"weak"
 
 	"github.com/ssetap/ssetap/internal/measure/framing"
 	"github.com/ssetap/ssetap/internal/measure/observe"
@@ -181,4 +183,15 @@ func TestClean(t *testing.T) {
 	if long := Clean(strings.Repeat("通", 1000)); len(long) != MaxTextBytes/3*3 || !utf8.ValidString(long) {
 		t.Errorf("a long name became %q", long)
 	}
+}
+
+func TestALargeFrameIsNotKeptAlive(t *testing.T) {
+	tr := start(t, chat)
+	chunk := []byte(delta(`"content":"` + strings.Repeat("a", 1<<20) + `"`))
+	alive := weak.Make(&chunk[0])
+	_ = tr.Write(Moment{}, chunk)
+	if runtime.GC(); alive.Value() != nil {
+		t.Error("the tracker holds on to the frame")
+	}
+	expect(t, tr.end(ms, Abort), fields{"output_frames": 1})
 }

@@ -30,7 +30,8 @@ func Compress(coding string, pieces ...[]byte) (chunks [][]byte) {
 	case "br":
 		w = brotli.NewWriterLevel(&out, 4)
 	case "zstd":
-		w, _ = zstd.NewWriter(&out, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<17), zstd.WithEncoderLevel(zstd.SpeedFastest))
+		w, _ = zstd.NewWriter(&out, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<17),
+			zstd.WithEncoderLevel(zstd.SpeedFastest))
 	}
 	take := func(err error) {
 		if err != nil {

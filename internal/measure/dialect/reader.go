@@ -97,6 +97,11 @@ func (r *Reader) ReadFields(f *framing.Frame) {
 	r.sawID = r.sawID || f.HasID
 }
 
+var noFrame framing.Frame
+
+// Forget drops every reference to the latest frame.
+func (r *Reader) Forget() { r.begin(&noFrame, nil) }
+
 // begin starts a walk over data, and forgets any earlier walk over the same frame.
 func (r *Reader) begin(f *framing.Frame, data []byte) {
 	r.frame = f
