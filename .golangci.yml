@@ -4,21 +4,85 @@ linters:
   enable:
     - bodyclose
     - copyloopvar
+    - depguard
     - errorlint
     - gocritic
+    - lll
     - misspell
     - modernize
     - nolintlint
     - revive
     - unconvert
   settings:
+    lll:
+      line-length: 120
+      tab-width: 4
     misspell:
       ignore-rules: [cancelled]
+    # The arrows of docs/architecture.md. A name that ends in $ is one package, and any other is a prefix.
+    depguard:
+      rules:
+        parser-and-record:
+          files: ["**/sse/*.go", "**/sse/record/*.go", "!$test"]
+          list-mode: strict
+          allow: [$gostd]
+        core:
+          files: ["**/internal/measure/**", "**/sse/llm/*.go", "!$test"]
+          list-mode: strict
+          allow:
+            - $gostd
+            - github.com/ssetap/ssetap/internal/measure
+            - github.com/ssetap/ssetap/sse$
+            - github.com/ssetap/ssetap/sse/record
+            - github.com/andybalholm/brotli
+            - github.com/klauspost/compress
+        core-does-no-io:
+          files: ["**/internal/measure/**", "!$test"]
+          deny:
+            - {pkg: os, desc: the core takes bytes and times}
+            - {pkg: net$, desc: the core takes bytes and times}
+            - {pkg: net/http, desc: the core takes bytes and times}
+            - {pkg: log, desc: the core reports only to its Observer}
+        framing:
+          files: ["**/internal/measure/framing/**"]
+          deny:
+            - {pkg: github.com/ssetap/ssetap/internal/measure/dialect, desc: a framer does not know what frames mean}
+        tap:
+          files: ["**/extproc/*.go", "**/metrics/*.go", "**/internal/tap/**", "**/cmd/ssetap/**", "!$test"]
+          deny:
+            - {pkg: github.com/ssetap/ssetap/internal/soak, desc: the tap does not depend on its test rig}
+        extproc:
+          files: ["**/extproc/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/ssetap/ssetap/metrics, desc: extproc reports through telemetry.Sink}
+            - {pkg: github.com/ssetap/ssetap/internal/measure/dialect, desc: extproc speaks Envoy's protocol only}
+            - {pkg: github.com/ssetap/ssetap/internal/measure/framing, desc: extproc speaks Envoy's protocol only}
+        metrics:
+          files: ["**/metrics/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/ssetap/ssetap/extproc, desc: metrics reports through telemetry.Sink}
+            - {pkg: github.com/ssetap/ssetap/internal/measure$, desc: metrics measures nothing}
+            - {pkg: github.com/ssetap/ssetap/internal/measure/dialect, desc: metrics measures nothing}
+            - {pkg: github.com/ssetap/ssetap/internal/measure/framing, desc: metrics measures nothing}
+        soak:
+          files: ["**/internal/soak/**", "**/cmd/ssesoak/**"]
+          deny:
+            - {pkg: github.com/ssetap/ssetap/sse$, desc: the soak judges the tap with code of its own}
+            - {pkg: github.com/ssetap/ssetap/sse/llm, desc: the soak judges the tap with code of its own}
+            - {pkg: github.com/ssetap/ssetap/internal/measure, desc: the soak judges the tap with code of its own}
+            - {pkg: github.com/ssetap/ssetap/internal/tap, desc: the soak runs the tap as a process}
+            - {pkg: github.com/ssetap/ssetap/extproc, desc: the soak runs the tap as a process}
+            - {pkg: github.com/ssetap/ssetap/metrics, desc: the soak runs the tap as a process}
   exclusions:
     rules:
       - path: _test\.go
         linters: [errcheck]
         text: "Close|Write|Fprint|Flush"
+      # A row of test data, and a struct tag, cannot be wrapped well.
+      - path: _test\.go
+        linters: [lll]
+      - source: '`.*help:"'
+        linters: [lll]
 formatters:
   enable: [gofmt]
 issues:
