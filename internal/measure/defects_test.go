@@ -211,6 +211,13 @@ func TestEvidenceOfADefect(t *testing.T) {
 	}
 }
 
+func TestEvidenceNamesOnlyTheDialectsEvents(t *testing.T) {
+	r := start(t, Config{}).at(ms, named(`content_block_stop "index":0`)+"event: secret\n"+broken).end(ms, CleanEnd)
+	if len(r.Evidence) != 2 || !strings.HasPrefix(r.Evidence[0].Shape, "event: content_block_stop\n") || !strings.HasPrefix(r.Evidence[1].Shape, "event: xxxxxx\n") {
+		t.Errorf("%+v", r.Evidence)
+	}
+}
+
 func TestEvidenceShowsOnlyTheDialectsKeys(t *testing.T) {
 	for frame, c := range map[string]struct{ path, want string }{
 		`{"choices":[{"patient":{"name":"Ann"},"delta":{"role":"user"}}]`:         {"", `{"choices":[{"xxxxxxx":{"xxxx":"xxx"},"delta":{"role":"xxxx"}}]`},

@@ -11,7 +11,7 @@ func TestFinishes(t *testing.T) {
 	for want, reasons := range map[string]string{
 		"stop": "stop eos_token STOP", "length": "length model_length MAX_TOKENS", "tool_calls": "tool_calls function_call",
 		"content_filter": "content_filter SAFETY", "other": "pause_turn novelty",
-		"error": "error abort insufficient_system_resource server_timeout MALFORMED_FUNCTION_CALL",
+		"error": "error abort insufficient_system_resource server_timeout network_error MALFORMED_FUNCTION_CALL",
 	} {
 		for reason := range strings.FieldsSeq(reasons) {
 			verdict := fields{"finish": want, "finish_reason": reason, "outcome": "complete", "error_type": nil}
@@ -21,6 +21,12 @@ func TestFinishes(t *testing.T) {
 			checkVerdicts(t, map[string]verdictCase{reason: {chat, word + finishing(reason), 0, verdict}})
 		}
 	}
+}
+
+func TestAFinishReasonWithAPrefix(t *testing.T) {
+	checkVerdicts(t, map[string]verdictCase{"Gemini": {
+		chat, finishing("function_call_filter: MALFORMED_FUNCTION_CALL"), 0, fields{"outcome": "error", "error_type": "MALFORMED_FUNCTION_CALL"},
+	}})
 }
 
 func TestErrorsInUnfinishedFrames(t *testing.T) {
@@ -39,7 +45,8 @@ func TestErrorsInUnfinishedFrames(t *testing.T) {
 func TestFeedsFailOnlyWithTheirLastWords(t *testing.T) {
 	failed, fine := fields{"outcome": "error", "dialect": "generic"}, fields{"outcome": "complete", "error_type": nil}
 	checkVerdicts(t, map[string]verdictCase{
-		"a type":                {Config{}, data(`{"a":1}`, `{"type":"stream_error"}`), 0, fields{"outcome": "error", "error_type": "stream_error"}},
+		"a type":                {Config{}, data(`{"a":1}`, `{"type":"stream_error"}`), 0, fields{"outcome": "error", "error_type": "stream_error", "output_frames": 1}},
+		"a word that ends so":   {Config{}, data(`{"type":"terror"}`), 0, fine},
 		"a name":                {Config{}, "event: job.failed\n" + data(`{"a":1}`) + ": bye\n\n" + done, 0, failed},
 		"a hang-up on [DONE]":   {Config{}, data(`{"type":"error"}`) + done, Abort, failed},
 		"it goes on":            {Config{}, data(`{"type":"error"}`, `{"a":1}`), 0, fine},

@@ -58,7 +58,10 @@ func (t *Tracker) locate(offset, end int64) framing.Evidence {
 
 func (t *Tracker) describe(f *framing.Frame) framing.Evidence {
 	found := t.locate(f.Offset, f.End)
-	if len(f.Name) > 0 {
+	switch {
+	case t.reader.KindOfKey(f.Name) == dialect.DialectKey:
+		found.Shape = t.format.NamePrefix + string(f.Name) + "\n"
+	case len(f.Name) > 0:
 		found.Shape = t.shape(t.format.NamePrefix, f.Name) + "\n"
 	}
 	if f.Lines > 0 || len(f.Data) > 0 {

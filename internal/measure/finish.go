@@ -34,7 +34,9 @@ func (t *Tracker) Finish(end Moment, how Ending) observe.Result {
 		t.prove()
 	}
 	t.endSilence(end, t.canStall() && how != Dropped)
-	t.reader.Close(how == CleanEnd)
+	if failedAtLast := t.reader.Close(how == CleanEnd); failedAtLast {
+		t.stream.Outputs.DropLast()
+	}
 	if t.reader.Provisional() && !t.reader.Dialect().Feed {
 		t.retractOutput()
 	}

@@ -129,7 +129,7 @@ func spoil(t *rapid.T, body string) string {
 }
 
 // These find the keys in a shape, whole or cut by its ellipsis. TestEvidenceShowsOnlyTheDialectsKeys holds which may be shown.
-var shownKey, cutKey = regexp.MustCompile(`"[\w-]+"\s*(:|data: )`), regexp.MustCompile(`[\w-]*"?…[\w-]*`)
+var shownKey, cutKey = regexp.MustCompile(`"[\w-]+"\s*(:|data: )|^(event: )?[\w.]+\n`), regexp.MustCompile(`[\w-]*"?…[\w-]*`)
 
 func checkChunking(t tester, c Config, how Ending, body []byte, chunks [][]byte) {
 	t.Helper()

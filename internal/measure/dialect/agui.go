@@ -49,7 +49,7 @@ type aguiReader struct {
 func (a *aguiReader) read(r *Reader) {
 	e := &r.event
 	var delta, callID, outcome []byte
-	var hasDelta bool
+	var hasDelta, hasResult bool
 	for key := range r.json.Fields {
 		switch string(key) {
 		case "delta":
@@ -58,6 +58,8 @@ func (a *aguiReader) read(r *Reader) {
 			callID = r.json.Text()
 		case "outcome":
 			outcome = r.aguiOutcome()
+		case "result":
+			hasResult = r.json.Truthy()
 		case "usage":
 			r.aguiUsage()
 		case "type", "code":
@@ -81,6 +83,7 @@ func (a *aguiReader) read(r *Reader) {
 		r.Terminal = false
 	case "RUN_FINISHED":
 		r.finishWith(outcome)
+		r.checks.mayBeEmpty = r.checks.mayBeEmpty || hasResult
 		// The user pressed Stop, or is being asked something.
 		e.terminal, e.cut = true, e.finish == record.FinishOther
 	case "RUN_ERROR":

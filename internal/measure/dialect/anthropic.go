@@ -21,7 +21,8 @@ var Anthropic = &Dialect{
 	ReadAnswer:  func(r *Reader) { r.event.own = r.anthropicMessage() },
 
 	Keys: `role content index delta content_block text thinking signature partial_json name data citation tool_use_id
-		stop_reason stop_sequence input_tokens output_tokens cache_read_input_tokens cache_creation_input_tokens`,
+		stop_reason stop_sequence input_tokens output_tokens cache_read_input_tokens cache_creation_input_tokens
+		message_start message_delta message_stop content_block_start content_block_delta content_block_stop`,
 	UserKeys:  "input metadata",
 	Operation: "chat",
 }

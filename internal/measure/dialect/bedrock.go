@@ -185,12 +185,10 @@ func (b *bedrockReader) invokedField(r *Reader, key []byte) {
 		r.outputText(Answer)
 	case "completionReason", "stop_reason", "finish_reason":
 		r.finishWith(r.json.Text())
-	case "outputs", "generations":
+	case "outputs", "generations", "choices":
 		for range r.json.Items {
-			r.invokedItem()
+			b.invokedItem(r)
 		}
-	case "choices":
-		b.chat.choices(r)
 	case "amazon-bedrock-guardrailAction": // The event with a guardrail's own message may have no other end.
 		if action := r.json.Text(); string(action) == "INTERVENED" {
 			r.finishAs(record.FinishContentFilter, action)
@@ -202,12 +200,15 @@ func (b *bedrockReader) invokedField(r *Reader, key []byte) {
 	}
 }
 
-func (r *Reader) invokedItem() {
+func (b *bedrockReader) invokedItem(r *Reader) {
 	for key := range r.json.Fields {
 		switch string(key) {
 		case "text":
 			r.event.own = true
 			r.outputText(Answer)
+		case "delta", "message":
+			r.event.own = true
+			b.chat.delta(r)
 		case "stop_reason", "finish_reason":
 			r.finishWith(r.json.Text())
 		}

@@ -49,8 +49,8 @@ type Dialect struct {
 	AnswerPaths []string
 	ReadAnswer  func(*Reader)
 
-	// Keys are the JSON keys that the API defines, which evidence shows. Under UserKeys the keys are a user's or a
-	// tool's, and stay masked. Both are separated by spaces.
+	// Keys are the JSON keys and event names that the API defines, which evidence shows. Under UserKeys the keys are a
+	// user's or a tool's, and stay masked. Both are separated by spaces.
 	Keys, UserKeys string
 	// Operation is OpenTelemetry's gen_ai.operation.name, or empty if the stream is not a model's.
 	Operation string

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"regexp"
 	"time"
+	"unicode"
 
 	"github.com/ssetap/ssetap/internal/measure/framing"
 	"github.com/ssetap/ssetap/internal/measure/jsonscan"
@@ -80,7 +81,8 @@ func (e *event) errorType() string {
 	}
 	names := [][]byte{e.failure.kind, e.failure.code, flatKind, e.failure.flatCode}
 	if e.finish == record.FinishError {
-		names = append(names, e.reason)
+		// Gemini's endpoint for OpenAI's API puts a prefix before its reason.
+		names = append(names, e.reason[bytes.LastIndexByte(e.reason, ' ')+1:])
 	}
 	for _, name := range names {
 		if text := jsonscan.Unquote(name); errorName.MatchString(text) {
@@ -90,9 +92,12 @@ func (e *event) errorType() string {
 	return ""
 }
 
+// endsInError reports whether the last word of a name, in any of the usual spellings, is "error".
 func endsInError(kind []byte) bool {
-	const suffix = "error"
-	return len(kind) >= len(suffix) && bytes.EqualFold(kind[len(kind)-len(suffix):], []byte(suffix))
+	if before, found := bytes.CutSuffix(kind, []byte("error")); found {
+		return len(before) == 0 || !unicode.IsLetter(rune(before[len(before)-1]))
+	}
+	return hasSuffix(kind, "Error") || hasSuffix(kind, "ERROR")
 }
 
 // commitFailure keeps the type of the first error that has one.

@@ -1,13 +1,15 @@
 package dialect
 
 import (
+	"bytes"
+
 	"github.com/ssetap/ssetap/internal/measure/jsonscan"
 	"github.com/ssetap/ssetap/sse/record"
 )
 
 // finishOf returns the common name of any dialect's finish reason.
 func finishOf(reason []byte) record.Finish {
-	var buffer [32]byte
+	var buffer [64]byte
 	name := buffer[:copy(buffer[:], reason)]
 	for i, c := range name {
 		switch {
@@ -34,7 +36,7 @@ func finishOf(reason []byte) record.Finish {
 	case "error", "abort", "aborted", "failed", "timeout", "server_timeout", "insufficient_system_resource":
 		return record.FinishError
 	}
-	if hasPrefix(name, "malformed_") {
+	if bytes.Contains(name, []byte("malformed_")) || hasSuffix(name, "_error") {
 		return record.FinishError
 	}
 	return record.FinishOther

@@ -20,7 +20,8 @@ func (feedReader) read(r *Reader) {
 	}
 	// A feed that tells of a failure and goes on has not failed, so each frame replaces what the one before said.
 	r.lastWords = nil
-	if mayHaveFailed || hasSuffix(r.frame.Name, ".failed") {
+	mayHaveFailed = mayHaveFailed || hasSuffix(r.frame.Name, ".failed")
+	if mayHaveFailed && !r.event.failure.reported && !isErrorName(r.frame.Name) {
 		r.lastWords = new(r.event.errorType())
 	}
 }

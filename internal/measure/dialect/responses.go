@@ -23,7 +23,10 @@ var OpenAIResponses = &Dialect{
 
 	Keys: `sequence_number response created_at output item item_id output_index content_index summary_index part
 		content summary delta text refusal role name call_id annotations logprobs obfuscation incomplete_details
-		reason instructions` + openAIUsageKeys,
+		reason instructions response.created response.in_progress response.completed response.incomplete response.failed
+		response.output_item.added response.output_item.done response.content_part.added response.content_part.done
+		response.output_text.delta response.output_text.done response.function_call_arguments.delta
+		response.function_call_arguments.done` + openAIUsageKeys,
 	UserKeys:  "arguments input metadata tools schema variables result",
 	Operation: "chat",
 }

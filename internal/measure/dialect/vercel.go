@@ -3,12 +3,12 @@ package dialect
 import "github.com/ssetap/ssetap/sse/record"
 
 // VercelUI is the UI message stream of Vercel's AI SDK, which applications serve at any path. [DONE] follows any
-// clean close, and so proves nothing.
+// clean close, and so proves little.
 var VercelUI = &Dialect{
 	Name:      "vercel_ui",
 	Framings:  overSSE,
 	Detect:    detectVercel,
-	NewReader: stateless(readVercel).newReader,
+	NewReader: func() frameReader { return new(vercelReader) },
 
 	Keys: `messageId delta toolCallId toolName inputTextDelta errorText finishReason url mediaType sourceId
 		providerExecuted`,
@@ -42,13 +42,34 @@ func isVercelEvent(kind []byte) bool {
 		isAny(kind, "start", "start-step", "finish-step", "finish", "abort", "file", "message-metadata")
 }
 
-func readVercel(r *Reader) {
+type vercelReader struct {
+	// announced reports that the stream has had a start or a step, and so comes from code that also writes a finish.
+	announced bool
+	openParts int
+}
+
+// followParts lets [DONE] end a stream that only writes whole parts, as the SDK's adapters for other frameworks do.
+func (v *vercelReader) followParts(r *Reader) {
+	switch string(r.event.kind) {
+	case "start": // An application may merge several streams into one, and only the last one's finish is the end.
+		v.announced, r.Terminal = true, false
+	case "start-step":
+		v.announced = true
+	case "text-start", "reasoning-start":
+		v.openParts++
+	case "text-end", "reasoning-end":
+		v.openParts--
+	}
+	r.awaitsDone = !v.announced && v.openParts == 0 && string(r.event.kind) != "text-delta"
+}
+
+func (v *vercelReader) read(r *Reader) {
 	e := &r.event
 	var delta, arguments, callID, reason []byte
 	var hasDelta bool
 	for key := range r.json.Fields {
 		switch string(key) {
-		case "delta":
+		case "delta", "text":
 			delta, hasDelta = r.textOrTruthy()
 		case "inputTextDelta":
 			arguments, hasDelta = r.textOrTruthy()
@@ -64,6 +85,7 @@ func readVercel(r *Reader) {
 		return
 	}
 	e.own = isVercelEvent(e.kind)
+	v.followParts(r)
 	switch call := hashOf(callID); string(e.kind) {
 	case "text-delta":
 		r.output(Answer, hasDelta)

@@ -28,15 +28,18 @@ type Verdict struct {
 // completer is a frameReader of a feed that a clean end does not always complete.
 type completer interface{ complete(*Reader) bool }
 
-// Close takes the end of the body, and settles what only that can.
-func (r *Reader) Close(clean bool) {
+// Close takes the end of the body, and settles what only that can. It reports whether a feed's last output frame has
+// turned out to be its error.
+func (r *Reader) Close(clean bool) (failedAtLast bool) {
 	if r.basis == byPath && r.strangers > 1 {
 		r.adopt(Generic, unknown)
 	}
 	// A client may hang up as soon as it has read [DONE].
-	if r.lastWords != nil && (clean || r.sawDone) {
-		r.Failed, r.errorType = true, cmp.Or(r.errorType, *r.lastWords)
+	if r.lastWords == nil || !clean && !r.sawDone {
+		return false
 	}
+	r.Failed, r.errorType = true, cmp.Or(r.errorType, *r.lastWords)
+	return true
 }
 
 // Complete reports whether a clean end of the body now would leave the stream complete.
@@ -84,8 +87,9 @@ func (r *Reader) defects(complete, hadOutput bool) DefectSet {
 	if c.losses > 0 {
 		return defects
 	}
-	// vLLM sends a transcription as chat, and silence is a valid one.
-	mayBeEmpty := r.dialect.MayBeEmpty || c.mayBeEmpty || matches(r.request.Path, OpenAIMedia.Paths)
+	// vLLM sends a transcription as chat, and silence is a valid one. So is nothing to insert into code.
+	mayBeEmpty := r.dialect.MayBeEmpty || c.mayBeEmpty || matches(r.request.Path, OpenAIMedia.Paths) ||
+		matches(r.request.Path, []string{"/infill", "/fim/completions"})
 	if !hadOutput && !mayBeEmpty {
 		defects |= DefectsOf(record.EmptyAnswer)
 	}

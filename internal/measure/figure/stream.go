@@ -66,6 +66,9 @@ func (s *Series) Add(now Moment) (gap time.Duration, exact bool) {
 	return now.At - previous.At, now.Blur == 0 && previous.Blur == 0
 }
 
+// DropLast takes the latest arrival out of the count. The gaps stay as they are.
+func (s *Series) DropLast() { s.Count = max(0, s.Count-1) }
+
 func (s *Series) first() Value {
 	if s.Count == 0 {
 		return Value{}
