@@ -29,7 +29,7 @@ type call struct {
 	grpc     grpc.ServerStream
 	arrivals *arrival.Stream
 
-	// Only the handler uses these.
+	// Only the goroutine that runs the call uses these.
 	message message
 	modes   *pb.ProtocolConfiguration
 	// over reports that the response has ended.
@@ -55,9 +55,11 @@ type call struct {
 	wasShed bool
 	request request
 
-	// settle, if set when the handler returns, ends the call after a wait for the access log.
+	// settle, if set after the last message, ends the call after a wait for the access log.
 	settle func()
-	side   record.Side
+	// leave lets the handler return.
+	leave signal
+	side  record.Side
 	registration
 }
 
@@ -71,27 +73,54 @@ const (
 	ended
 )
 
-// process serves one request. It returns OK whatever happens, since that is what makes Envoy go on with the response
-// and count no failure.
+// process is the handler for one request. It returns OK whatever happens, since that is what makes Envoy go on with the
+// response and count no failure. The work has a goroutine of its own, so that the handler is always free to return.
 func (s *Server) process(_ any, stream grpc.ServerStream) error {
-	c := &call{server: s, grpc: stream, arrivals: arrival.StreamOf(stream.Context())}
-	defer c.arrivals.Close()
+	c := &call{server: s, grpc: stream, arrivals: arrival.StreamOf(stream.Context()), leave: newSignal()}
 	if slices.Contains(metadata.ValueFromIncomingContext(stream.Context(), sideMetadata), string(record.Backend)) {
 		c.side = record.Backend
 	}
 	c.refused = s.budget.Admit(s.calls.add(c))
+	s.working.Go(c.run)
+	<-c.leave
+	return nil
+}
+
+func (c *call) run() {
 	for c.next() {
 	}
-	if c.settle == nil {
-		s.calls.remove(c)
-		return nil
-	}
-	// Envoy holds a slot for the request until the handler returns, so the wait is not the handler's.
-	s.settling.Go(func() {
-		defer s.calls.remove(c)
+	c.arrivals.Close()
+	// Envoy holds a slot for the request until the handler returns, so that comes before any wait.
+	c.leave.raise()
+	if c.settle != nil {
 		c.settle()
-	})
-	return nil
+	}
+	c.server.calls.remove(c)
+}
+
+// release makes the handler return, even if the work is stuck, so that Envoy goes on without the tap. gRPC then fails
+// the work's RecvMsg. In full duplex that would cut the response, so there it only ends observation. It reports whether
+// this was the first release.
+func (c *call) release(reason record.Skip) bool {
+	if !c.released.CompareAndSwap(nil, &reason) {
+		return false
+	}
+	if c.introduced.Load() && !c.duplex.Load() {
+		c.leave.raise()
+	}
+	return true
+}
+
+// signal ends the wait of one goroutine, whether that has begun or not.
+type signal chan struct{}
+
+func newSignal() signal { return make(signal, 1) }
+
+func (s signal) raise() {
+	select {
+	case s <- struct{}{}:
+	default:
+	}
 }
 
 // next handles one message, and reports whether the tap wants more.
@@ -119,7 +148,7 @@ func (c *call) next() bool {
 	read := c.arrivals.Next()
 	after := c.guarded(reading, func() { c.observe(read) })
 	c.busySince.Store(0)
-	// In full duplex Envoy forwards only what the tap sends back, so the handler must stay to the end.
+	// In full duplex Envoy forwards only what the tap sends back, so the tap must stay to the end.
 	return !c.over && (after == reading || c.duplex.Load())
 }
 

@@ -34,6 +34,6 @@ func (c *call) takeOver(earlier *call) {
 		c.request.startedAt, c.request.entryDelay = earlier.request.startedAt, earlier.request.entryDelay
 		earlier.state = ended
 		earlier.release(record.NotStream) // The reason is never reported.
-		earlier.wake()
+		earlier.woken.raise()
 	}
 }

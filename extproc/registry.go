@@ -34,20 +34,13 @@ type registration struct {
 	redirects int
 
 	logged atomic.Pointer[logEntry]
-	// woken gets a value when there is no more need to wait for the access log.
-	woken chan struct{}
-}
-
-func (r *registration) wake() {
-	select {
-	case r.woken <- struct{}{}:
-	default:
-	}
+	// woken ends the wait for the access log.
+	woken signal
 }
 
 func (r *registration) deliver(entry *logEntry) {
 	r.logged.CompareAndSwap(nil, entry)
-	r.wake()
+	r.woken.raise()
 }
 
 // registry holds the open calls, and brings each together with its entry of the access log.
@@ -71,7 +64,7 @@ var idSeed = maphash.MakeSeed()
 
 // add returns how many calls are open now.
 func (r *registry) add(c *call) int {
-	c.woken = make(chan struct{}, 1)
+	c.woken = newSignal()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	c.index = len(r.calls)

@@ -50,8 +50,8 @@ type Server struct {
 
 	// keyless reports that the latest request to end lacked the attributes by which the access log names it.
 	keyless atomic.Bool
-	// settling counts the calls whose handler has returned, and which wait for the access log.
-	settling sync.WaitGroup
+	// working counts the calls that have not been reported, which may outlast their handlers.
+	working sync.WaitGroup
 	// stopping is closed when Shutdown begins.
 	stopping     chan struct{}
 	stopOnce     sync.Once
@@ -138,13 +138,13 @@ func (s *Server) Shutdown(ctx context.Context) {
 	stopped := make(chan struct{})
 	go func() {
 		s.grpc.GracefulStop()
-		s.settling.Wait()
+		s.working.Wait()
 		close(stopped)
 	}()
 	select {
 	case <-stopped:
 	case <-ctx.Done():
-		// Stop waits for GracefulStop, which waits for handlers, and a stuck one must not hold up the exit.
+		// Stop waits for the handlers, and one that is stuck in full duplex must not hold up the exit.
 		go s.grpc.Stop()
 		select {
 		case <-stopped:

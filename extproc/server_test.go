@@ -115,7 +115,6 @@ func TestAPanicCostsOneStream(t *testing.T) {
 	})
 }
 
-// This also guards the use of grpc-go's WriteStatus, which is no part of its public interface.
 func TestAStuckHandlerIsReleased(t *testing.T) {
 	t.Parallel()
 	bothForms(t, func(t *testing.T, observing bool) {
