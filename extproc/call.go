@@ -158,6 +158,7 @@ func (c *call) introduce() {
 	duplex := isDuplex(c.modes.GetRequestBodyMode()) || isDuplex(c.modes.GetResponseBodyMode())
 	c.duplex.Store(duplex && !c.observing)
 	c.introduced.Store(true)
+	c.arrivals.SetAwaited(!c.observing)
 }
 
 // guarded does work on a call that is in this state, and returns its state after that. A panic costs only this

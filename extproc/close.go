@@ -24,7 +24,7 @@ const (
 
 // closed takes the end of the gRPC stream before the end of the response.
 func (c *call) closed(err error) {
-	now := c.server.clock.Now()
+	now := c.arrivals.ClosedAt()
 	end := c.timeline.before(now, c.closeDelay())
 	switch reason := c.released.Load(); {
 	case c.watch == nil:

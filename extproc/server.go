@@ -43,6 +43,7 @@ type Server struct {
 	grpc     *grpc.Server
 	health   *health.Server
 	clock    *clock.Clock
+	arrivals *arrival.Timer
 	budget   *shed.Budget
 	calls    registry
 	advice   advice
@@ -72,6 +73,7 @@ func NewServer(config Config) *Server {
 		}),
 		stopping: make(chan struct{}),
 	}
+	s.arrivals = arrival.NewTimer(s.clock)
 	s.advice.init(&s.config)
 	s.callback = startCallback(s)
 
@@ -94,7 +96,7 @@ func (s *Server) options() []grpc.ServerOption {
 	if s.config.TLS != nil {
 		security = credentials.NewTLS(s.config.TLS)
 	}
-	return append(arrival.ServerOptions(extprocv3.ExternalProcessor_Process_FullMethodName, s.clock, security),
+	return append(s.arrivals.ServerOptions(extprocv3.ExternalProcessor_Process_FullMethodName, security),
 		grpc.ForceServerCodecV2(newCodec()),
 		// Static windows spare the pings with which gRPC would size them.
 		grpc.StaticStreamWindowSize(shed.StreamWindow),
@@ -130,6 +132,9 @@ func (s *Server) Ready() bool {
 // Shutdown releases every open request, whose response goes on unobserved, and waits until each has
 // been reported. When ctx ends first, it cuts the connections instead.
 func (s *Server) Shutdown(ctx context.Context) {
+	if s.arrivals.Flush() {
+		time.Sleep(clock.Heartbeat) // What was gathered may end responses, which then need no release.
+	}
 	s.stopOnce.Do(func() { close(s.stopping) })
 	s.health.Shutdown()
 	for _, c := range s.calls.list(nil) {

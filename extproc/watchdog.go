@@ -41,6 +41,7 @@ func (s *Server) startWatchdog() (stop func()) {
 
 func (w *watchdog) beat() {
 	defer w.advice.logPanic()
+	w.arrivals.Flush()
 	now := w.clock.Now()
 	w.budget.Refill(now.At - w.refilled)
 	w.refilled = now.At

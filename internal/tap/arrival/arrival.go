@@ -8,7 +8,9 @@ package arrival
 import (
 	"context"
 	"net"
+	"sync"
 	"sync/atomic"
+	"syscall"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials"
@@ -19,9 +21,19 @@ import (
 	"github.com/ssetap/ssetap/internal/tap/rawconn"
 )
 
+// Timer times the messages of one gRPC server.
+type Timer struct {
+	clock  *clock.Clock
+	opened atomic.Uint64
+	// sockets has each open *socket as a key.
+	sockets sync.Map
+}
+
+// NewTimer returns a Timer, whose Flush must be called often.
+func NewTimer(c *clock.Clock) *Timer { return &Timer{clock: c} }
+
 // ServerOptions make a server follow the streams of one method. They take the place of grpc.Creds.
-func ServerOptions(method string, c *clock.Clock, security credentials.TransportCredentials) []grpc.ServerOption {
-	var opened atomic.Uint64
+func (t *Timer) ServerOptions(method string, security credentials.TransportCredentials) []grpc.ServerOption {
 	// gRPC calls this on the connection's reader, once it has read a stream's headers. With no read buffer of its own
 	// it has read nothing after them, so the latest frame is this stream's.
 	open := func(ctx context.Context, info *tap.Info) (context.Context, error) {
@@ -29,10 +41,22 @@ func ServerOptions(method string, c *clock.Clock, security credentials.Transport
 			return ctx, nil
 		}
 		caller, _ := peer.FromContext(ctx) // Every connection has been through the handshake below.
-		stream := caller.AuthInfo.(authInfo).conn.follow(opened.Add(1))
+		stream := caller.AuthInfo.(authInfo).conn.follow(t.opened.Add(1))
 		return context.WithValue(ctx, streamKey{}, stream), nil
 	}
-	return []grpc.ServerOption{grpc.Creds(handshaker{security, c}), grpc.ReadBufferSize(0), grpc.InTapHandle(open)}
+	return []grpc.ServerOption{grpc.Creds(handshaker{security, t}), grpc.ReadBufferSize(0), grpc.InTapHandle(open)}
+}
+
+// Flush passes on the messages that have been gathered, and reports whether there were any. See Stream.SetAwaited.
+func (t *Timer) Flush() (found bool) {
+	for key := range t.sockets.Range {
+		s := key.(*socket)
+		if s.lost.Load() {
+			t.sockets.Delete(s)
+		}
+		found = s.flush() || found
+	}
+	return found
 }
 
 type streamKey struct{}
@@ -43,7 +67,7 @@ func StreamOf(ctx context.Context) *Stream { return ctx.Value(streamKey{}).(*Str
 // handshaker times reads beneath TLS, and follows frames above it.
 type handshaker struct {
 	credentials.TransportCredentials
-	clock *clock.Clock
+	timer *Timer
 }
 
 // authInfo carries a conn through gRPC.
@@ -53,15 +77,19 @@ type authInfo struct {
 }
 
 func (h handshaker) ServerHandshake(accepted net.Conn) (net.Conn, credentials.AuthInfo, error) {
-	timed := &socket{Conn: rawconn.Wrap(accepted), now: h.clock.Now}
+	timed := &socket{Conn: rawconn.Wrap(accepted), now: h.timer.clock.Now}
 	secured, info, err := h.TransportCredentials.ServerHandshake(timed)
 	if err != nil {
 		return nil, nil, err
 	}
+	h.timer.sockets.Store(timed, nil)
 	c := newConn(secured, timed)
+	// Gathering needs a read deadline that works, which only a real socket is sure to have.
+	_, isSocket := accepted.(syscall.Conn)
+	c.urgent = !isSocket
 	return c, authInfo{info, c}, nil
 }
 
 func (h handshaker) Clone() credentials.TransportCredentials {
-	return handshaker{h.TransportCredentials.Clone(), h.clock}
+	return handshaker{h.TransportCredentials.Clone(), h.timer}
 }

@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"net"
 	"sync"
+
+	"github.com/ssetap/ssetap/internal/tap/clock"
 )
 
 // HTTP/2's framing, from RFC 9113, sections 3.4, 4.1 and 6.1.
@@ -11,8 +13,14 @@ const (
 	prefaceBytes     = 24
 	frameHeaderBytes = 9
 	dataFrame        = 0x0
+	resetFrame       = 0x3
+	endStreamFlag    = 0x1
 	paddedFlag       = 0x8
 )
+
+// busyStreams is how many streams a connection must have for its reads to be gathered. With fewer there is little to
+// gain, and whoever is trying the tap out sees each result at once.
+const busyStreams = 16
 
 // conn follows the frames that a client sends, and changes none. gRPC judges whether they are valid.
 type conn struct {
@@ -26,10 +34,12 @@ type conn struct {
 	id          uint32
 	data, other int
 
-	// mu guards streams and the queue of each.
+	// mu guards the rest, and the queue of each stream.
 	mu sync.Mutex
 	// streams holds those whose handler runs.
 	streams map[uint32]*Stream
+	// urgent reports that reads are never gathered, since the client has waited for the server on this connection.
+	urgent bool
 }
 
 func newConn(secured net.Conn, timed *socket) *conn {
@@ -68,10 +78,14 @@ func (c *conn) scan(p []byte) int {
 func (c *conn) beginFrame() {
 	length := int(binary.BigEndian.Uint32(c.header[:]) >> 8)
 	c.id = binary.BigEndian.Uint32(c.header[5:]) &^ (1 << 31)
+	kind, flags := c.header[3], c.header[4]
+	if kind == resetFrame || kind == dataFrame && flags&endStreamFlag != 0 {
+		c.noteClose()
+	}
 	switch {
-	case c.header[3] != dataFrame:
+	case kind != dataFrame:
 		c.other = length
-	case c.header[4]&paddedFlag == 0:
+	case flags&paddedFlag == 0:
 		c.data = length
 	case c.headerBytes == frameHeaderBytes:
 		return // The pad length is still to come.
@@ -87,6 +101,23 @@ func (c *conn) deliver(data []byte) {
 	defer c.mu.Unlock()
 	if s := c.streams[c.id]; s != nil {
 		s.take(data, c.socket.readAt)
+	}
+}
+
+func (c *conn) noteClose() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if s := c.streams[c.id]; s != nil && s.closedAt == (clock.Moment{}) {
+		s.closedAt = c.socket.readAt
+	}
+}
+
+// decideGathering must be called with the lock held.
+func (c *conn) decideGathering() {
+	gather := !c.urgent && len(c.streams) >= busyStreams
+	c.socket.mayGather.Store(gather)
+	if !gather {
+		c.socket.flush()
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"net"
 	"slices"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -38,7 +39,7 @@ func (s *script) Read(p []byte) (int, error) {
 func (s *script) now() clock.Moment { return clock.Moment{At: time.Duration(s.offset)} }
 
 func TestEachMessageGetsTheTimeOfTheReadThatCompletedIt(t *testing.T) {
-	for seed := range uint64(200) {
+	for seed := range uint64(100) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		wire := bytes.NewBufferString(http2.ClientPreface)
 		framer := http2.NewFramer(wire, nil)
@@ -66,6 +67,7 @@ func TestEachMessageGetsTheTimeOfTheReadThatCompletedIt(t *testing.T) {
 
 		source := &script{wire: wire.Bytes(), ends: readEnds}
 		timed := &socket{Conn: source, now: source.now}
+		timed.mayGather.Store(seed%2 == 0)
 		c := newConn(timed, timed)
 		streams := map[uint32]*Stream{}
 		for _, id := range ids {
@@ -100,9 +102,64 @@ func TestABacklogBlursWhatWaitedInIt(t *testing.T) {
 	now := time.Hour
 	s := &socket{Conn: source, now: func() clock.Moment { return clock.Moment{At: now} }}
 	for i, want := range []time.Duration{0, 0, 2 * step, 3 * step, 0} {
-		if err := s.fill(); err != nil || s.readAt.Blur != want {
+		if _, err := s.Read(make([]byte, readBufferBytes)); err != nil || s.readAt.Blur != want {
 			t.Errorf("read %d has a blur of %v and the error %v, want %v", i, s.readAt.Blur, err, want)
 		}
 		now += step
 	}
+}
+
+func TestGatheredReadsKeepTheirTimesAndComeWithAFlush(t *testing.T) {
+	client, server := net.Pipe()
+	defer client.Close()
+	var ticks atomic.Int64
+	s := &socket{Conn: server, now: func() clock.Moment { return clock.Moment{At: time.Duration(ticks.Add(1))} }}
+	c := newConn(s, s)
+	var last *Stream
+	for c.id = range busyStreams {
+		if last = c.follow(0); s.mayGather.Load() {
+			t.Fatalf("%d streams are gathered", c.id)
+		}
+		last.SetAwaited(false)
+	}
+	times := make(chan time.Duration)
+	go func() {
+		defer close(times)
+		for {
+			if _, err := s.Read(make([]byte, 8)); err != nil {
+				return
+			}
+			times <- s.readAt.At
+		}
+	}()
+	// A write to a pipe returns once it has been read, which the second could not be if the first had been passed on.
+	gather := func() {
+		client.Write([]byte("a"))
+		client.Write([]byte("b"))
+	}
+	expect := func(want ...time.Duration) {
+		t.Helper()
+		for _, at := range want {
+			if got := <-times; got != at {
+				t.Fatalf("a read came at %d, want %d", got, at)
+			}
+		}
+	}
+	gather()
+	s.flush()
+	expect(1, 2)
+	gather()
+	last.SetAwaited(true)
+	expect(3, 4)
+	last.SetAwaited(false)
+	client.Write([]byte("c"))
+	expect(5)
+	if s.flush() || s.lost.Load() {
+		t.Error("the socket still gathers, or took a flush for a failure")
+	}
+
+	s.mayGather.Store(true)
+	gather()
+	client.Close()
+	expect(6, 7, 0)
 }

@@ -22,8 +22,9 @@ type Stream struct {
 	prefixBytes uint8
 	left        uint32
 
-	id    uint32
-	order uint64
+	id       uint32
+	order    uint64
+	closedAt clock.Moment
 }
 
 // batch is the messages that one read completed.
@@ -85,6 +86,27 @@ func (s *Stream) Next() clock.Moment {
 	return at
 }
 
+// SetAwaited tells whether the client waits for the server's replies on this stream. While it has never done so on a
+// busy connection, that connection's messages are gathered for up to 10 ms, or until the next Flush. They keep their
+// times.
+func (s *Stream) SetAwaited(awaited bool) {
+	c := s.conn
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.urgent = c.urgent || awaited
+	c.decideGathering()
+}
+
+// ClosedAt returns when the client's close of the stream was read, or the present time if there was none.
+func (s *Stream) ClosedAt() clock.Moment {
+	s.conn.mu.Lock()
+	defer s.conn.mu.Unlock()
+	if s.closedAt == (clock.Moment{}) {
+		return s.conn.socket.now()
+	}
+	return s.closedAt
+}
+
 // Unread reports whether a message has been read that the handler has not received.
 func (s *Stream) Unread() bool {
 	s.conn.mu.Lock()
@@ -109,4 +131,5 @@ func (s *Stream) Close() {
 	s.conn.mu.Lock()
 	defer s.conn.mu.Unlock()
 	delete(s.conn.streams, s.id)
+	s.conn.decideGathering()
 }
