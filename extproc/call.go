@@ -1,7 +1,6 @@
 package extproc
 
 import (
-	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -137,9 +136,6 @@ func (c *call) next() bool {
 	// The client may be waiting for the reply, so it goes before any parsing.
 	if reply := replyTo(m, c.modes); reply != nil {
 		_ = c.grpc.SendMsg(reply) // If it fails, so does the next RecvMsg.
-		// That only queued it. gRPC's writer may need this processor, and itself yields once before it flushes.
-		runtime.Gosched()
-		runtime.Gosched()
 	}
 	c.over = m.endsResponse()
 
