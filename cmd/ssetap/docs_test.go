@@ -102,7 +102,7 @@ func TestDocsListEveryFieldAndValue(t *testing.T) {
 }
 
 func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
-	punctuation := regexp.MustCompile("['`,.:]")
+	punctuation := regexp.MustCompile("['`,.:?]")
 	pages, _ := filepath.Glob("../../docs/*.md")
 	for _, page := range append(pages, "../../README.md") {
 		page = strings.TrimPrefix(page, "../../")
