@@ -178,6 +178,28 @@ func TestInspectSaysWhenItReadsAPaste(t *testing.T) {
 	}
 }
 
+func TestInspectNamesTheDamageThatSavingDoes(t *testing.T) {
+	for _, c := range []struct {
+		input, want string
+		status      int
+	}{
+		{head + "3f\r\n" + word + "\r\n3f\r\n" + word + "\r\n", "--raw", 1},
+		{fmt.Sprintf("%q", answer), "in quotes", 1},
+		{"I get this:\n```\n" + answer + "```\n", "code block", 1},
+		{strings.ReplaceAll(answer, "\n", "\n    "), "indented", 1},
+		{"     1\t" + word, "numbered", 1},
+		{strings.ReplaceAll(answer, "\n", " \n"), "have spaces", 1},
+		{strings.ReplaceAll(answer, "\n\n", "\n"), "no blank lines", 1},
+		{"== Info: Connected\n=> Send header, 9 bytes (0x9)\n", "curl --trace", 2},
+		{"data: {}\ndata: [1]\n\n", "", 0}, // One event may have several data lines.
+	} {
+		status, _, log := ssetap(t.Context(), nil, "inspect", file(t, c.input))
+		if status != c.status || !strings.Contains(log, c.want) || c.want == "" && log != "" {
+			t.Errorf("%q: status %d and %q, want %d and %q", c.input, status, log, c.status, c.want)
+		}
+	}
+}
+
 func TestInspectFlagsThatChangeTheVerdict(t *testing.T) {
 	withID := func(id string) string { return strings.Replace(word, "{", `{"id":"`+id+`",`, 1) }
 	spliced := withID("a") + withID("b") + "data: [DONE]\n\n"

@@ -63,6 +63,10 @@ func Read(ctx context.Context, input io.Reader, o Options) iter.Seq2[*Result, er
 				others.add(response, result, err)
 				continue
 			}
+			if opened.Hint != "" && (result.Outcome == record.NotSSE || len(result.Malformed) > 0) {
+				o.Note(opened.Hint)
+				opened.Hint = ""
+			}
 			streams++
 			j.Live = false // The clock started with the first stream's request.
 			if !yield(result, named(result, err)) {
@@ -72,8 +76,10 @@ func Read(ctx context.Context, input io.Reader, o Options) iter.Seq2[*Result, er
 		switch {
 		case streams == 0 && opened.Kind == capture.Verbose:
 			yield(others.last, named(others.last, others.lastErr))
+		case streams == 0 && others.count == 0:
+			yield(nil, errors.New("the file holds no stream to judge, and no other response"))
 		case streams == 0:
-			yield(nil, fmt.Errorf("the file holds no stream to judge, and %s", &others))
+			yield(nil, fmt.Errorf("the file holds no stream to judge, only %s", &others))
 		case others.count > 0:
 			o.Note("passed over " + others.String())
 		}

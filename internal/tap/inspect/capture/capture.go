@@ -37,6 +37,8 @@ type Capture struct {
 	Kind Kind
 	// Removed names what was taken off the lines of a paste. It is empty for any other input.
 	Removed string
+	// Hint tells how saving or pasting may have damaged the input. It is worth showing only if a stream is malformed.
+	Hint string
 	// Responses yields the responses in order, and stops after an error. A body is valid until the next is asked for.
 	Responses iter.Seq2[*Response, error]
 }
@@ -66,14 +68,18 @@ func Open(input io.Reader, clock func() time.Duration) Capture {
 		return Capture{Kind: Archive, Responses: archive}
 	}
 	in, removed := unpaste(in)
-	if peek(in, verboseStart) != nil {
-		return Capture{Kind: Verbose, Removed: removed, Responses: verboseResponses(in, clock)}
+	isVerbose := peek(in, verboseStart) != nil
+	opened := Capture{Kind: Single, Removed: removed, Hint: lookalikeHint(in)}
+	if isVerbose {
+		opened.Kind = Verbose
+		opened.Responses = verboseResponses(in, clock)
+		return opened
 	}
 	if skip(in, meterStart) {
 		in = withoutMessages(in, func([]byte) bool { return false })
 	}
-	single := func(yield func(*Response, error) bool) { yield(readSingle(in, clock)) }
-	return Capture{Kind: Single, Removed: removed, Responses: single}
+	opened.Responses = func(yield func(*Response, error) bool) { yield(readSingle(in, clock)) }
+	return opened
 }
 
 var streamType = regexp.MustCompile(`(?i)event-?stream|ndjson|stream\+json`)

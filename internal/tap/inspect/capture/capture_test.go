@@ -191,6 +191,10 @@ func TestPastes(t *testing.T) {
 	}
 	expect(t, "changing times", "Jan  9 09:59:59 data: 1\nJan 10 10:00:00 \nFeb 11 10:00:01 data: 2\n",
 		bare.with("", "data: 1\n\ndata: 2\n", nil))
+	for _, shown := range []string{"$", "(venv) me@box:~$", "[me@box ~]$", "me@box work %", `PS C:\My files>`} {
+		expect(t, shown, shown+" curl -N x \\\n  -d '{}'\n"+answer+shown+" \n", bare)
+	}
+	expect(t, "a quoted command", prefixed("> ", "curl x\n"+answer), bare)
 	expect(t, "a code block", "```text\n"+answer+"```\nWhat is wrong?\n", bare)
 }
 
@@ -199,6 +203,7 @@ func TestDamageIsNotAPaste(t *testing.T) {
 	for _, body := range []string{
 		" " + answer, "oops " + answer, word + "    " + word, "data: " + answer, `data: {"at":"12:00:00 data: "}` + "\n\n",
 		`{"log":"a line of Docker's"}`, `{"error":{"message":"no"}}`, "# A comment.\n" + answer,
+		"data: run $ curl x\n\n", answer + "$ \n",
 	} {
 		expect(t, body, body, seen{contentType: sse, body: body})
 	}

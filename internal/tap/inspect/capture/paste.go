@@ -12,13 +12,16 @@ const (
 	blankLines = bom + `(?:[ \t]*\r?\n)*`
 	// firstWords are how a stream, a header block or curl's messages begin.
 	firstWords = `(?:data:|event:|id:|retry:|:[ \r\n]|HTTP/|\* |\[?\{"|\[\{\r?\n)`
+	// prompt covers "$", "me@box:~$", "[me@box ~]$", "me@box work %" and "PS C:\>", each after an optional "(venv)".
+	prompt = `(?:\(\S+\) )?(?:\S*|\[\S+@[^\]\n]*\]|[\w.-]+@\S+ \S+ |PS [^\n>]*)[$%#>]`
 )
 
 var (
 	fenceStart = regexp.MustCompile(`^` + blankLines + "[ \t]*```\\w*\r?\n")
 	fenceLine  = regexp.MustCompile("^[ \t]*```\\s*$")
 	// commandLine matches a shell prompt with a curl command, which quotes and backslashes carry over several lines.
-	commandLine = regexp.MustCompile(`^` + blankLines + `[ \t]*(?:(?:\(\S+\) )?\S*[$%#>] )?curl ` +
+	// Its group is the prompt.
+	commandLine = regexp.MustCompile(`^` + blankLines + `[ \t]*(?:(` + prompt + `) )?curl ` +
 		`(?:'[^']*'|"(?:[^"\\]|\\(?s:.))*"|\\\r?\n|\\[^\r\n]|[^'"\\\n])*\n`)
 	// firstLine has what stands before the first words as its group. It prefers nothing, and then the shortest text.
 	firstLine = regexp.MustCompile(`^` + blankLines + `((?:[^\n\x00]{0,160}?[ \t])??)` + firstWords)
@@ -38,7 +41,7 @@ func unpaste(in *bufio.Reader) (clean *bufio.Reader, removed string) {
 	if framingOf(in) != "" || peek(in, gzipStart) != nil || peek(in, zstdStart) != nil {
 		return in, "" // These have no lines to wait for.
 	}
-	skip(in, commandLine)
+	in = withoutCommand(in)
 	first := peek(in, firstLine)
 	if first == nil {
 		return in, ""
@@ -57,6 +60,26 @@ func unpaste(in *bufio.Reader) (clean *bufio.Reader, removed string) {
 	}
 	_, _ = in.Discard(strings.LastIndexByte(first[0], '\n') + 1) // The blank lines are buffered.
 	return (&lineFilter{in: in, edit: withoutPrefix(pattern)}).buffered(), removed
+}
+
+// withoutCommand takes off the curl command with which the input begins, and the empty prompt that follows its output.
+func withoutCommand(in *bufio.Reader) *bufio.Reader {
+	command := peek(in, commandLine)
+	if command == nil {
+		return in
+	}
+	_, _ = in.Discard(len(command[0])) // These bytes are buffered.
+	shown := command[1]
+	if shown == "" || shown == ">" { // A lone > is also the blank line of a quotation.
+		return in
+	}
+	edit := func(line []byte) ([]byte, error) {
+		if string(bytes.TrimSpace(line)) == shown {
+			return nil, nil
+		}
+		return line, nil
+	}
+	return (&lineFilter{in: in, edit: edit}).buffered()
 }
 
 // unfence returns the content of the Markdown code block with which the input begins, or else the input.

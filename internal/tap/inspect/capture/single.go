@@ -23,6 +23,9 @@ var (
 // readSingle reads a body with or without the header blocks of `curl -i`. The last block is the response's. Any before
 // it are a 100 Continue, a redirect or a proxy's answer.
 func readSingle(in *bufio.Reader, clock func() time.Duration) (*Response, error) {
+	if peek(in, traceStart) != nil {
+		return nil, errTrace
+	}
 	r := &Response{}
 	room := maxHeadBytes
 	for peek(in, headStart) != nil {
