@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"io"
 
 	"github.com/ssetap/ssetap/envoy"
@@ -64,7 +65,11 @@ func (cmd *checkCommand) check(c console, files []envoycheck.File, o envoycheck.
 	if cmd.JSON {
 		return report, report.WriteJSON(c.out)
 	}
-	return report, report.WriteText(c.out)
+	err = report.WriteText(c.out)
+	if report.Fixable {
+		_, _ = fmt.Fprintln(c.log, "ssetap: `ssetap check --fix FILE > NEW-FILE` makes the routine changes for you")
+	}
+	return report, err
 }
 
 // fix prints the mended file alone on the standard output, and what changed and what is left on the standard error.

@@ -58,3 +58,19 @@ func TestCheckFixPrintsTheFileAndLeavesItAlone(t *testing.T) {
 		t.Error("the file was changed")
 	}
 }
+
+func TestCheckOffersFixOnlyWhereItWouldHelp(t *testing.T) {
+	for name, c := range map[string]struct {
+		input string
+		want  bool
+	}{
+		"a bootstrap with a trap": {cutsStreams, true},
+		"a sound one":             {envoy.Observing, false},
+		"two in a file":           {cutsStreams + "---\n" + cutsStreams, false},
+	} {
+		_, _, log := ssetap(t.Context(), nil, "check", file(t, c.input))
+		if strings.Contains(log, "check --fix") != c.want {
+			t.Errorf("%s: logged %q", name, log)
+		}
+	}
+}

@@ -30,7 +30,7 @@ func (c checker) reportRouteWithoutTap(r route, tap filter) {
 		return
 	}
 	level := note
-	if r.likelihood == certain {
+	if r.likelihood >= reached {
 		level = trap
 	}
 	c.add(level, "route-without-tap", tap.entry.at("disabled").named("route", r.owner.Name),

@@ -31,7 +31,13 @@ func Check(files []File, o Options) (*Report, error) {
 			return nil, err
 		}
 	}
-	return check(in, o)
+	report, err := check(in, o)
+	if err != nil {
+		return nil, err
+	}
+	hasEdits := slices.ContainsFunc(report.Findings, (*Finding).isForFix)
+	report.Fixable = hasEdits && len(in.files) == 1 && whyNoFix(in, files[0].Data) == ""
+	return report, nil
 }
 
 // checker checks one configuration of the input.
@@ -114,8 +120,7 @@ func (c checker) checkInstalled(chains []chain) {
 			c.checkAccessLog(ch)
 			c.checkStreams(ch)
 		} else if ch.mayStream() {
-			c.note("listener-without-tap", ch.manager.at("http_filters"),
-				"This listener may serve streams, and does not call ssetap.").prepend(c.model.filter)
+			c.checkUnobserved(ch)
 		}
 	}
 }
@@ -167,13 +172,29 @@ func (c checker) checkStreams(ch chain) {
 		if ch.hasTap() && ch.table.present() && !ch.observes(r) {
 			continue
 		}
-		if r.streams || r.likelihood == possible {
-			c.checkTimers(r, ch.manager)
+		c.checkRoute(ch, r)
+	}
+}
+
+// checkUnobserved checks a listener that lacks the tap while another has it. That suggests that it carries no streams,
+// so only the routes that clearly do are checked.
+func (c checker) checkUnobserved(ch chain) {
+	c.note("listener-without-tap", ch.manager.at("http_filters"),
+		"This listener may serve streams, and does not call ssetap.").prepend(c.model.filter)
+	for _, r := range ch.routes {
+		if r.likelihood == certain {
+			c.checkRoute(ch, r)
 		}
-		if r.streams {
-			c.checkBuffering(ch, r)
-			c.checkBackendClusters(r)
-		}
+	}
+}
+
+func (c checker) checkRoute(ch chain, r route) {
+	if r.streams || r.likelihood == possible {
+		c.checkTimers(r, ch.manager)
+	}
+	if r.streams {
+		c.checkBuffering(ch, r)
+		c.checkBackendClusters(r)
 	}
 }
 

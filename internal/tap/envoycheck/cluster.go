@@ -37,6 +37,7 @@ func (c checker) checkBackendClusters(r route) {
 	for _, name := range r.clusters() {
 		cluster := c.find(kindCluster, name).like(c.model.backendCluster)
 		if !cluster.present() {
+			c.noteClusterFromCDS(r)
 			continue
 		}
 		limits := c.breakerLimits(id, why, cluster, "max_connections", "max_requests", "max_pending_requests")
@@ -47,6 +48,16 @@ func (c checker) checkBackendClusters(r route) {
 				c.note(id, limit, "This caps the backend's open streams. Leave it if that is meant.").setAsShipped()
 			}
 		}
+	}
+}
+
+// noteClusterFromCDS says that a route's cluster was not checked, if a bootstrap leaves it to a CDS source that the
+// input lacks. Inputs of other kinds get a note on all their missing clusters at once.
+func (c checker) noteClusterFromCDS(r route) {
+	_, known := c.allClusters()
+	if c.usesCDS && !known {
+		c.note("not-checked", r.node, "This route's cluster comes from CDS and is not in the input, "+
+			"so its limits were not checked.").advise("check with the file that has it too, or " + useDump)
 	}
 }
 

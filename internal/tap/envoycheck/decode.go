@@ -36,6 +36,9 @@ func decode(input []byte) ([]any, error) {
 	if len(trimmed) == 0 {
 		return nil, errors.New("the input is empty")
 	}
+	if bytes.IndexByte(input, 0) >= 0 {
+		return nil, errors.New("this is a binary or compressed file, not YAML or JSON")
+	}
 	// JSON comes first: it is much faster on a large dump, and the YAML parser refuses some of its escapes.
 	documents, jsonErr := decodeAll(json.NewDecoder(bytes.NewReader(input)))
 	if jsonErr == nil {

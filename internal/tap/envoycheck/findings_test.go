@@ -91,6 +91,8 @@ func TestEachFindingNamesItsFieldAndFix(t *testing.T) {
 		{"note message-timeout", ".message_timeout", "set it to 1s", []string{`observability_mode: true`, "allow_content_length_header: true"}},
 		{"note content-length", ".allow_content_length_header", "set it to true", []string{`observability_mode: true`, "message_timeout: 1s"}},
 		{"note redirect-across-taps", ".internal_redirect_policy", "hash", []string{`timeout: 0s`, "$0, internal_redirect_policy: {}", `per_connection_buffer`, "type: STRICT_DNS\n    $0"}},
+		{"trap unreadable", ".route.timeout", "write it as in", []string{`timeout: 0s`, `timeout: 10m`}},
+		{"trap unreadable", ".stream_idle_timeout", "write it as in", onManager(`stream_idle_timeout: 600`)},
 		{"note not-checked", ".route.timeout", "check the rendered", []string{`timeout: 0s`, `timeout: "${LIMIT}s"`}},
 		{"note not-checked", ".failure_mode_allow", "check the rendered", []string{`allow: true`, "allow: {{ .Values.open }}"}},
 		{"note not-checked", ".typed_config", "see that each route", []string{`domains:`, "matcher: {}" + filterIndent + "$0"}},

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -34,9 +35,10 @@ func Fix(file File, o Options) (Fixed, error) {
 		if err := in.readFile(File{file.Name, []byte(fixed.Text)}); err != nil {
 			return Fixed{}, err
 		}
-		if !isPlainBootstrap(in, fixed.Text) {
-			return Fixed{}, file.wrap(errors.New("--fix takes a bootstrap in plain YAML, alone in its file; " +
-				"for anything else, make the changes that the check prints without --fix"))
+		why := whyNoFix(in, []byte(fixed.Text))
+		if why != "" {
+			return Fixed{}, file.wrap(fmt.Errorf("--fix takes a bootstrap in plain YAML, and %s; "+
+				"without --fix, the check prints each change to make", why))
 		}
 		fixed.Report, err = check(in, o)
 		if err != nil {
@@ -64,21 +66,29 @@ func (f *Finding) isForFix() bool {
 	return f.edit != nil && !f.Ignored && (f.Level == trap || onlyAdds)
 }
 
-func isPlainBootstrap(in *input, text string) bool {
+// whyNoFix says what keeps Fix from changing the file that the input was read from, or returns "".
+func whyNoFix(in *input, text []byte) string {
+	index := slices.IndexFunc(in.configs, func(c *config) bool { return c.isBootstrap })
+	if index < 0 {
+		return "this file has no bootstrap"
+	}
+	bootstrap := in.configs[index]
+	hasTap := func(manager node) bool { return bootstrap.newChain(manager).hasTap() }
+	switch {
+	case bootstrap.root.source.within != "" || bootstrap.root.path != nil:
+		return "this one is a part of its file: save it by itself"
+	case bootstrap.lds.present() && !slices.ContainsFunc(bootstrap.managers, hasTap):
+		return "this one gets its listeners from LDS"
+	}
 	var document yaml.Node
 	var data any
-	if yaml.Unmarshal([]byte(text), &document) != nil || document.Decode(&data) != nil || len(document.Content) == 0 {
-		return false // It has placeholders that are not YAML.
+	if yaml.Unmarshal(text, &document) != nil || document.Decode(&data) != nil || len(document.Content) == 0 {
+		return "this one is not valid YAML as it stands: put each placeholder in quotes"
 	}
 	if document.Content[0].Style == yaml.FlowStyle {
-		return false // It is JSON.
+		return "this one is JSON: convert it"
 	}
-	for _, c := range in.configs {
-		if c.isBootstrap && c.root.path == nil && c.root.source.within == "" {
-			return true
-		}
-	}
-	return false
+	return ""
 }
 
 // WriteSummary lists the changes, one to a line, and then the findings that are left.

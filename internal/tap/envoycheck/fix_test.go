@@ -58,17 +58,28 @@ func TestTheAddedClusterLeadsToTheGivenAddress(t *testing.T) {
 	}
 }
 
-func TestFixRefusesAnythingButAPlainYAMLBootstrap(t *testing.T) {
-	for name, input := range map[string]string{
-		"JSON":          toJSON(t, gateway),
-		"a ConfigMap":   configMap("a", "envoy.yaml", gateway),
-		"two documents": gateway + "---\n" + gateway,
-		"a dump":        istioLikeDump,
-		"a template":    edit(t, gateway, `8000`, "{{ .Port }}"),
+func TestFixSaysWhyItRefusesAFile(t *testing.T) {
+	for _, c := range []struct{ input, want string }{
+		{toJSON(t, gateway), "is JSON"},
+		{configMap("a", "envoy.yaml", gateway), "save it by itself"},
+		{gateway + "---\n" + gateway, "save it by itself"},
+		{istioLikeDump, "has no bootstrap"},
+		{edit(t, gateway, `8000`, "{{ .Port }}"), "placeholder in quotes"},
+		{edit(t, gateway, `8000`, "${PORT}"), "placeholder in quotes"},
+		{"dynamic_resources: {lds_config: {path: lds.yaml}}", "from LDS"},
+		{"\x7fELF\x00\n{{", "binary"},
 	} {
-		_, err := envoycheck.Fix(envoycheck.File{Data: []byte(input)}, envoycheck.Options{Shipped: shipped})
-		if err == nil || !strings.Contains(err.Error(), "plain YAML") {
-			t.Errorf("%s: %v", name, err)
+		_, err := envoycheck.Fix(envoycheck.File{Data: []byte(c.input)}, envoycheck.Options{Shipped: shipped})
+		if err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("got %v, want %q", err, c.want)
 		}
+	}
+}
+
+func TestFixSaysThatItDidNotSeeAClusterFromCDS(t *testing.T) {
+	config := edit(t, envoy.Observing, `cluster: backend`, "cluster: elsewhere")
+	config += "dynamic_resources: {cds_config: {path: cds.yaml}}\n"
+	if left := brief(particular(fix(t, envoycheck.Options{}, config).Report)); left != "note not-checked" {
+		t.Errorf("got %q", left)
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 var secretHeaders = []string{
 	"authorization", "proxy-authorization", "cookie", "set-cookie", "api-key", "x-api-key", "x-goog-api-key",
+	"x-amz-security-token",
 	"x-user-openai-key", "x-user-anthropic-key", "x-vsr-internal-auth", // These three are semantic-router's.
 }
 

@@ -117,7 +117,7 @@ func TestBadInputGetsOneLine(t *testing.T) {
 	}
 	for input, want := range map[string]string{
 		" \n":                             "empty",
-		"\x7fELF\x00\x01\xff":             "not valid YAML",
+		"\x7fELF\x00\x01\xff":             "binary",
 		"a: b\n  c: d":                    "not valid YAML: line 2",
 		"a: 1\na: 2\nb: 1\nb: 2":          `"a" already defined`,
 		"a:\n\tb: 1":                      "indented with a tab",

@@ -14,6 +14,7 @@ type Report struct {
 	Ignored  int        `json:"ignored"`
 	Files    []string   `json:"files"` // With those that a bootstrap led to.
 	Findings []*Finding `json:"findings"`
+	Fixable  bool       `json:"-"` // Fix takes the input, and would change it.
 
 	isDump bool
 }

@@ -16,6 +16,7 @@ const (
 	unlikely                   // Its names suggest something else.
 	possible                   // Nothing tells.
 	likely                     // It is set up for streams, or chat requests would end up on it.
+	reached                    // A path from --streaming-route ends up on it, as on any listener's catch-all route.
 	certain                    // Its path or its names speak of models or streams.
 )
 
@@ -156,15 +157,20 @@ func (n routeNames) apply(routes []route) {
 	if len(n.values) == 0 {
 		return
 	}
+	guessed := slices.Clone(routes)
 	for i := range routes {
 		routes[i].likelihood = never
 	}
 	for _, value := range n.values {
 		pattern := namePattern(value)
-		for i, r := range routes {
-			isPath := strings.HasPrefix(value, "/")
-			if r.forwards && (pattern.MatchString(r.owner.Name) || isPath && r.receives(value)) {
+		for i, r := range guessed {
+			switch {
+			case !r.forwards:
+			case pattern.MatchString(r.owner.Name):
 				routes[i].likelihood = certain
+				n.matched[value] = true
+			case strings.HasPrefix(value, "/") && r.receives(value):
+				routes[i].likelihood = max(routes[i].likelihood, r.likelihood, reached)
 				n.matched[value] = true
 			}
 		}

@@ -112,3 +112,21 @@ func TestListenersWithoutTheTap(t *testing.T) {
 		t.Errorf("no route that streams: %s", brief(found))
 	}
 }
+
+// A timeout cuts a chat whether or not the tap sees it. But any listener's catch-all route takes a chat's path.
+func TestAListenerWithoutTheTapIsCheckedWhereItClearlyStreams(t *testing.T) {
+	const unobserved, cut = "note listener-without-tap", "trap route-timeout, trap idle-timeout, "
+	withTap := fix(t, envoycheck.Options{}, gateway).Text
+	for _, c := range []struct{ route, named, want string }{
+		{`match: {prefix: /v1/chat}`, "", cut + unobserved},
+		{`match: {prefix: /v1/chat}`, "/v1/chat/completions", cut + unobserved},
+		{`match: {prefix: /}, name: second`, "second", cut + unobserved},
+		{`match: {prefix: /}`, "/v1/chat/completions", unobserved},
+	} {
+		config := edit(t, withTap, `match: \{prefix: /\}, route: \{cluster: self`, c.route+", route: {cluster: pool")
+		report := check(t, envoycheck.Options{StreamingRoutes: strings.Fields(c.named)}, config)
+		if got := brief(particular(report)); got != c.want {
+			t.Errorf("%s, naming %q: got %q, want %q", c.route, c.named, got, c.want)
+		}
+	}
+}

@@ -2,6 +2,7 @@ package envoycheck
 
 import (
 	"fmt"
+	"regexp"
 	"time"
 
 	"github.com/ssetap/ssetap/internal/units"
@@ -11,6 +12,9 @@ const (
 	defaultRouteTimeout = 15 * time.Second
 	defaultIdleTimeout  = 5 * time.Minute
 )
+
+// durationText is a duration as protobuf's JSON writes it.
+var durationText = regexp.MustCompile(`^-?[\d.]+s$`)
 
 // timer is a kind of Envoy timer that ends a stream. A value of 0 turns each off.
 type timer struct {
@@ -60,11 +64,16 @@ func (c checker) checkTimers(r route, manager node) {
 }
 
 func (c checker) checkTimer(r route, t timer, setting node, unset time.Duration) {
-	limit := setting.duration(unset)
 	if setting.isPlaceholder() {
 		c.note(t.id, setting, "").markUnchecked()
 		return
 	}
+	if setting.text() != "" && !durationText.MatchString(setting.text()) {
+		c.trap("unreadable", setting, "Envoy refuses this value, because it reads durations only in seconds.").
+			advise("write it as in 0s, 0.5s or 600s")
+		return
+	}
+	limit := setting.duration(unset)
 	if limit <= 0 || limit >= t.noteBelow {
 		return
 	}
