@@ -9,10 +9,10 @@ import (
 
 // takeAnswer takes the one frame of a response that does not stream.
 func (t *Tracker) takeAnswer(f *framing.Frame) {
-	if t.failed {
+	if t.request.Refused {
 		t.reader.ReadHTTPError(f)
 	}
-	t.answered = t.failed || t.reader.ReadAnswer(f)
+	t.answered = t.request.Refused || t.reader.ReadAnswer(f)
 	t.refused = !t.answered
 	t.stream.Frames.Add(t.now)
 }
@@ -20,14 +20,14 @@ func (t *Tracker) takeAnswer(f *framing.Frame) {
 // finishOther returns the Result of a response that is no stream.
 func (t *Tracker) finishOther() observe.Result {
 	r := observe.Result{Record: record.Record{Version: record.Version, Skipped: record.NotStream}}
-	if t.failed {
+	if t.request.Refused {
 		r.Skipped = record.HTTPError
 	}
 	if !t.answered {
 		return r
 	}
 	verdict := t.reader.Verdict("", false)
-	if t.failed {
+	if t.request.Refused {
 		r.ErrorType = Clean(verdict.ErrorType)
 		return r
 	}

@@ -51,6 +51,7 @@ func TestAnswersThatDoNotStream(t *testing.T) {
 	}
 	cases["something else at the path"] = verdictCase{buffered(chatPath), `{"ok":true}`, 0, notStream}
 	cases["a background response"] = verdictCase{buffered("/v1/responses"), `{"status":"queued"}`, 0, notStream}
+	cases["after much padding"] = verdictCase{buffered(chatPath), strings.Repeat(" \n", 2000) + `{"choices":[]}`, 0, fields{"buffered": true}}
 	cases["a cut answer"] = verdictCase{buffered(chatPath), `{"choices":[`, Abort, notStream}
 	cases["an error in a 200"] = verdictCase{buffered(chatPath), `{"error":{"type":"x"}}`, 0, fields{"buffered": true, "finish": "error", "error_type": "x"}}
 	checkVerdicts(t, cases)
@@ -62,11 +63,12 @@ func TestHTTPErrorsGiveTheirTypeAlone(t *testing.T) {
 		return fields{"skipped": "http_error", "error_type": errorType, "buffered": nil, "dialect": nil}
 	}
 	checkVerdicts(t, map[string]verdictCase{
-		"OpenAI":    {refused, `{"error":{"message":"You said hi","type":"rate_limit_error"}}`, 0, failed("rate_limit_error")},
-		"vLLM":      {refused, `{"object":"error","message":"hi","type":"BadRequestError","code":400}`, 0, failed("BadRequestError")},
-		"Gemini":    {refused, `[{"error":{"code":429,"status":"RESOURCE_EXHAUSTED"}}]`, 0, failed("RESOURCE_EXHAUSTED")},
-		"a message": {refused, `{"error":"slow down"}`, 0, failed(nil)},
-		"not JSON":  {refused, "upstream connect error", 0, failed(nil)},
+		"OpenAI":                      {refused, `{"error":{"message":"You said hi","type":"rate_limit_error"}}`, 0, failed("rate_limit_error")},
+		"vLLM":                        {refused, `{"object":"error","message":"hi","type":"BadRequestError","code":400}`, 0, failed("BadRequestError")},
+		"Gemini":                      {refused, `[{"error":{"code":429,"status":"RESOURCE_EXHAUSTED"}}]`, 0, failed("RESOURCE_EXHAUSTED")},
+		"at a path that only streams": {refused.at("/m:streamGenerateContent"), `{"error":{"status":"UNAVAILABLE"}}`, 0, failed("UNAVAILABLE")},
+		"a message":                   {refused, `{"error":"slow down"}`, 0, failed(nil)},
+		"not JSON":                    {refused, "upstream connect error", 0, failed(nil)},
 	})
 }
 

@@ -88,8 +88,8 @@ type Tracker struct {
 	request dialect.Request
 	start   Start
 	ignored dialect.DefectSet
-	// failed reports that the status is an HTTP error, and answered that a whole answer that does not stream has come.
-	failed, answered bool
+	// answered reports that the whole of a response that does not stream has come.
+	answered bool
 	// sawContent reports that the body has had something that is no frame, and sawEvent that it has had a frame or
 	// a keep-alive in the form of one.
 	sawContent, sawEvent bool
@@ -109,14 +109,13 @@ func New(c Config, observer observe.Observer) (*Tracker, error) {
 		now:      c.Headers,
 		stream:   figure.Stream{Headers: c.Headers},
 		stalls:   stalls{after: c.StallAfter, closeDelay: c.CloseDelay, since: c.Headers.At},
-		request:  dialect.Request{Method: c.Method, Path: c.Path},
+		request:  dialect.Request{Method: c.Method, Path: c.Path, Refused: skip == record.HTTPError},
 		start:    c.Start,
 		ignored:  dialect.DefectsOf(c.IgnoreDefects...),
-		failed:   skip == record.HTTPError,
 	}
 	var trusted bool
 	t.framer, trusted = framing.Open(&framing.Response{
-		Method: c.Method, ContentType: c.ContentType, Failed: t.failed, Buffered: c.Buffered,
+		Method: c.Method, ContentType: c.ContentType, Failed: t.request.Refused, Buffered: c.Buffered,
 		MaxFrameBytes: cmp.Or(c.MaxFrameBytes, sse.DefaultMaxEventBytes),
 	}, (*sink)(t))
 	if t.framer == nil || t.refused {

@@ -31,13 +31,12 @@ func detectAGUI(p *probe) match {
 }
 
 func isAGUIEvent(kind []byte) bool {
-	return hasPrefix(kind, "TEXT_MESSAGE_", "TOOL_CALL_", "REASONING_", "THINKING_", "RUN_", "STEP_") ||
-		isAGUIData(kind)
+	return hasPrefix(kind, "TEXT_MESSAGE_", "TOOL_CALL_", "REASONING_", "THINKING_", "RUN_") || isAGUIData(kind)
 }
 
 // isAGUIData reports whether an event gives the user something that is not a model's output.
 func isAGUIData(kind []byte) bool {
-	return hasPrefix(kind, "STATE_", "MESSAGES_", "ACTIVITY_", "SUBAGENT_") ||
+	return hasPrefix(kind, "STATE_", "STEP_", "MESSAGES_", "ACTIVITY_", "SUBAGENT_") ||
 		isAny(kind, "CUSTOM", "RAW", "TOOL_CALL_RESULT")
 }
 

@@ -68,7 +68,7 @@ func (r *Reader) guessByPath() {
 	r.adopt(Generic, unknown)
 	for _, d := range dialects {
 		switch {
-		case r.format == framing.Document && matches(path, d.AnswerPaths):
+		case r.format == framing.Document && matches(path, d.AnswerPaths), r.request.Refused && d.serves(path):
 			r.dialect, r.basis = d, byPath
 		case !d.comesIn(r.format):
 			continue

@@ -93,11 +93,16 @@ func Names() []string {
 // APIOf returns the name of the model API that a request's path belongs to, or "".
 func APIOf(path string) string {
 	for _, d := range dialects {
-		if !d.Feed && (matches(path, d.Paths) || matches(path, d.LikelyPaths) || matches(path, d.AnswerPaths)) {
+		if d.serves(path) {
 			return d.Name
 		}
 	}
 	return ""
+}
+
+// serves reports whether the dialect is a model's, and path one of its own.
+func (d *Dialect) serves(path string) bool {
+	return !d.Feed && (matches(path, d.Paths) || matches(path, d.LikelyPaths) || matches(path, d.AnswerPaths))
 }
 
 func (d *Dialect) comesIn(format *framing.Format) bool { return slices.Contains(d.Framings, format) }

@@ -12,8 +12,12 @@ import (
 	"github.com/ssetap/ssetap/sse/record"
 )
 
-// Request is what a Reader is told of the request. Either part may be empty.
-type Request struct{ Method, Path string }
+// Request is what a Reader is told of the request. The method and the path may be empty.
+type Request struct {
+	Method, Path string
+	// Refused reports that the response is an HTTP error.
+	Refused bool
+}
 
 // Reader reads the frames of one stream in order. Its exported strings are unchecked text from the wire.
 type Reader struct {

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// maxBlankBytes is how much white space may precede the first byte of a body with a vague content type.
+// maxBlankBytes is how much white space may precede the first byte of a stream with a vague content type.
 const maxBlankBytes = 1024
 
 const (
@@ -61,7 +61,7 @@ func (s *sniffer) Write(chunk []byte) {
 	rest := bytes.TrimLeft(chunk, whitespace)
 	switch {
 	case len(s.blank)+len(chunk)-len(rest) > maxBlankBytes:
-		s.sink.Refuse()
+		s.choose('{', chunk) // Only an answer that does not stream is padded so, to keep its connection alive.
 	case len(rest) == 0:
 		s.blank = append(s.blank, chunk...)
 	default:
