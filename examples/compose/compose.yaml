@@ -4,7 +4,12 @@ name: ssetap
 services:
   ssetap:
     build: ../..
-    command: [serve, --records=-, --label=upstream=attribute:upstream.address]
+    command:
+    - serve
+    - --records=-
+    - --label=upstream=attribute:upstream.address
+    - --slo=first_output=2s
+    - --slo=gap=1s
     read_only: true
     cap_drop: [ALL]
   envoy:

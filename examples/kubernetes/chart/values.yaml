@@ -15,6 +15,7 @@ autoscaling:
   targetCPUUtilization: 60
 
 # More flags for `ssetap serve`, such as --records=-.
+# The dashboard's objective panels stay empty until you set some, as with --slo=first_output=2s and --slo=gap=1s.
 args:
 - --label=upstream=attribute:upstream.address
 # In Kubernetes' form. The OTEL_* variables go here.
