@@ -184,6 +184,7 @@ func TestInspectNamesTheDamageThatSavingDoes(t *testing.T) {
 		status      int
 	}{
 		{head + "3f\r\n" + word + "\r\n3f\r\n" + word + "\r\n", "--raw", 1},
+		{"\x1b[32m" + answer, "colour codes", 1},
 		{fmt.Sprintf("%q", answer), "in quotes", 1},
 		{"I get this:\n```\n" + answer + "```\n", "code block", 1},
 		{strings.ReplaceAll(answer, "\n", "\n    "), "indented", 1},

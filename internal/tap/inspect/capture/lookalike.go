@@ -19,6 +19,8 @@ var lookalikes = []struct {
 }{
 	{regexp.MustCompile(`(?:^|\r\n\r\n)[[:xdigit:]]+\r\n(?:data|event):`),
 		"the body has HTTP's chunk sizes in it; if it is from curl, capture without --raw"},
+	{regexp.MustCompile(`\x1b\[[\d;]*m`),
+		"there are a terminal's colour codes in it; save the output with > instead"},
 	{regexp.MustCompile(`^\s*b?["'](?:data|event):`),
 		"the events are in quotes, as a program prints a string; save the bytes themselves"},
 	{regexp.MustCompile("(?m)^[ \t]*```"),
