@@ -15,7 +15,7 @@ fuzz:
 	@scripts/install go
 	@set -e; for file in $$(git grep -l '^func Fuzz' -- '*_test.go' ':!e2e'); do \
 		for target in $$(grep -oP '^func \KFuzz\w+' $$file); do \
-			echo "$$target"; go test ./$$(dirname $$file) -run '^$$' -fuzz "^$$target\$$" -fuzzminimizetime 1s -fuzztime $(or $(FUZZTIME),10s) | tail -n 20 | grep -v '^fuzz:'; \
+			echo "$$target"; go test ./$$(dirname $$file) -run '^$$' -fuzz "^$$target\$$" -fuzzminimizetime 20x -fuzztime $(or $(FUZZTIME),10s) | tail -n 20 | grep -v '^fuzz:'; \
 			[ $${PIPESTATUS[0]} = 0 ]; \
 		done; \
 	done

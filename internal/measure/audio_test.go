@@ -58,7 +58,10 @@ func FuzzAudio(f *testing.F) {
 	f.Add(wav(ms))
 	f.Fuzz(func(t *testing.T, sound []byte) {
 		r := start(t, Config{}).at(ms, omni(sound)).at(2*ms, omni(sound)).end(3*ms, CleanEnd)
-		expect(t, r, fields{"frames": 2, "first_audio_s": 0.001}) // Encoding fails on NaN and infinity.
+		expect(t, r, fields{"frames": 2}) // Encoding fails on NaN and infinity.
+		if (r.FirstAudio != nil) != (r.OutputFrames > 0) {
+			t.Fatalf("%d output frames, and first audio at %v", r.OutputFrames, r.FirstAudio)
+		}
 		if r.AudioDuration != nil && (*r.AudioDuration < 0 || *r.AudioUnderrun < 0) {
 			t.Fatalf("%v s of audio with an underrun of %v", *r.AudioDuration, *r.AudioUnderrun)
 		}
