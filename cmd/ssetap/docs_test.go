@@ -91,14 +91,14 @@ func TestDocsListEveryFieldAndValue(t *testing.T) {
 	}
 	expectSame(t, "field", names(t, page, "Fields"), fields(reflect.TypeFor[record.Record]()))
 	expectSame(t, "field of evidence", names(t, page, "Evidence"), fields(reflect.TypeFor[record.Evidence]()))
-	expectSame(t, "outcome", names(t, page, "Outcomes"), record.Outcomes())
-	expectSame(t, "cause", names(t, page, "Abort causes"), record.Causes())
+	expectSame(t, "outcome", names(t, "docs/terms.md", "Outcomes"), record.Outcomes())
+	expectSame(t, "cause", names(t, "docs/terms.md", "Abort causes"), record.Causes())
 	expectSame(t, "malformed reason", names(t, page, "Malformed frames"), record.Reasons())
 	expectSame(t, "irregularity", names(t, page, "Irregularities"), record.Irregularities())
 	expectSame(t, "dialect", names(t, "docs/dialects.md", "# Servers and APIs"), dialect.Names())
 	expectSame(t, "finish", names(t, page, "Finishes"), record.Finishes())
 	expectSame(t, "defect", names(t, page, "Defects"), record.Defects())
-	expectSame(t, "skip reason", names(t, "docs/troubleshooting.md", "Skipped requests"), record.Skips())
+	expectSame(t, "skip reason", names(t, "docs/terms.md", "Skipped requests"), record.Skips())
 }
 
 func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
