@@ -1,6 +1,8 @@
 package extproc
 
 import (
+	"cmp"
+
 	"github.com/ssetap/ssetap/internal/measure"
 	"github.com/ssetap/ssetap/internal/measure/figure"
 	"github.com/ssetap/ssetap/internal/measure/observe"
@@ -29,7 +31,8 @@ func (c *call) finish(end measure.Moment, how measure.Ending) {
 func (c *call) httpError() {
 	r := &c.request
 	if c.tracker != nil {
-		r.errorType = c.tracker.Finish(c.timeline.last, measure.CleanEnd).ErrorType
+		body := c.tracker.Finish(c.timeline.last, measure.CleanEnd)
+		r.errorType = cmp.Or(body.ErrorType, r.errorType)
 		c.tracker = nil
 	}
 	if r.reason != "" {

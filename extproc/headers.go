@@ -82,6 +82,12 @@ func (c *call) readResponse() response {
 			found.contentType = value(h)
 		case "content-encoding":
 			found.contentEncoding += "," + value(h)
+		case "x-amzn-errortype":
+			// Bedrock names an error only here, and may add a colon and a URL.
+			if c.server.config.Buffered {
+				name, _, _ := strings.Cut(value(h), ":")
+				r.errorType = labelValue(name)
+			}
 		case "x-request-id":
 			if r.id == "" {
 				r.id = measure.Clean(value(h))

@@ -28,7 +28,7 @@ type request struct {
 	reason string
 	// respondedAt is when the response headers came.
 	respondedAt measure.Moment
-	// errorType is what the body of an HTTP error called it.
+	// errorType is what the upstream called an HTTP error.
 	errorType string
 	// values are those of the Server's sources, in their order, and empty until known.
 	values                  []string

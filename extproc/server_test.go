@@ -303,7 +303,8 @@ func TestAnswersThatDoNotStream(t *testing.T) {
 		respond := func(status, text string, last bool) *exchange {
 			e := f.open(true)
 			e.tell(requestHeaders(":method", "POST", ":path", "/v1/chat/completions"))
-			e.tell(with(responseHeaders(":status", status, "content-type", "application/json"), "response.code_details", "via_upstream"))
+			headers := responseHeaders(":status", status, "content-type", "application/json", "x-amzn-ErrorType", "Throttled:http://a")
+			e.tell(with(headers, "response.code_details", "via_upstream"))
 			chunk := body(text, last)
 			chunk.ObservabilityMode = true
 			_ = e.Send(chunk) // It fails if the tap has let go.
@@ -316,7 +317,7 @@ func TestAnswersThatDoNotStream(t *testing.T) {
 		for _, c := range []struct {
 			text, errorType string
 			last            bool
-		}{{refusal, "rate_limit", true}, {refusal, "rate_limit", false}, {"<html>", "", false}} {
+		}{{refusal, "rate_limit", true}, {refusal, "rate_limit", false}, {"<html>", "Throttled", false}} {
 			f.must(respond("429", c.text, c.last).CloseSend())
 			r := f.expectEnd("", record.HTTPError)
 			if r.ErrorType != map[bool]string{true: c.errorType}[buffered] || r.Wait == nil || r.ErrorSource != record.FromUpstream {
