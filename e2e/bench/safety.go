@@ -5,6 +5,8 @@ package main
 import (
 	"bytes"
 	"fmt"
+	"io"
+	"net/http"
 	"os"
 	"slices"
 	"strings"
@@ -114,7 +116,10 @@ func (b *bench) abuse() {
 		})
 	}
 	b.atMost("peak MiB", peakResident(g.processor)/mebibyte, 600)
-	b.atMost("/metrics, MiB", float64(len(must(gateway.Get(b.ctx, g.tap.MetricsURL))))/mebibyte, 20)
+	page, err := http.Get(g.tap.MetricsURL)
+	check(err)
+	b.atMost("/metrics, MiB", float64(must(io.Copy(io.Discard, page.Body)))/mebibyte, 20)
+	check(page.Body.Close())
 }
 
 func limitsHit(before, after gateway.Metrics) string {
