@@ -9,9 +9,6 @@ import (
 	"strconv"
 )
 
-// MaxDepth is how deeply a frame's JSON is read. Reading recurses, so this bounds each stream's stack.
-const MaxDepth = 128
-
 // maxTextBytes limits the names taken from a frame, such as the model.
 const maxTextBytes = 1024
 
@@ -247,33 +244,6 @@ func StartsWith(data []byte, c byte) bool {
 		}
 	}
 	return false
-}
-
-// WithinDepth returns data up to where it nests past MaxDepth and, if it does, whether its brackets balance.
-func WithinDepth(data []byte) (shallow []byte, balanced bool) {
-	if bytes.Count(data, []byte("{"))+bytes.Count(data, []byte("[")) <= MaxDepth {
-		return data, true
-	}
-	shallow = data
-	depth, inString := 0, false
-	for i := 0; i < len(data); i++ {
-		switch c := data[i]; {
-		case c == '"':
-			inString = !inString
-		case inString:
-			if c == '\\' {
-				i++
-			}
-		case c == '{' || c == '[':
-			depth++
-			if depth > MaxDepth && len(shallow) == len(data) {
-				shallow = data[:i]
-			}
-		case c == '}' || c == ']':
-			depth = max(0, depth-1)
-		}
-	}
-	return shallow, depth == 0 && !inString
 }
 
 // Rest returns the data from the next value on, and does not pass it.
