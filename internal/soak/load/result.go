@@ -1,6 +1,7 @@
 package load
 
 import (
+	"slices"
 	"time"
 
 	"github.com/ssetap/ssetap/internal/soak/refclient"
@@ -95,6 +96,16 @@ func (a *Arrivals) add(since time.Duration) float64 {
 	a.Last = at
 	a.Count++
 	return gap
+}
+
+// BrokenOffAt returns the arrivals of a stream that failed at this time. The silence before the failure counts as a
+// gap if it was the longest, or a stream that froze for good would look smoother than one that recovered.
+func (a Arrivals) BrokenOffAt(seconds float64) Arrivals {
+	silence := seconds - a.Last
+	if a.Count > 0 && silence > a.MaxGap {
+		a.Gaps, a.MaxGap = append(slices.Clip(a.Gaps), silence), silence
+	}
+	return a
 }
 
 // MeanGap needs a Count of two or more.

@@ -109,10 +109,14 @@ func (v *view) addResult(r load.Result) {
 	if r.Burst {
 		v.bursts++
 	}
-	v.addArrivals(r.FrameTimes, "first_frame", "inter_frame")
-	v.addArrivals(r.OutputTimes, "first_output", "inter_output")
-	if r.FrameTimes.Count > 1 {
-		v.times.of(results.LongestGap).Add(r.FrameTimes.MaxGap)
+	frames, outputs := r.FrameTimes, r.OutputTimes
+	if r.Outcome != refclient.Complete && r.Cause != load.HungUp {
+		frames, outputs = frames.BrokenOffAt(r.Latency), outputs.BrokenOffAt(r.Latency)
+	}
+	v.addArrivals(frames, "first_frame", "inter_frame")
+	v.addArrivals(outputs, "first_output", "inter_output")
+	if len(frames.Gaps) > 0 {
+		v.times.of(results.LongestGap).Add(frames.MaxGap)
 	}
 	if r.AudioTimes.Count > 0 {
 		v.times.of("first_audio").Add(r.AudioTimes.First)
