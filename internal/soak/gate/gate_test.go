@@ -123,6 +123,8 @@ func TestAFigureThatMissesRequestsCannotPass(t *testing.T) {
 		{"time_per_output_token_p50<=1h", func(s summary) {
 			s.Overall.Bursts, s.Overall.Client.Figures["time_per_output_token"] = new(500), results.Figure{Count: 500}
 		}, "500 of 1000"},
+		{"time_per_output_token_p50<=1h", func(s summary) { s.Overall.WithoutUsage = 11 }, "11 of 1000 answers reported no usage"},
+		{"first_frame_p50<=1h", func(s summary) { s.Overall.WithoutUsage = 11 }, ""},
 		{"success_rate>=0.9", watch(results.Coverage{Missed: 10}), ""},
 		{"success_rate>=0.9", watch(results.Coverage{Missed: 11}), "ssetap missed 11 of 1011"},
 		{"first_frame_p50<=1h", watch(results.Coverage{Blind: 0.5}), "lost for 50.0% of the time"},

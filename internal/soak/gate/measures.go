@@ -180,6 +180,8 @@ func doubtFigure(m results.Measures, kind results.Kind) string {
 		return m.TapShortfall()
 	case fromTap && m.TapCoverage.Others > negligible:
 		return fmt.Sprintf("only ssetap measures it, and it also counted %d streams of others", m.TapCoverage.Others)
+	case kind.Name == results.PerToken && m.WithoutUsage > negligible:
+		return fmt.Sprintf("%d of %d answers reported no usage, and so gave no sample", m.WithoutUsage, requests)
 	case m.Unsampled(kind) > negligible:
 		return fmt.Sprintf("%d of %d requests went wrong and gave no sample", m.Unsampled(kind), requests)
 	}

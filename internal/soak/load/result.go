@@ -55,6 +55,9 @@ func (r *Result) Duration() float64 {
 	return r.Latency
 }
 
+// IsStreamedText reports whether the answer was text in several frames, which should have a time per token.
+func (r *Result) IsStreamedText() bool { return r.AnswerTimes.Count > 1 && r.AudioTimes.Count == 0 }
+
 // TimePerOutputToken is the time from the first output to the last, over the tokens less one. Where usage counts
 // reasoning tokens apart, it covers only the answer, because such reasoning is often hidden or summarised.
 // A stream has none unless it is complete, says how many tokens it had, and came as text over time.

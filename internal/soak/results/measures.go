@@ -17,7 +17,8 @@ type Measures struct {
 	TokensPerSecond *float64       `json:"output_tokens_per_second,omitempty"` // In a run, of the successes.
 	P99Latency      float64        `json:"p99_latency_ms"`
 	Bursts          *int           `json:"bursts,omitempty"`
-	SLO             map[string]int `json:"slo,omitempty"` // The judged requests, by result.
+	WithoutUsage    int            `json:"without_usage,omitempty"` // Text streams that succeeded, but gave no token count.
+	SLO             map[string]int `json:"slo,omitempty"`           // The judged requests, by result.
 	ScrapeErrors    int            `json:"scrape_errors"`
 	Stalls          int            `json:"stalls"`
 	TapPauses       int            `json:"tap_pauses"`
@@ -80,6 +81,9 @@ func (m Measures) Unsampled(kind Kind) int {
 	bad := m.Failed
 	if kind.Name == PerToken && m.Bursts != nil {
 		bad += *m.Bursts
+	}
+	if kind.Name == PerToken {
+		bad += m.WithoutUsage
 	}
 	sampled, _ := m.Figure(kind.Name)
 	if kind.Sampler != "" {

@@ -33,8 +33,7 @@ func judgeObjective(objectives slo.Objectives, r load.Result) slo.Result {
 		seen.TimePerOutputToken = &perToken
 	}
 	result := objectives.Judge(&seen)
-	isText := r.AnswerTimes.Count > 1 && r.AudioTimes.Count == 0
-	if result == slo.Met && objectives.Max("", slo.TimePerOutputToken) > 0 && isText && !measured {
+	if result == slo.Met && objectives.Max("", slo.TimePerOutputToken) > 0 && r.IsStreamedText() && !measured {
 		return noTokenTime
 	}
 	return result

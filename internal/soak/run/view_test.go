@@ -36,3 +36,20 @@ func TestAFreezeThatNeverEndsIsAGap(t *testing.T) {
 		}
 	}
 }
+
+func TestTextWithoutUsageIsMissingFromTheTimePerToken(t *testing.T) {
+	counted := quickStream(refclient.Complete, "")
+	uncounted := counted
+	uncounted.OutputTokens = 0
+	audio := uncounted
+	audio.AudioTimes.Count = 1
+	round, overall := newWindow(), newWindow()
+	for _, r := range []load.Result{counted, uncounted, audio} {
+		round.addResult(r)
+	}
+	overall.merge(round)
+	kind, _ := results.KindOf(results.PerToken)
+	if got := overall.measures(true, false).Unsampled(kind); got != 1 {
+		t.Errorf("%d are missing, want 1", got)
+	}
+}

@@ -35,6 +35,7 @@ type window struct {
 	client    *view
 	failures  counts
 	hungUp    int
+	noUsage   int
 	latencies histogram.Histogram // Of the successes, to the end of the body.
 	tokens    int                 // The output tokens of the successes.
 
@@ -60,6 +61,9 @@ func (w *window) addResult(r load.Result) {
 	case "":
 		w.latencies.Add(r.Latency)
 		w.tokens += r.OutputTokens
+		if r.IsStreamedText() && r.OutputTokens == 0 {
+			w.noUsage++
+		}
 	case load.HungUp:
 		w.hungUp++
 	default:
@@ -78,6 +82,7 @@ func (w *window) merge(other *window) {
 	w.client.merge(other.client)
 	w.failures.merge(other.failures)
 	w.hungUp += other.hungUp
+	w.noUsage += other.noUsage
 	w.latencies.Merge(&other.latencies)
 	w.tokens += other.tokens
 	w.mock.merge(other.mock)
@@ -106,7 +111,7 @@ func (w *window) measures(hasClient, curves bool) results.Measures {
 	own, successful, failures := w.judged(hasClient)
 	m := results.Measures{
 		Successful: successful, Failures: failures, Failed: results.Sum(failures), HungUp: w.hungUp, SLO: own.objective,
-		ScrapeErrors: w.scrapeErrors, Stalls: w.tap.stalls, TapPauses: w.tap.pauses,
+		ScrapeErrors: w.scrapeErrors, Stalls: w.tap.stalls, TapPauses: w.tap.pauses, WithoutUsage: w.noUsage,
 		View: w.tap.result(results.FromBuckets, curves),
 	}
 	maps.Copy(m.Figures, w.records.times.figures(results.FromRecords, curves))
