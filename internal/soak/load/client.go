@@ -128,8 +128,6 @@ func (r *Result) readWhole(response *http.Response) {
 	default:
 		r.Outcome = refclient.NotStream
 	}
-	encoded := response.Header.Get("Content-Encoding") != ""
-	isJSON := strings.Contains(response.Header.Get("Content-Type"), "json") && !encoded
 	switch {
 	case r.Status == http.StatusServiceUnavailable && bytes.Contains(body, []byte(envoyDisconnect)):
 		r.Cause = causeUpstreamDisconnect
@@ -137,7 +135,23 @@ func (r *Result) readWhole(response *http.Response) {
 		r.Cause = fmt.Sprint("http_", r.Status)
 	case err != nil:
 		r.Cause, r.Detail = refclient.Aborted, err.Error()
-	case len(body) == 0, isJSON && len(body) < maxKeptBody && !json.Valid(body):
-		r.Cause = causeInvalidBody
+	default:
+		r.Cause = judgeBody(response.Header, body)
 	}
+}
+
+// judgeBody names what is wrong with a whole answer whose status was good, such as a proxy's HTML page or an error in
+// JSON. It returns "" for a sound answer, and for one that it cannot read: binary, compressed or over maxKeptBody.
+func judgeBody(header http.Header, body []byte) (cause string) {
+	contentType := strings.ToLower(header.Get("Content-Type"))
+	isText := strings.Contains(contentType, "json") || strings.HasPrefix(contentType, "text/")
+	readable := isText && header.Get("Content-Encoding") == "" && len(body) < maxKeptBody
+	if len(body) == 0 || readable && !json.Valid(body) {
+		return causeInvalidBody
+	}
+	answer, err := refclient.ReadWhole(body)
+	if err == nil && answer.Failed {
+		return causeStreamError
+	}
+	return ""
 }
