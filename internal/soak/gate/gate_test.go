@@ -127,6 +127,8 @@ func TestAFigureThatMissesRequestsCannotPass(t *testing.T) {
 		{"first_frame_p50<=1h", func(s summary) { s.Overall.WithoutUsage = 11 }, ""},
 		{"success_rate>=0.9", watch(results.Coverage{Missed: 10}), ""},
 		{"success_rate>=0.9", watch(results.Coverage{Missed: 11}), "ssetap missed 11 of 1011"},
+		{"success_rate>=0.9", watch(results.Coverage{Waiting: 1000}), ""},
+		{"success_rate>=0.9", watch(results.Coverage{Waiting: 1001}), "1001 of 2001 requests had no response yet"},
 		{"first_frame_p50<=1h", watch(results.Coverage{Blind: 0.5}), "lost for 50.0% of the time"},
 		{"success_rate>=0.9", func(s summary) { s.Overall.TapCoverage.Missed = 900 }, ""}, // The client saw them.
 		{"stalls<=9", func(s summary) { s.Overall.TapCoverage.Missed = 900 }, "ssetap missed 900 of 1000"},

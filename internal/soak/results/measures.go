@@ -55,6 +55,8 @@ type Coverage struct {
 	Missed int     `json:"missed,omitempty"`      // Requests that it lost sight of, could not read or never saw end.
 	Blind  float64 `json:"blind_share,omitempty"` // The share of the time for which its counts are lost.
 	Others int     `json:"others,omitempty"`      // Streams that it counted beyond those of the run's client.
+	// Waiting requests had no response headers when a watch ended. ssetap does not say for how long.
+	Waiting int `json:"waiting,omitempty"`
 }
 
 // Own returns the view by which the traffic is judged: the client's, or without one ssetap's.

@@ -120,10 +120,17 @@ func (s *Summary) trouble() string {
 		return fmt.Sprintf("%d of %d answers came all at once", *s.Overall.Bursts, total+s.Overall.HungUp)
 	case judged && !sloGated && met < 1-Negligible:
 		return fmt.Sprintf("Only %s of the requests met the SLO", units.Percent(met))
-	case s.Overall.Client == nil:
+	case s.Overall.Client == nil && s.Overall.TapShortfall() != "":
 		return s.Overall.TapShortfall()
+	case float64(s.Overall.TapCoverage.Waiting) > Negligible*float64(total):
+		return s.Overall.unanswered()
 	}
 	return ""
+}
+
+func (m Measures) unanswered() string {
+	waiting := m.TapCoverage.Waiting
+	return fmt.Sprintf("%d of %d requests had no response yet when the watch ended", waiting, waiting+m.TotalRequests)
 }
 
 // TapShortfall says how much of the traffic is missing from ssetap's view, or "" if that is negligible.
@@ -134,6 +141,8 @@ func (m Measures) TapShortfall() string {
 	}
 	missed := float64(c.Missed) / float64(max(requests, 1))
 	switch {
+	case c.Waiting > requests: // A healthy gateway also has some waiting, but not more than it has ever answered.
+		return m.unanswered()
 	case missed+c.Blind <= Negligible:
 		return ""
 	case missed >= c.Blind:

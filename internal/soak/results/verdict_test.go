@@ -26,6 +26,9 @@ func TestTheVerdictHidesNothing(t *testing.T) {
 		},
 		"warning: Passed. 50 of 500 requests failed":                               func(s *Summary) { s.Gates, s.MeasuredRequests = passed, Requests{450, 500, 0.9} },
 		"warning: Finished, with no gate set. 400 of 500 answers came all at once": func(s *Summary) { s.Overall.Bursts = new(400) },
+		"warning: Passed. 100 of 600 requests had no response yet when the watch ended": func(s *Summary) {
+			s.Gates, s.Overall.TotalRequests, s.Overall.TapCoverage.Waiting = passed, 500, 100
+		},
 		"warning: Passed. Only 20% of the requests met the SLO": func(s *Summary) {
 			s.Gates, s.Overall.SLO = passed, map[string]int{"met": 100, "gap": 400}
 		},

@@ -103,11 +103,12 @@ func TestAWatchCannotPassOnWhatTheTapDidNotSee(t *testing.T) {
 	five := page(1, map[string]int{"a": 5})
 	const lost = "# TYPE ssetap_skipped_total counter\nssetap_skipped_total{reason=\"disconnected\"} 50\n"
 	for want, pages := range map[string][]string{
-		"":                         {page(1, nil), five},
-		"ssetap missed 50 of 55":   {page(1, nil), five + lost},
-		"ssetap missed 500 of 505": {page(1, nil) + "ssetap_streams_active 500\n", page(60, map[string]int{"a": 5})},
-		"ssetap missed 20 of 25":   {page(1, nil), five + "ssetap_streams_stalled 20\n"},
-		"counts are lost":          {page(1, nil), five, ""},
+		"":                                      {page(1, nil), five},
+		"ssetap missed 50 of 55":                {page(1, nil), five + lost},
+		"ssetap missed 500 of 505":              {page(1, nil) + "ssetap_streams_active 500\n", page(60, map[string]int{"a": 5})},
+		"ssetap missed 20 of 25":                {page(1, nil), five + "ssetap_streams_stalled 20\n"},
+		"20 of 25 requests had no response yet": {page(1, nil), five + "ssetap_requests_waiting 20\n"},
+		"counts are lost":                       {page(1, nil), five, ""},
 	} {
 		ctx, cancel := context.WithCancel(t.Context())
 		o := plan(t, replay(t, cancel, pages...))

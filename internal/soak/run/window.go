@@ -151,7 +151,9 @@ func (w *window) coverage(m results.Measures, tap *process) results.Coverage {
 	c := results.Coverage{Missed: lost + w.tap.openAtRestart}
 	if m.Client == nil {
 		// Streams are always open when a watch ends, but those that hang must not leave the figures to the others.
-		c.Missed += int(openRequests(tap.previous).Stalled)
+		open := openRequests(tap.previous)
+		c.Missed += int(open.Stalled)
+		c.Waiting = int(open.Waiting)
 		blind := w.tap.blind
 		if tap.failing {
 			blind += time.Since(tap.scrapedAt)
