@@ -122,7 +122,7 @@ func speeds() []measure {
 	}
 }
 
-// latencies has each figure's median, and the highest percentile for which the baseline has enough samples.
+// latencies has each figure's middle, and the highest percentile for which the baseline has enough samples.
 func latencies(run, baseline *results.Summary) (all []measure) {
 	for _, kind := range results.Kinds() {
 		counts := eachRound(func(r results.Round) (float64, bool) {
@@ -133,7 +133,11 @@ func latencies(run, baseline *results.Summary) (all []measure) {
 		if len(counts) == 0 || withoutTap || kind.Name == "audio_duration" { // Neither more nor less audio is better.
 			continue
 		}
-		all = append(all, latency(kind, "p50"))
+		middle := "p50"
+		if kind.Sampler != "" { // The median gap falls to zero when frames come in clumps, and rises when that is cured.
+			middle = "mean"
+		}
+		all = append(all, latency(kind, middle))
 		switch fewest := slices.Min(counts); {
 		case fewest >= 100*tailSamples:
 			all = append(all, latency(kind, "p99"))

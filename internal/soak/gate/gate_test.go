@@ -163,6 +163,13 @@ func TestRegressionAllowsForTheSpreadOfTheBaseline(t *testing.T) {
 	outage.Rounds[1].Failed = 20
 	untimed.Rounds[0].Client.Figures = nil
 	slower.Rounds[0].Throughput = 8
+	down := withRounds(1)
+	down.Rounds[0].Failed, down.Rounds[0].Successful, down.Rounds[0].Client.Figures = 1000, 0, nil
+	gaps := func(median, mean float64) *results.Summary {
+		s := withRounds(1)
+		s.Rounds[0].Client.Figures["inter_output"] = results.Figure{Count: 50, P50: median, Mean: mean}
+		return s
+	}
 	for name, c := range map[string]struct {
 		run, baseline *results.Summary
 		blamed        string // Empty if the gate passes.
@@ -177,6 +184,9 @@ func TestRegressionAllowsForTheSpreadOfTheBaseline(t *testing.T) {
 		"under a millisecond":       {withRounds(0.0009), withRounds(0.0001), ""},
 		"failures in one round":     {outage, steady, "Failed requests went from 0% to 0.667%"},
 		"less throughput":           {slower, steady, "Successful requests a second"},
+		"every request fails":       {down, steady, "Failed requests went from 0% to 100%, and First output"},
+		"clumps are cured":          {gaps(0.02, 0.02), gaps(0, 0.02), ""},
+		"slower, in clumps":         {gaps(0, 0.04), gaps(0.02, 0.02), "(ITL) mean went from 20.0 ms to 40.0 ms"},
 		"a figure is gone":          {untimed, steady, "was not measured here"},
 	} {
 		got := judge(t, "regression<=10%", c.run, c.baseline)

@@ -216,16 +216,21 @@ func readRegression(s subject) reading {
 	if s.baseline == nil {
 		return r
 	}
+	var missing string
 	for _, c := range baseline.Compare(s.Summary, s.baseline) {
 		switch {
 		case !c.Gated:
 		case c.Missing:
-			r.doubt = cmp.Or(r.doubt, c.Name+" is in the baseline, but was not measured here")
+			missing = cmp.Or(missing, c.Name+" is in the baseline, but was not measured here")
 		case c.Worsening > r.share:
 			r.share = c.Worsening
 			r.remark = fmt.Sprintf("%s went from %s to %s", c.Name, c.Format(c.Before), c.Format(c.After))
 		}
 		r.measured = r.measured || c.Gated && !c.Missing
+	}
+	r.doubt = missing
+	if missing != "" && r.remark != "" { // The remark explains the value, and often why the other is missing.
+		r.doubt = r.remark + ", and " + missing
 	}
 	if s.Overall.Client == nil {
 		r.doubt = cmp.Or(s.Overall.TapShortfall(), r.doubt)
