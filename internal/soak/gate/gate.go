@@ -109,5 +109,8 @@ func (g Gate) Judge(s, baseline *results.Summary) results.Verdict {
 	v.Value, v.Measured = &value, g.scale.format(value)
 	within := g.isMin && value >= g.limit || !g.isMin && value <= g.limit
 	v.Passed = within && r.doubt == ""
+	if v.Passed && !g.isMin && slices.Contains(moreIsBetter, g.name) {
+		v.Remark = "so would a gateway that fails every request; --min sets a lower limit"
+	}
 	return v
 }

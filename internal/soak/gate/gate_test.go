@@ -201,6 +201,7 @@ func TestBadGatesSayWhy(t *testing.T) {
 		"malformed":           "NAME=VALUE",
 		"first_frame_p97=1s":  "no such gate",
 		"first_frame_p99=800": "with its unit",
+		"first_frame_p99=-1s": "cannot be negative",
 		"malformed=NaN":       "not a number",
 		"success_rate>=99.9":  "between 0 and 1",
 		"rss_growth=20":       "a percentage or a size",
@@ -208,6 +209,32 @@ func TestBadGatesSayWhy(t *testing.T) {
 	} {
 		if _, err := parseGate(spec); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", spec, err, want)
+		}
+	}
+}
+
+func TestAVerdictExplainsASurprise(t *testing.T) {
+	short := sound()
+	short.Overall.Bursts = nil
+	for spec, want := range map[string]string{
+		"bursts<=0":           "no answer had 20 output frames",
+		"success_rate<=0.999": "--min sets a lower limit",
+	} {
+		if got := judge(t, spec, short, nil); !strings.Contains(got.Remark, want) {
+			t.Errorf("%s: got %+v, want %q", spec, got, want)
+		}
+	}
+}
+
+func TestAGateOnAudioNeedsAudio(t *testing.T) {
+	gates, err := Parse([]string{"first_audio_p99=1s"}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for api, refused := range map[string]bool{"chat": true, "chat=3,speech=1": false, "audio": false} {
+		_, err := ForPlan(gates, Setup{HasClient: true, Plan: results.Plan{API: api, Streaming: true}})
+		if (err != nil) != refused {
+			t.Errorf("--api %s: %v", api, err)
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/ssetap/ssetap/internal/soak/baseline"
+	"github.com/ssetap/ssetap/internal/soak/load"
 	"github.com/ssetap/ssetap/internal/soak/results"
 )
 
@@ -44,7 +45,7 @@ var named = map[string]measure{
 
 	"malformed": {parse: countOrPercentage, read: traffic(readMalformed)},
 	"defects":   {parse: countOrPercentage, read: traffic(readDefects), needs: []need{needsStreams}},
-	"bursts":    {parse: countOrPercentage, read: traffic(readBursts), needs: []need{needsStreams}},
+	"bursts":    {parse: countOrPercentage, read: readBursts, needs: []need{needsStreams}},
 	"stalls":    {parse: countOrPercentage, read: readStalls, needs: []need{needsTap}},
 
 	"scrape_errors": {
@@ -60,6 +61,9 @@ var named = map[string]measure{
 	"gateway_heap_growth":      growth(results.Gateway, needsGateway, sizeOrIncrease, heapGrowth),
 	"gateway_goroutine_growth": growth(results.Gateway, needsGateway, countOrPercentage, goroutineGrowth),
 }
+
+// moreIsBetter names the measures on which --max is most likely a slip for --min.
+var moreIsBetter = []string{"success_rate", "throughput", "output_tokens_per_second", "slo_met", "capacity"}
 
 func plain(n float64) string { return fmt.Sprint(n) }
 
@@ -122,11 +126,14 @@ func readDefects(m results.Measures) (float64, bool) {
 	return float64(m.DefectsFound()), anyAnswer(m) && m.Own().Defects != nil
 }
 
-func readBursts(m results.Measures) (float64, bool) {
-	if m.Bursts == nil {
-		return 0, false
+func readBursts(s subject) reading {
+	switch {
+	case s.Overall.Bursts != nil:
+		return traffic(func(m results.Measures) (float64, bool) { return float64(*m.Bursts), anyAnswer(m) })(s)
+	case s.Overall.Client != nil:
+		return reading{remark: fmt.Sprintf("no answer had %d output frames", load.BurstFrames)}
 	}
-	return float64(*m.Bursts), anyAnswer(m)
+	return reading{remark: "this ssetap does not count them"}
 }
 
 // readStalls can trust a count that takes in other people's streams, since those can only raise it.
@@ -160,6 +167,9 @@ func figure(kind results.Kind, statistic string) measure {
 	}
 	if kind.TapOnly {
 		m.needs = append(m.needs, needsTap)
+	}
+	if strings.Contains(kind.Name, "audio") {
+		m.needs = append(m.needs, needsAudio)
 	}
 	m.read = func(s subject) reading {
 		f, _ := s.Overall.Figure(kind.Name)

@@ -1,6 +1,10 @@
 package gate
 
-import "github.com/ssetap/ssetap/internal/soak/results"
+import (
+	"strings"
+
+	"github.com/ssetap/ssetap/internal/soak/results"
+)
 
 // Setup is what is known of a soak before it starts.
 type Setup struct {
@@ -37,6 +41,14 @@ var (
 	needsOneLoad = unless(func(s Setup) bool { return !s.isRamp() },
 		"compares rounds under the same load, so it does not go with --ramp")
 )
+
+// needsAudio lets a watch pass, since nothing is known of its traffic.
+func needsAudio(s Setup) string {
+	if !s.HasClient || strings.Contains(s.Plan.API, "audio") || strings.Contains(s.Plan.API, "speech") {
+		return ""
+	}
+	return "needs audio or speech in --api"
+}
 
 func needsBaseline(s Setup) string {
 	switch {

@@ -35,6 +35,9 @@ func duration(text string) (scale, float64, error) {
 	if err != nil {
 		return scale{}, 0, errors.New("give a time with its unit, such as 800ms")
 	}
+	if d < 0 {
+		return scale{}, 0, errors.New("a time cannot be negative")
+	}
 	return scale{format: units.Seconds}, d.Seconds(), nil
 }
 
