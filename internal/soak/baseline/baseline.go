@@ -73,6 +73,7 @@ func Unlike(run, baseline *results.Results) string {
 	add("load", baseline.Describe(), run.Describe())
 	add("model", baseline.Plan.Model, run.Plan.Model)
 	add("API", baseline.Plan.API, run.Plan.API)
+	add("built-in gateway", known(baseline, "envoy_config"), known(run, "envoy_config"))
 	add("ssetap was scraped", baseline.Plan.MetricsURL != "", run.Plan.MetricsURL != "")
 	add("objective", strings.Join(baseline.Plan.SLO, " "), strings.Join(run.Plan.SLO, " "))
 	// Earlier releases did not store their workload.
@@ -88,7 +89,15 @@ func Unlike(run, baseline *results.Results) string {
 		"delay_ms", "stream_interval_ms", "stream_content_frames", "jitter_ms", "faults", "slots", "envoy_config",
 		"envoy_version", "cpus",
 	} {
-		add(key, baseline.Env[key], run.Env[key])
+		if known(baseline, key) && known(run, key) {
+			add(key, baseline.Env[key], run.Env[key])
+		}
 	}
 	return strings.Join(differences, "; ")
+}
+
+// known reports whether run-env.txt has a setting. It lacks those of the mock and Envoy for someone else's gateway.
+func known(r *results.Results, key string) bool {
+	value, present := r.Env[key]
+	return present && value != "unknown"
 }

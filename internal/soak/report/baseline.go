@@ -35,7 +35,7 @@ func changes(run, earlier *results.Results) (rows []change) {
 		case c.After == c.Before:
 			row.Change = "none"
 		case c.Before == 0:
-			share, row.Change = 1, "from 0"
+			share, row.Change = 1, "up from 0"
 		default:
 			share = c.After/c.Before - 1
 			row.Change = fmt.Sprintf("%+.1f%%", 100*share)

@@ -25,11 +25,11 @@ func rounds(successful int, perSecond float64, firstFrames ...float64) *results.
 func TestChangesFromTheBaseline(t *testing.T) {
 	earlier := rounds(100, 10, 0.9, 1, 1.1)
 	for want, run := range map[string]*results.Results{
-		"none, +50.0% better, -50.0% better":        rounds(100, 15, 0.5),
-		"none, +2.0%, +25.0%":                       rounds(100, 10.2, 1.25),
-		"none, -20.0% worse, +50.0% worse":          rounds(100, 8, 1.5),
-		"from 0 worse, -100.0% worse, not measured": rounds(0, 320, 0),
-		"from 0 worse, +100.0%, -90.0%":             rounds(50, 40, 0.1),
+		"none, +50.0% better, -50.0% better":           rounds(100, 15, 0.5),
+		"none, +2.0%, +25.0%":                          rounds(100, 10.2, 1.25),
+		"none, -20.0% worse, +50.0% worse":             rounds(100, 8, 1.5),
+		"up from 0 worse, -100.0% worse, not measured": rounds(0, 320, 0),
+		"up from 0 worse, +100.0%, -90.0%":             rounds(50, 40, 0.1),
 	} {
 		var got []string
 		for _, c := range changes(run, earlier) {
