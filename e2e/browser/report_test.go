@@ -2,6 +2,7 @@ package browser
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"os"
 	"os/exec"
@@ -24,7 +25,7 @@ const describeReport = `({
 	Bars: [...document.querySelectorAll("#failures rect")].filter(r => r.getBoundingClientRect().width > 0).length,
 	BarLengths: new Set([...document.querySelectorAll("#failures rect")].map(r =>
 		Math.round(Math.min(r.getBoundingClientRect().right, r.closest("section").getBoundingClientRect().right) - r.getBoundingClientRect().left))).size,
-	Hidden: [...document.querySelectorAll("td")].filter(c => c.getBoundingClientRect().right > document.documentElement.clientWidth).length,
+	Hidden: [...document.querySelectorAll("td")].filter(c => c.getBoundingClientRect().right > c.closest("section").getBoundingClientRect().right + 1).length,
 	WarmUps: [...document.querySelectorAll("rect.warm-up")].filter(r => r.getBoundingClientRect().width > 0).length,
 	Plots: [...document.querySelectorAll("figure")].map(f => ({
 		Title: f.querySelector("b").innerText,
@@ -69,9 +70,7 @@ func TestSoakReport(t *testing.T) {
 	const markup = `</td><img src=x><script>document.body.remove()</script>`
 	path, ctx := writeSoakReport(t, markup), Start(t)
 	for _, width := range []int64{1280, 390} {
-		harness.Must(t, chromedp.Do(ctx, chromedp.EmulateViewport(width, 900), chromedp.Navigate("file://"+path)))
-		page, err := chromedp.Run(ctx, chromedp.Evaluate[soakReport](describeReport))
-		harness.Must(t, err)
+		page := openSoakReport(ctx, t, path, width)
 		if page.Fetched > 0 || page.Foreign > 0 || page.Overflows || page.Bars < 5 {
 			t.Errorf("%d px: %d fetches, %d foreign elements, %d bars, overflow %v", width, page.Fetched, page.Foreign, page.Bars, page.Overflows)
 		}
@@ -96,19 +95,42 @@ func TestSoakReport(t *testing.T) {
 	}
 }
 
-func TestTheReportOfARampOfFailuresIsRed(t *testing.T) {
+// runSoak makes a short run on the built-in gateway, which must exit with this status, and returns its report.
+func runSoak(t *testing.T, status int, flags ...string) (path string) {
+	t.Helper()
 	dir := t.TempDir()
 	harness.Command(t, "ssetap")
-	run := exec.Command(harness.Command(t, "ssesoak"), "run", "--ramp=concurrency=1,2", "--requests=4", "--warmup=0s",
-		"--quiet-gap=0s", "--first-frame=0", "--frames=4", "--fault=truncate=1", "--max=first_output_p50=1m", "--out="+dir)
+	flags = append([]string{"run", "--requests=4", "--warmup=0s", "--quiet-gap=0s", "--frames=4", "--out=" + dir}, flags...)
+	run := exec.Command(harness.Command(t, "ssesoak"), flags...)
 	run.Env = append(os.Environ(), "ENVOY_BIN="+harness.EnvoyBinary(t))
-	if out, _ := run.CombinedOutput(); run.ProcessState.ExitCode() != 1 {
+	if out, _ := run.CombinedOutput(); run.ProcessState.ExitCode() != status {
 		t.Fatalf("exit status %d:\n%s", run.ProcessState.ExitCode(), out)
 	}
-	ctx := Start(t)
-	harness.Must(t, chromedp.Do(ctx, chromedp.EmulateViewport(390, 900), chromedp.Navigate("file://"+filepath.Join(dir, "report.html"))))
+	return filepath.Join(dir, "report.html")
+}
+
+func openSoakReport(ctx context.Context, t *testing.T, path string, width int64) soakReport {
+	t.Helper()
+	harness.Must(t, chromedp.Do(ctx, chromedp.EmulateViewport(width, 900), chromedp.Navigate("file://"+path)))
 	page, err := chromedp.Run(ctx, chromedp.Evaluate[soakReport](describeReport))
 	harness.Must(t, err)
+	return page
+}
+
+func TestTheWidestTableOfASoakFits(t *testing.T) {
+	path, ctx := runSoak(t, 0, "--rounds=1", "--first-frame=200ms", "--interval=120ms"), Start(t)
+	for _, width := range []int64{1280, 390} {
+		page := openSoakReport(ctx, t, path, width)
+		if page.Hidden > 0 || page.Overflows || !strings.Contains(page.Text, "Time per output token") {
+			t.Errorf("%d px: %d cells out of sight, overflow %v, in:\n%s", width, page.Hidden, page.Overflows, page.Text)
+		}
+	}
+}
+
+func TestTheReportOfARampOfFailuresIsRed(t *testing.T) {
+	path := runSoak(t, 1, "--ramp=concurrency=1,2", "--first-frame=0", "--fault=truncate=1", "--max=first_output_p50=1m")
+	ctx := Start(t)
+	page := openSoakReport(ctx, t, path, 390)
 	red, err := chromedp.Run(ctx, chromedp.Evaluate[bool](
 		`getComputedStyle(document.querySelector("#verdict")).color == getComputedStyle(document.querySelector("#failures rect")).fill`))
 	harness.Must(t, err)

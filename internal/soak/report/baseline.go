@@ -3,6 +3,8 @@ package report
 import (
 	"fmt"
 	"math"
+	"slices"
+	"strings"
 
 	"github.com/ssetap/ssetap/internal/soak/baseline"
 	"github.com/ssetap/ssetap/internal/soak/results"
@@ -52,4 +54,13 @@ func changes(run, earlier *results.Results) (rows []change) {
 		rows = append(rows, row)
 	}
 	return rows
+}
+
+// unlike lists the settings that differ, unless the run had this baseline from the start and has a note of them.
+func unlike(run, earlier *results.Results) string {
+	settings := baseline.Unlike(run, earlier)
+	if slices.ContainsFunc(run.Notes, func(note string) bool { return strings.HasSuffix(note, settings) }) {
+		return ""
+	}
+	return settings
 }

@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/ssetap/ssetap/internal/soak/baseline"
 	"github.com/ssetap/ssetap/internal/soak/results"
 	"github.com/ssetap/ssetap/internal/units"
 )
@@ -50,7 +49,7 @@ func Write(dir, baselineDir string) (path string, err error) {
 		if err != nil {
 			return "", fmt.Errorf("the baseline: %w", err)
 		}
-		p.Changes, p.Unlike = changes(p.Run, p.Baseline), baseline.Unlike(p.Run, p.Baseline)
+		p.Changes, p.Unlike = changes(p.Run, p.Baseline), unlike(p.Run, p.Baseline)
 	}
 	p.Cards, p.Distributions, p.OverTime = cards(p.Run), distributions(p.Run, p.Baseline), overTime(p.Run)
 	p.AgainstLoad = againstLoad(p.Run, p.Baseline)

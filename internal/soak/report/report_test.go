@@ -99,3 +99,13 @@ func TestSparseResultsStillMakeAPage(t *testing.T) {
 		}
 	}
 }
+
+func TestSettingsThatDifferAreListedOnce(t *testing.T) {
+	run, earlier := rounds(100, 10, 1), rounds(100, 10, 1)
+	run.Plan.Model = "another"
+	settings := unlike(run, earlier)
+	run.Notes = []string{"the baseline was set up differently: " + settings}
+	if again := unlike(run, earlier); !strings.Contains(settings, "another") || again != "" {
+		t.Errorf("without a note %q, and with one %q", settings, again)
+	}
+}
