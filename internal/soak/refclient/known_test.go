@@ -47,7 +47,8 @@ func TestRecordedStreamsOfRealProviders(t *testing.T) {
 	checked := 0
 	for _, k := range slices.Concat(knownStreams(t, "recorded"), knownStreams(t, "llamacpp"), knownStreams(t, "recorded-formats")) {
 		want := k.Expect
-		if want.Dialect == "generic" || want.Dialect == "jsonrpc" || !IsStream(cmp.Or(k.ContentType, "text/event-stream")) {
+		_, readable := FramingOf(cmp.Or(k.ContentType, "text/event-stream"))
+		if want.Dialect == "generic" || want.Dialect == "jsonrpc" || !readable {
 			continue // No API that the client asks for answers in these.
 		}
 		var defects map[string]int

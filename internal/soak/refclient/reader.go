@@ -43,12 +43,6 @@ func FramingOf(contentType string) (Framing, bool) {
 	return SSE, mediaType == "text/event-stream"
 }
 
-// IsStream reports whether ReaderFor can read a body of this Content-Type.
-func IsStream(contentType string) bool {
-	_, known := FramingOf(contentType)
-	return known
-}
-
 // Event is one message of a stream. In SSE it is everything up to and including a blank line.
 type Event struct {
 	Raw   []byte   // The bytes as they came.
