@@ -54,6 +54,13 @@ func TestARunIsJudgedByItsOwnRequests(t *testing.T) {
 	}
 }
 
+func TestAnIgnoredDefectFailsNoGateThoughTheTapCountsIt(t *testing.T) {
+	t.Parallel()
+	envoy, tap := harness.Start(t, harness.Observing, backend(t, mock.Config{Frames: 4}))
+	soak(t, "run --model m --requests 3 --concurrency 3 --ignore-defect id_changed --max defects=0"+once,
+		"--url", envoy.URL, "--metrics-url", tap.MetricsURL, "--header", "x-mock-fault: id_changed").exits(0)
+}
+
 func TestBufferingAndFreezesFailWithoutATap(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {

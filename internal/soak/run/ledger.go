@@ -34,11 +34,10 @@ type entry struct {
 // The recorder's lock guards it.
 type ledger struct {
 	*recorder
-	idPrefix       string
-	relayed        bool // The mock forwards a real backend.
-	ignoredDefects []string
-	open           map[string]*entry
-	closed         bool // The run was cut short, so records of forgotten requests are to be expected.
+	idPrefix string
+	relayed  bool // The mock forwards a real backend.
+	open     map[string]*entry
+	closed   bool // The run was cut short, so records of forgotten requests are to be expected.
 }
 
 func newLedger(r *recorder, idPrefix string) *ledger {

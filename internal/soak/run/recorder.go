@@ -40,6 +40,8 @@ type recorder struct {
 
 	tap, gateway *process // Nil if it is not scraped.
 
+	ignoredDefects []string
+
 	mu       sync.Mutex
 	summary  results.Summary
 	overall  *window

@@ -104,6 +104,7 @@ func newRunner(o LoadOptions) (*runner, error) {
 	}
 	client := load.NewClient(o.Timeout, o.Reuse)
 	client.IgnoredDefects = o.IgnoredDefects
+	recorder.ignoredDefects = o.IgnoredDefects
 	return &runner{
 		recorder: recorder, traffic: o.Traffic, objectives: objectives, client: client,
 		idPrefix: "soak-" + strings.ToLower(rand.Text()[:6]),
@@ -113,7 +114,7 @@ func newRunner(o LoadOptions) (*runner, error) {
 // startStack starts the built-in gateway, with a ledger that takes its records.
 func (r *runner) startStack(ctx context.Context, o LoadOptions) (*gateway.Stack, error) {
 	r.ledger = newLedger(r.recorder, r.idPrefix)
-	r.ledger.relayed, r.ledger.ignoredDefects = o.Stack.Mock.Upstream != "", o.IgnoredDefects
+	r.ledger.relayed = o.Stack.Mock.Upstream != ""
 	if !r.ledger.relayed {
 		r.mockFrames = max(o.Stack.Mock.Frames, 1)
 	}

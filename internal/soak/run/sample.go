@@ -152,6 +152,9 @@ func (r *recorder) absorb(ctx context.Context, p *process) (results.Sample, erro
 		if s.Restarted {
 			gained = acrossRestart(p.previous, now, time.Since(p.scrapedAt))
 		}
+		for _, kind := range r.ignoredDefects { // Someone else's ssetap may count them all the same.
+			delete(gained.defects, kind)
+		}
 		s.Recent, s.OpenRequests = gained.times.recent(), new(openRequests(now))
 	}
 	p.previous, p.scrapedAt = now, time.Now()
