@@ -134,7 +134,8 @@ func latencies(run, baseline *results.Summary) (all []measure) {
 			continue
 		}
 		middle := "p50"
-		if kind.Sampler != "" { // The median gap falls to zero when frames come in clumps, and rises when that is cured.
+		// The median gap falls to zero when frames come in clumps, and rises when that is cured.
+		if kind.Sampler != "" {
 			middle = "mean"
 		}
 		all = append(all, latency(kind, middle))

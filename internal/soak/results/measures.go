@@ -17,7 +17,7 @@ type Measures struct {
 	TokensPerSecond *float64       `json:"output_tokens_per_second,omitempty"` // In a run, of the successes.
 	P99Latency      float64        `json:"p99_latency_ms"`
 	Bursts          *int           `json:"bursts,omitempty"`
-	WithoutUsage    int            `json:"without_usage,omitempty"` // Text streams that succeeded, but gave no token count.
+	WithoutUsage    int            `json:"without_usage,omitempty"` // Successful text with no token count.
 	SLO             map[string]int `json:"slo,omitempty"`           // The judged requests, by result.
 	ScrapeErrors    int            `json:"scrape_errors"`
 	Stalls          int            `json:"stalls"`
