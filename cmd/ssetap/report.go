@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -20,7 +21,7 @@ import (
 type reportCommand struct {
 	By      []string          `default:"route,upstream" placeholder:"NAME" help:"Group by these fields of the record, labels or --field names. The default is route,upstream."`
 	Where   map[string]string `mapsep:"none" placeholder:"NAME=VALUE" xor:"where" help:"Keep only the requests with this value. Repeatable."`
-	Since   moment            `placeholder:"TIME" help:"Keep the requests that began at or after this time, or within this age, such as 2h."`
+	Since   moment            `placeholder:"TIME" help:"Keep the requests that began at or after this time, such as 14:05 or yesterday, or within this age, such as 2h."`
 	Until   moment            `placeholder:"TIME" help:"Keep the requests that began before this time."`
 	SplitAt moment            `placeholder:"TIME" xor:"split" help:"Compare the requests before this time with those after."`
 	SLO     []string          `placeholder:"[ROUTE:]LIMIT=DURATION" help:"Judge by these limits, and not by the stored verdicts: first_output, gap, time_per_output_token or duration. Repeatable."`
@@ -62,12 +63,12 @@ func (cmd *reportCommand) Run(ctx context.Context, c console) error {
 	if err != nil {
 		return err
 	}
-	// The tables are printed even if the page cannot be written, since the input may not be there to read again.
-	printed := cmd.print(c.out, summary, summary.Text(cmd.Top), summary.Total.Requests > 0 && !summary.Input.Incomplete)
-	if err := cmd.writePage(summary); err != nil {
-		return err
-	}
-	return printed
+	// The page comes first, because printing into a pipe that `head` has closed ends the process. The tables are
+	// printed even if the page cannot be written, since the input may not be there to read again.
+	pageErr := cmd.writePage(summary)
+	answered := summary.Total.Requests > 0 && !summary.Input.Incomplete
+	printErr := cmd.print(c.out, summary, summary.Text(cmd.Top), answered)
+	return cmp.Or(pageErr, printErr)
 }
 
 func (cmd *reportCommand) options() (report.Options, error) {
@@ -82,6 +83,8 @@ func (cmd *reportCommand) options() (report.Options, error) {
 		return options, errors.New("--by needs a name, such as upstream")
 	case cmd.Request != nil && *cmd.Request == "":
 		return options, errors.New("--request needs an id")
+	case cmd.HTML == "-":
+		return options, errors.New("--html needs a file's name, since the tables go to the standard output")
 	case holdsOtherData(cmd.HTML):
 		return options, fmt.Errorf("--html would overwrite %s, whose name does not end in .html", cmd.HTML)
 	}

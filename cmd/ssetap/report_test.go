@@ -28,7 +28,8 @@ func TestReportCommand(t *testing.T) {
 		{"--html a.jsonl -", 2, "would overwrite a.jsonl"},
 		{"a.jsonl absent.jsonl", 2, "absent.jsonl: no such file"},
 		{".", 2, "is a folder"},
-		{"a.jsonl --since yesterday", 2, `--since: "yesterday" is not a time`},
+		{"a.jsonl --since noon", 2, `--since: "noon" is not a time`},
+		{"a.jsonl --html -", 2, "--html needs a file's name"},
 		{"a.jsonl --since 1h --until 2h", 2, "--since must be before --until"},
 		{"a.jsonl --since 1h --split-at 2h", 2, "--split-at must be between"},
 		{"a.jsonl --slo ttft=1s", 2, `no limit "ttft"`},
@@ -45,5 +46,27 @@ func TestReportCommand(t *testing.T) {
 	}
 	if page, _ := os.ReadFile("page.html"); !strings.Contains(string(page), "<svg") {
 		t.Errorf("the page has no plot: %s", page)
+	}
+}
+
+// writerFunc calls a function for each write.
+type writerFunc func()
+
+func (f writerFunc) Write(p []byte) (int, error) {
+	f()
+	return len(p), nil
+}
+
+func TestThePageIsWrittenBeforeAClosedPipeCanEndTheReport(t *testing.T) {
+	t.Chdir(t.TempDir())
+	out := writerFunc(func() {
+		if _, err := os.Stat("page.html"); err != nil {
+			t.Errorf("the report prints before it has written the page: %v", err)
+		}
+	})
+	in := strings.NewReader(`{"version":1,"outcome":"complete"}`)
+	status := run(t.Context(), strings.Fields("report - --html page.html"), console{in, out, out})
+	if status != 0 {
+		t.Errorf("status %d", status)
 	}
 }

@@ -39,10 +39,10 @@ func (o Objectives) Judge(r *record.Record) Result {
 }
 
 // ClientLeft reports whether the client gave up on a request, with or without response headers.
-func ClientLeft(r *record.Record) bool { return r.AbortCause == record.ClientLeft && wasCut(r) }
+func ClientLeft(r *record.Record) bool { return r.AbortCause == record.ClientLeft && WasCut(r) }
 
-// wasCut reports whether the request ended before its response did.
-func wasCut(r *record.Record) bool {
+// WasCut reports whether the request ended before its response did.
+func WasCut(r *record.Record) bool {
 	return r.Outcome == record.Aborted || r.Skipped == record.NoResponse
 }
 
@@ -54,7 +54,7 @@ func HasFailed(r *record.Record) bool {
 		return true
 	case r.Status >= http.StatusBadRequest:
 		return r.Status == http.StatusRequestTimeout || r.Status == http.StatusTooManyRequests
-	case wasCut(r):
+	case WasCut(r):
 		return r.AbortCause != record.ClientLeft
 	case r.Buffered:
 		return r.Finish == record.FinishError

@@ -61,7 +61,7 @@ type replicaView struct {
 	p95   float64
 }
 
-// wait returns how long the client waited for its first output, whether that came or it left, and if that is known.
+// wait returns how long the client waited until its first output came, it left or it timed out, and if that is known.
 func (e *entry) wait() (seconds float64, known bool) {
 	if !triage.HasModelTimes(e.Record) {
 		return 0, false
@@ -69,7 +69,11 @@ func (e *entry) wait() (seconds float64, known bool) {
 	if e.FirstOutput != nil {
 		return figure.FirstOutput.Sample(e.Record)
 	}
-	return triage.AbandonedWait(e.Record)
+	seconds, known = triage.AbandonedWait(e.Record)
+	if !known {
+		return triage.TimedOutWait(e.Record)
+	}
+	return seconds, true
 }
 
 // health looks only at the latest requests. Those that are kept for their trouble would inflate its share.

@@ -134,6 +134,14 @@ func TestHealth(t *testing.T) {
 	expect(t, "under heavy traffic", fmt.Sprint(v.count, v.Period), "{10000 0}20.00 s")
 }
 
+func TestAReplicaThatOnlyTimesOutIsTheSlowest(t *testing.T) {
+	h := newHistory(now)
+	h.keepMany(9, 0, good)
+	h.keepMany(2, 0, refused, `"upstream":"hangs","status":504,"wait_s":15`)
+	slowest := h.health(nil, now).Replicas[0]
+	expect(t, "the slowest", slowest.Upstream+" "+slowest.Wait, "hangs 15.00 s")
+}
+
 func TestOpenRequests(t *testing.T) {
 	open := []telemetry.Open{
 		{RequestID: "flowing", Age: time.Minute, Progress: observe.Progress{Since: time.Minute}},

@@ -44,7 +44,7 @@ type rank struct {
 	// trouble is the share that the group probably has at least, so that one failure in one request does not
 	// outrank hundreds in a thousand.
 	trouble float64
-	// wait is the 95th percentile of the wait for output, counting the waits of clients that left.
+	// wait is the 95th percentile of the wait for output, counting the waits of clients that left or timed out.
 	wait float64
 }
 
@@ -52,6 +52,7 @@ func rankOf(t *tally) rank {
 	var waits sketch
 	waits.merge(&t.times[firstOutput])
 	waits.merge(&t.times[abandonedWait])
+	waits.merge(&t.times[timedOutWait])
 	return rank{troubleInterval(t).low, waits.quantile(0.95)}
 }
 

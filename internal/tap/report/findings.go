@@ -45,8 +45,8 @@ func (r *Report) worst() finding {
 	if f.Trouble == 0 {
 		return finding{}
 	}
-	text := fmt.Sprintf("%s: %s of %s in trouble%s (%s), most often %s", r.name(g), number(f.Trouble),
-		counted(f.Requests, "request"), r.period(), percent(f.TroubleShare), printable(f.Endings[0].Name))
+	text := fmt.Sprintf("%s: %s of %s in trouble (%s), most often %s", r.name(g)+r.period(), number(f.Trouble),
+		counted(f.Requests, "request"), percent(f.TroubleShare), printable(f.Endings[0].Name))
 	return finding{"Worst", text, true}
 }
 
@@ -64,10 +64,14 @@ func (r *Report) slowest() finding {
 		parts = append(parts, fmt.Sprintf("%s left with no output, typically after %s",
 			counted(left.Count, "client"), units.Seconds(left.P50)))
 	}
+	if cut := g.latest().time(timedOutWait); cut.Count > 0 {
+		parts = append(parts, fmt.Sprintf("%s timed out with no output, typically after %s",
+			counted(cut.Count, "request"), units.Seconds(cut.P50)))
+	}
 	if len(parts) == 0 {
 		return finding{}
 	}
-	return finding{Title: "Slowest", Text: r.name(g) + ": " + strings.Join(parts, "; ") + r.period()}
+	return finding{Title: "Slowest", Text: r.name(g) + r.period() + ": " + strings.Join(parts, "; ")}
 }
 
 func (r *Report) overall() finding {

@@ -35,9 +35,11 @@ type group struct {
 // fold takes records one at a time.
 type fold struct {
 	Options
-	columns []func(*record.Record) string
-	filters map[string]func(*record.Record) string
+	columns []reader
+	filters map[string]reader
 	names   nameCheck
+	// unseenRoutes are those that an objective names and that no request has had yet.
+	unseenRoutes map[string]bool
 	// showsBackend reports that the options ask for the backend's records as requests of their own.
 	showsBackend bool
 
@@ -51,6 +53,8 @@ type fold struct {
 	// storedVerdicts reports that the tap judged some request by objectives.
 	storedVerdicts bool
 	overflowed     bool
+	// unexplained counts the chosen requests that were cut for a cause that no file tells.
+	unexplained int
 }
 
 // Summarize reads the sources and sums them up.
@@ -68,6 +72,7 @@ func Summarize(ctx context.Context, sources []Source, o Options) (*Report, error
 		return nil, err
 	}
 	f.join(&input)
+	f.noteDoubts(&input)
 	// The ledgers are the largest tables, and their room serves for the figures.
 	f.clients, f.backends = ledger{}, ledger{}
 	return f.report(input), nil
@@ -77,8 +82,9 @@ func newFold(o Options) *fold {
 	names := slices.AppendSeq(slices.Clone(o.By), maps.Keys(o.Where))
 	f := &fold{
 		Options:      o,
-		filters:      map[string]func(*record.Record) string{},
+		filters:      map[string]reader{},
 		names:        newNameCheck(names),
+		unseenRoutes: map[string]bool{},
 		showsBackend: slices.Contains(names, "side"),
 		groups:       map[string]*group{},
 	}
@@ -87,6 +93,11 @@ func newFold(o Options) *fold {
 	}
 	for name := range o.Where {
 		f.filters[name] = column(name)
+	}
+	for _, limit := range o.Objectives {
+		if limit.Route != "" {
+			f.unseenRoutes[limit.Route] = true
+		}
 	}
 	if o.Plots {
 		f.timeline = newTimeline()
@@ -101,16 +112,19 @@ func (f *fold) add(stored *record.Record) {
 	}
 	f.storedVerdicts = f.storedVerdicts || stored.SLO != ""
 	r := triage.Assess(stored, f.Objectives)
-	r.SLO = string(r.Verdict)
-	if isBackend && !f.showsBackend || !f.chooses(stored) {
+	delete(f.unseenRoutes, r.Route)
+	if isBackend && !f.showsBackend || !f.chooses(r) {
 		return
 	}
-	g := f.groupOf(stored)
+	g := f.groupOf(r)
 	index := g.firstTally + after
 	if r.StartedAt.Before(f.SplitAt) {
 		index = g.firstTally + before
 	}
 	f.tallies[index].add(r)
+	if r.IsUnexplained() {
+		f.unexplained++
+	}
 	if !isBackend && r.RequestID != "" {
 		s := sight(stored)
 		s.tally = uint16(index)
@@ -136,16 +150,16 @@ func (f *fold) addToTime(r triage.Request, g *group) {
 // inTotal reports whether a group counts in the total, which must not have a request once for each side.
 func (f *fold) inTotal(g *group) bool { return !g.isBackend || f.Where["side"] != "" }
 
-func (f *fold) chooses(r *record.Record) bool {
+func (f *fold) chooses(r triage.Request) bool {
 	for name, read := range f.filters {
 		if read(r) != f.Where[name] {
 			return false
 		}
 	}
-	return f.covers(r, 0)
+	return f.covers(r.Record, 0)
 }
 
-func (f *fold) groupOf(r *record.Record) *group {
+func (f *fold) groupOf(r triage.Request) *group {
 	// No value holds the byte 0xff, since it is not UTF-8.
 	f.key = append(f.key[:0], r.Side...)
 	for _, read := range f.columns {
@@ -172,6 +186,17 @@ func (f *fold) groupOf(r *record.Record) *group {
 	f.groups[string(f.key)] = g
 	f.tallies = append(f.tallies, &tally{}, &tally{})
 	return g
+}
+
+// noteDoubts tells of what may have made verdicts wrong.
+func (f *fold) noteDoubts(input *Input) {
+	for _, route := range slices.Sorted(maps.Keys(f.unseenRoutes)) {
+		input.note("No request has the route %q, which --slo names.", route)
+	}
+	if f.unexplained > 0 {
+		input.note("Counted %s of unknown cause as failed, though a client may only have left. "+
+			"Give every tap's file, and have Envoy send its access log.", counted(f.unexplained, "cut"))
+	}
 }
 
 // join pairs the two sides, and notes what was left out or counted twice.

@@ -137,14 +137,20 @@ func (in *Input) count(r *record.Record) {
 	}
 }
 
+// otherCompressors maps the first bytes of a file to the program that wrote it.
+var otherCompressors = map[string]string{"\x28\xb5\x2f": "zstd", "\xfd7z": "xz", "BZh": "bzip2"}
+
 // decode undoes gzip, which it tells by the content and not the name, and UTF-16, which PowerShell writes.
 func decode(file io.Reader) (io.Reader, error) {
 	buffered := bufio.NewReaderSize(file, 64<<10)
-	magic, _ := buffered.Peek(2) // An error comes again with the first read.
+	magic, _ := buffered.Peek(3) // An error comes again with the first read.
+	compressor := otherCompressors[string(magic)]
 	switch {
-	case bytes.Equal(magic, []byte{0x1f, 0x8b}):
+	case compressor != "":
+		return nil, fmt.Errorf("it is compressed by %s, so pipe it in with `%[1]s -dc`", compressor)
+	case bytes.HasPrefix(magic, []byte{0x1f, 0x8b}):
 		return gzip.NewReader(buffered)
-	case bytes.Equal(magic, []byte{0xff, 0xfe}), bytes.Equal(magic, []byte{0xfe, 0xff}):
+	case bytes.HasPrefix(magic, []byte{0xff, 0xfe}), bytes.HasPrefix(magic, []byte{0xfe, 0xff}):
 		return transform.NewReader(buffered, unicode.BOMOverride(transform.Nop)), nil
 	}
 	return buffered, nil

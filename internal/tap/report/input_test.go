@@ -51,6 +51,9 @@ func TestWhatWasNotReadIsSaid(t *testing.T) {
 
 	_, err := Summarize(t.Context(), sources("{\n \"version\": 1\n}\n"), Options{By: []string{"route"}})
 	expectText(t, fmt.Sprint(err), "found no record, only 3 lines", "jq -c")
+
+	r = summarize(t, Options{}, line, "\xfd7zXZ\x00")
+	expectText(t, r.Text(9), "file1 could not be read to its end: it is compressed by xz, so pipe it in with `xz -dc`")
 }
 
 func TestAnInterruptEndsAReadThatWaits(t *testing.T) {

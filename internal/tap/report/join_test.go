@@ -32,7 +32,7 @@ func TestTheTwoSidesAreJoined(t *testing.T) {
 
 	lookup, err := Find(t.Context(), sources(backends, clients), "made", Options{})
 	expect(t, "error", err, nil)
-	expectText(t, lookup.Text(), "request made state damaged (damaged: double_prefix) gateway made the fault",
+	expectText(t, lookup.Text(), "request made state damaged: double_prefix gateway made the fault",
 		"delayed the request by 40.0 ms", "request made side backend state ok")
 }
 
@@ -50,7 +50,8 @@ func TestCausesFromOtherTapsAreJoined(t *testing.T) {
 		expect(t, "input", fmt.Sprint(r.Input.Records, r.Input.CausesJoined, r.Input.SkippedLines), "5 4 0")
 		expect(t, "groups", order(r), "[a/(none) b/blue]")
 		expect(t, "results", r.Total.Results, "map[failed:3 first_output:1]")
-		expectText(t, r.Text(9), "aborted: unknown 1", "aborted: upstream_reset 1", "http_error 502 from the gateway 1")
+		expectText(t, r.Text(9), "aborted: unknown 1", "aborted: upstream_reset 1", "http_error 502 from the gateway 1",
+			"Counted 1 cut of unknown cause as failed")
 	}
 	expect(t, "stored verdicts", summarize(t, Options{}, records, causes).Total.States["failed"], 3)
 

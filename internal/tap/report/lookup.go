@@ -125,6 +125,9 @@ func writeRecord(out *strings.Builder, r *record.Record, backends *ledger) {
 
 func describeState(stored *record.Record) string {
 	r := triage.Assess(stored, nil)
+	if r.State == triage.Damaged {
+		return r.Ending() // It begins with the state.
+	}
 	return fmt.Sprintf("%s (%s)", r.State, r.Ending())
 }
 

@@ -6,9 +6,6 @@ package report
 
 import (
 	"errors"
-	"fmt"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/ssetap/ssetap/internal/slo"
@@ -52,30 +49,4 @@ func (o *Options) covers(r *record.Record, slack time.Duration) bool {
 	early := !o.Since.IsZero() && r.StartedAt.Before(o.Since.Add(-slack))
 	late := !o.Until.IsZero() && !r.StartedAt.Before(o.Until.Add(slack))
 	return !early && !late
-}
-
-// timeLayouts may each be followed by a zone. Go reads a fraction after the seconds without being told.
-var timeLayouts = []string{"2006-01-02T15:04:05", "2006-01-02T15:04", time.DateTime, "2006-01-02 15:04", time.DateOnly}
-
-// ParseTime reads a moment, or an age such as 90m or 2d. A moment without a zone is in that of now.
-func ParseTime(text string, now time.Time) (time.Time, error) {
-	for _, layout := range timeLayouts {
-		for _, zone := range []string{"", "Z07:00", "Z0700", " Z07:00", " Z0700"} {
-			moment, err := time.ParseInLocation(layout+zone, text, now.Location())
-			if err == nil {
-				return moment, nil
-			}
-		}
-	}
-	count, inDays := strings.CutSuffix(text, "d")
-	days, err := strconv.ParseUint(count, 10, 16)
-	if inDays && err == nil {
-		return now.Add(-time.Duration(days) * 24 * time.Hour), nil
-	}
-	age, err := time.ParseDuration(text)
-	if err != nil {
-		return time.Time{}, fmt.Errorf(
-			`%q is not a time, such as 2026-03-01T14:05Z or "2026-03-01 14:05", or an age, such as 90m or 2d`, text)
-	}
-	return now.Add(-age.Abs()), nil
 }

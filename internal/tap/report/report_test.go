@@ -30,6 +30,25 @@ func TestClientsThatGiveUpCount(t *testing.T) {
 	expectText(t, r.Text(9), "60% of 20 judged requests met first_output=2s")
 }
 
+func TestAReplicaThatOnlyTimesOutIsTheSlowest(t *testing.T) {
+	r := summarize(t, Options{}, many(9, "sound", 0, good), many(3, "errs", 0, refused),
+		many(2, "hangs", 0, refused, `"status":504,"wait_s":15`),
+		many(1, "hangs", 0, `"status":200,"outcome":"aborted","abort_cause":"idle_timeout","final_silence_s":15`))
+	expectText(t, r.Text(9), "Slowest upstream=hangs: 3 requests timed out with no output, typically after 15.00 s")
+}
+
+func TestRequestsAreChosenByState(t *testing.T) {
+	file := stored("a", 0, good) + stored("b", 0, refused) + stored("c", 0, abandoned) + stored("d", 0, refused)
+	failed := summarize(t, Options{By: []string{"request_id"}, Where: map[string]string{"state": "failed"}}, file)
+	expect(t, "failed requests", order(failed), "[b d]")
+	expect(t, "states", order(summarize(t, Options{By: []string{"state"}}, file)), "[failed gave_up ok]")
+}
+
+func TestALimitOnAnAbsentRouteIsNoted(t *testing.T) {
+	r := summarize(t, Options{Objectives: objectives("lm:gap=1s", "llm:gap=1s")}, stored("a", 0, good, `"route":"llm"`))
+	expect(t, "notes", r.Input.Notes, `[No request has the route "lm", which --slo names.]`)
+}
+
 func TestStoredVerdictsStandUnlessLimitsAreGiven(t *testing.T) {
 	file := stored("a", 0, good, `"slo":"gap"`) + stored("b", 0, good, `"slo":"met"`)
 	expectText(t, summarize(t, Options{}, file).Text(9), "50% of 2 judged requests met the tap's objectives")
@@ -191,11 +210,13 @@ func TestParseTime(t *testing.T) {
 	for text, want := range map[string]string{
 		"2026-03-01T10:00:00.5Z": "03-01 10:00:00.5", "2026-03-01T10:00+01:00": "03-01 09:00:00", "2026-03-01 10:00": "03-01 08:00:00",
 		"2026-03-01 10:00:00 -0100": "03-01 11:00:00", "2026-03-01": "02-28 22:00:00", "90m": "03-01 10:30:00", "2d": "02-27 12:00:00",
+		"today": "02-28 22:00:00", "yesterday": "02-27 22:00:00", "yesterday 9:30": "02-28 07:30:00",
+		"13:55": "03-01 11:55:00", "14:05": "02-28 12:05:00", "11:00:30Z": "03-01 11:00:30",
 	} {
 		got, err := ParseTime(text, now)
 		expect(t, text, fmt.Sprint(got.UTC().Format("01-02 15:04:05.9"), err), want+"<nil>")
 	}
-	for _, text := range []string{"", "yesterday", "01/02/2026", "14:05", "5", "2026-13-01"} {
+	for _, text := range []string{"", "tomorrow", "01/02/2026", "25:05", "5", "2026-13-01"} {
 		_, err := ParseTime(text, now)
 		expectText(t, fmt.Sprint(err), "is not a time")
 	}

@@ -73,7 +73,7 @@ func (r *Report) tables(top int) []table {
 		r.groupTable("Times", shown,
 			timeColumn(firstOutput, "p50"), timeColumn(firstOutput, "p95"), timeColumn(firstOutput, "p99"),
 			timeColumn(longestGap, "p95"), timeColumn(timePerToken, "p50"), timeColumn(abandonedWait, "p50"),
-			timeColumn(bufferedDuration, "p95")),
+			timeColumn(timedOutWait, "p50"), timeColumn(bufferedDuration, "p95")),
 		r.changeTable(top),
 		r.groupTable("Both sides of the gateway", shown,
 			countColumn("joined", func(f *Figures) int { return f.Sides.Joined }),

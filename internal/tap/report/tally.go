@@ -25,6 +25,7 @@ const (
 	timePerToken
 	duration
 	abandonedWait
+	timedOutWait
 	bufferedDuration
 	gatewayDelay
 	measures
@@ -32,13 +33,13 @@ const (
 
 // measureNames are their keys in the JSON.
 var measureNames = [measures]string{
-	"first_output_s", "gap_s", "time_per_output_token_s", "duration_s", "abandoned_wait_s", "buffered_duration_s",
-	"gateway_delay_s",
+	"first_output_s", "gap_s", "time_per_output_token_s", "duration_s", "abandoned_wait_s", "timed_out_wait_s",
+	"buffered_duration_s", "gateway_delay_s",
 }
 
 // measureTitles are their names for people.
 var measureTitles = [measures]string{
-	"TTFT", "gap", "TPOT", "duration", "abandoned wait", "buffered duration", "gateway delay",
+	"TTFT", "gap", "TPOT", "duration", "abandoned wait", "timed-out wait", "buffered duration", "gateway delay",
 }
 
 // eachTime calls add for each time of the request that describes a model.
@@ -65,6 +66,9 @@ func eachTime(r triage.Request, add func(measure, float64)) {
 	}
 	if wait, ok := triage.AbandonedWait(r.Record); ok {
 		add(abandonedWait, wait)
+	}
+	if wait, ok := triage.TimedOutWait(r.Record); ok {
+		add(timedOutWait, wait)
 	}
 }
 

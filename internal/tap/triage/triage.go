@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 
 	"github.com/ssetap/ssetap/internal/slo"
@@ -81,6 +82,11 @@ func stateOf(r *record.Record, verdict slo.Result) State {
 	return Other
 }
 
+// IsUnexplained reports whether a request counts as failed only because nobody told the tap why it was cut off.
+func (r Request) IsUnexplained() bool {
+	return r.State == Failed && slo.WasCut(r.Record) && cmp.Or(r.AbortCause, record.UnknownCause) == record.UnknownCause
+}
+
 // missedLimit is asked only of a request that neither failed nor was damaged.
 func missedLimit(verdict slo.Result) bool { return verdict != slo.Met && verdict != slo.NotJudged }
 
@@ -148,6 +154,17 @@ func IsRouterReply(r *record.Record) bool {
 
 // HasModelTimes reports whether a request's times describe a model.
 func HasModelTimes(r *record.Record) bool { return !r.IsFeed() && !r.NotModel && !IsRouterReply(r) }
+
+// TimedOutWait returns how long a request waited that timed out before any output, and whether this one did.
+func TimedOutWait(r *record.Record) (seconds float64, timedOut bool) {
+	byEnvoy := slices.Contains([]record.Cause{record.RouteTimeout, record.IdleTimeout, record.MaxDuration}, r.AbortCause)
+	// Among several taps, the status may be all that this one knows.
+	timedOut = byEnvoy || r.Status == http.StatusGatewayTimeout
+	if !timedOut || r.OutputFrames > 0 {
+		return 0, false
+	}
+	return slo.WaitForOutput(r)
+}
 
 // AbandonedWait returns how long a client waited that left before any output, and whether this one did.
 func AbandonedWait(r *record.Record) (seconds float64, abandoned bool) {
