@@ -157,9 +157,9 @@ func HasModelTimes(r *record.Record) bool { return !r.IsFeed() && !r.NotModel &&
 
 // TimedOutWait returns how long a request waited that timed out before any output, and whether this one did.
 func TimedOutWait(r *record.Record) (seconds float64, timedOut bool) {
-	byEnvoy := slices.Contains([]record.Cause{record.RouteTimeout, record.IdleTimeout, record.MaxDuration}, r.AbortCause)
+	timeouts := []record.Cause{record.RouteTimeout, record.IdleTimeout, record.MaxDuration}
 	// Among several taps, the status may be all that this one knows.
-	timedOut = byEnvoy || r.Status == http.StatusGatewayTimeout
+	timedOut = slices.Contains(timeouts, r.AbortCause) || r.Status == http.StatusGatewayTimeout
 	if !timedOut || r.OutputFrames > 0 {
 		return 0, false
 	}
