@@ -1,6 +1,7 @@
 package metrics
 
 import (
+	"cmp"
 	"net/http"
 	"strconv"
 
@@ -17,6 +18,7 @@ type requestMetrics struct {
 	waiting, active, stalled                      *series.Family
 	requests, skipped, keepalives, stalls         *series.Family
 	httpErrors, judged, unexplained, loggedCauses *series.Family
+	noResponses                                   *series.Family
 	headers, failedWait, abandonedWait            *series.Family
 }
 
@@ -39,6 +41,8 @@ func newRequestMetrics(t table, objectives slo.Objectives) *requestMetrics {
 		stalls:     t.counter("stalls_total", "{stall}", single, "Silences that lasted --stall-after or longer."),
 		httpErrors: t.counter("http_errors_total", "{request}", byCodeAndSource(),
 			"Responses with a status of 400 or more."),
+		noResponses: t.counter("no_responses_total", "{request}", by("cause", []record.Cause{record.ClientLeft}),
+			"Requests that ended before any response headers."),
 		judged: t.counter("slo_requests_total", "{request}", results, "Requests that the objectives judged."),
 		unexplained: t.counter("slo_unexplained_total", "{request}", phases,
 			"Requests that count as failed, but would not have been judged if it was their client that left."),
@@ -109,6 +113,9 @@ func (m *requestMetrics) ended(t tally) {
 	}
 	if r.Skipped == record.HTTPError {
 		t.add(m.httpErrors, codeAndSource(r.Status, r.ErrorSource), 1)
+	}
+	if r.Skipped == record.NoResponse {
+		t.add(m.noResponses, string(cmp.Or(r.AbortCause, record.UnknownCause)), 1)
 	}
 	if r.Skipped == "" {
 		return

@@ -166,6 +166,16 @@ func TestAFailureIsUnexplainedOnlyIfAClientsLeavingWouldExcuseIt(t *testing.T) {
 		`ssetap_slo_unexplained_total{phase="waiting",route=""} 1`, `ssetap_slo_unexplained_total{phase="stream",route=""} 1`)
 }
 
+func TestRequestsWithNoResponseAreCountedByCause(t *testing.T) {
+	s := newSink(t, Config{})
+	play(s, record.Record{Skipped: record.NoResponse})
+	play(s, record.Record{Skipped: record.NoResponse, AbortCause: record.ClientLeft})
+	play(s, record.Record{Outcome: record.Aborted, Status: 200, AbortCause: record.ClientLeft})
+	expectLines(t, s, "ssetap_no_responses_total",
+		`ssetap_no_responses_total{cause="client_left",route=""} 1`,
+		`ssetap_no_responses_total{cause="unknown",route=""} 1`)
+}
+
 func TestFirstOutputIsClassedByUncachedInput(t *testing.T) {
 	s := newSink(t, Config{})
 	for _, tokens := range [][2]int64{{999, 0}, {50000, 49500}, {1000, 0}, {8000, 0}, {32000, 0}} {

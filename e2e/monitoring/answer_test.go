@@ -15,13 +15,21 @@ import (
 // span holds the least and the greatest value that is right.
 type span [2]float64
 
+// tolerance allows for Prometheus's extrapolation, which differs between taps by up to one scrape interval in the half
+// minute that the counters span. The rules' own arithmetic is tested exactly, by promtool.
+const tolerance = 0.04
+
 var (
-	zero   = span{0, 0}
-	absent = span{math.Inf(1), math.Inf(-1)} // No value is right.
+	zero     = span{0, 0}
+	nearZero = span{-tolerance, tolerance}
+	absent   = span{math.Inf(1), math.Inf(-1)} // No value is right.
 )
 
 // near is for shares, in which Prometheus's extrapolation all but cancels out.
-func near(value float64) span { return span{value - math.Abs(value)/100, value + math.Abs(value)/100} }
+func near(value float64) span {
+	margin := tolerance * math.Abs(value)
+	return span{value - margin, value + margin}
+}
 
 // about is for counts, in which it does not.
 func about(value float64) span { return span{value * 0.9, value * 1.1} }

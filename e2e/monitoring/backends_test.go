@@ -1,6 +1,7 @@
 package monitoring
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"net/http"
@@ -23,7 +24,7 @@ func serve(t *testing.T, handler http.HandlerFunc) (address string) {
 	return server.Listener.Addr().String()
 }
 
-func startReplicas(t *testing.T) map[string]string {
+func (s *site) startReplicas(t *testing.T) map[string]string {
 	backend, err := mock.New(mock.Config{Interval: 20 * time.Millisecond, Frames: 8, Seed: 1})
 	harness.Must(t, err)
 	return map[string]string{
@@ -33,6 +34,9 @@ func startReplicas(t *testing.T) map[string]string {
 		"hangs": serve(t, func(_ http.ResponseWriter, r *http.Request) {
 			// The server notices that a connection has closed only once the body has been read.
 			_, _ = io.Copy(io.Discard, r.Body)
+			if hangUp, found := s.hangUps.Load(r.Header.Get("x-request-id")); found {
+				hangUp.(context.CancelFunc)()
+			}
 			<-r.Context().Done()
 		}),
 	}

@@ -14,6 +14,9 @@ import (
 	"github.com/ssetap/ssetap/e2e/prom"
 )
 
+// scrapeInterval gives a busy machine time to scrape each tap's thousands of series.
+const scrapeInterval = "1s"
+
 // The taps are a fleet, so most causes reach another tap than their request did.
 func TestAnIncidentBehindSeveralTaps(t *testing.T) {
 	t.Parallel()
@@ -22,7 +25,9 @@ func TestAnIncidentBehindSeveralTaps(t *testing.T) {
 	s.warmUp(t)
 	servers := map[string]*prom.Prometheus{}
 	for name, native := range map[string]bool{"native": true, "classic": false} {
-		servers[name] = prom.Start(t, prom.Options{Targets: s.targets(), NativeHistograms: native, RuleFiles: ruleFiles})
+		servers[name] = prom.Start(t, prom.Options{
+			Targets: s.targets(), NativeHistograms: native, RuleFiles: ruleFiles, ScrapeInterval: scrapeInterval,
+		})
 	}
 	for _, p := range servers {
 		p.Await(float64(s.sent.Load()), "sum(ssetap_requests_total)")
@@ -76,7 +81,7 @@ func (s *site) sendIncident(t *testing.T) map[string][]answer {
 		"Are we meeting our objective?": {{
 			"route=waits": burnRate("waits", 24), "route=resets": burnRate("resets", 24),
 			"route=hung": near(100), "route=damaged": near(100),
-			"route=good": zero, "route=stops": {0, 1}, "route=static": absent,
+			"route=good": zero, "route=stops": {0, 100 * tolerance}, "route=static": absent,
 		}},
 		"Which replica hangs, and whose error is it?": {{
 			"route=pool upstream=" + sound: zero, "route=pool upstream=" + hangs: near(1),
@@ -90,12 +95,12 @@ func (s *site) sendIncident(t *testing.T) map[string][]answer {
 		}},
 		"Is it long prompts, the queue, or a proxy that buffers?": {
 			{"model=local input=0-1k": quick, "model=local input=8k-32k": {2.6, 20}},
-			{"model=buffers": {0.5, 1.01}, "model=good": zero},
+			{"model=buffers": {0.5, 1 + tolerance}, "model=good": zero},
 			{"model=local": {2.6, 5}, "model=good": absent},
 		},
 		"Is it the router or the model?": {
 			{"route=makes": {2.9, 20}, "route=good": quick},
-			{"route=makes": near(1), "route=hides": near(-1), "route=damaged": {-0.01, 0.01}, "route=good": zero},
+			{"route=makes": near(1), "route=hides": near(-1), "route=damaged": nearZero, "route=good": zero},
 		},
 		"Is it healthy now?": {{
 			"route=good severity=critical":                   absent,
@@ -136,19 +141,23 @@ func expectAnswers(t *testing.T, p *prom.Prometheus, page onCallPage, answers ma
 	}
 }
 
-// expectCauses holds the shares of resets and of clients that left within 1% of what was sent. Prometheus extrapolates
+// expectCauses holds the shares of resets and of clients that left near what was sent. Prometheus extrapolates
 // each tap's counters a little differently, so the shares settle as the scrapes go on.
 func expectCauses(t *testing.T, p *prom.Prometheus) {
 	const ofAborts = ` / on (route) sum by (route) (increase(ssetap_aborts_total[10m]))`
 	unknown := `sum by (route) (increase(ssetap_aborts_total{cause="unknown"}[10m]))`
-	answer{"route=resets": {0.1, 1.01}, "route=stops": {0.1, 1.01}}.await(t, p, unknown+ofAborts)
+	answer{"route=resets": {0.1, 1 + tolerance}, "route=stops": {0.1, 1 + tolerance}}.await(t, p, unknown+ofAborts)
 	failed := `sum by (route) (model_upstream:ssetap_failed_streams:increase10m)`
 	answer{"route=resets": near(1), "route=stops": zero}.await(t, p, failed+ofAborts)
 
+	// Every quick end on the route "typing" is a client that left, whichever tap the log told of it.
+	const leftEarly = `route:ssetap_left_early:increase10m / route:ssetap_quick_no_responses:increase10m`
+	answer{"route=typing": near(1)}.await(t, p, leftEarly)
+
 	board := readDashboard(t)
 	byCause := board.queries("Aborts by cause")
-	for route, causes := range map[string][]span{"resets": {near(1), {0, 0.01}}, "stops": {zero, near(1)}} {
-		for i, want := range append(causes, span{0, 0.01}) {
+	for route, causes := range map[string][]span{"resets": {near(1), nearZero}, "stops": {zero, near(1)}} {
+		for i, want := range append(causes, nearZero) {
 			query := fmt.Sprintf(`sum(%s) / sum(rate(ssetap_aborts_total{route=%q}[5m]))`, byCause[i], route)
 			answer{"": want}.await(t, p, fill(query, route, "model"))
 		}

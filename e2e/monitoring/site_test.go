@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -22,6 +23,7 @@ const routes = `routes:
               - {name: static, match: {prefix: /static/}, direct_response: {status: 404}}
               - {name: pool, match: {prefix: /pool/}, route: {cluster: pool, prefix_rewrite: /, timeout: 8s}}
               - {name: hung, match: {prefix: /hung/}, route: {cluster: hung, prefix_rewrite: /, timeout: 0s}}
+              - {name: typing, match: {prefix: /typing/}, route: {cluster: hung, prefix_rewrite: /, timeout: 0s}}
               - {name: local, match: {prefix: /local/}, route: {cluster: local, prefix_rewrite: /, timeout: 0s}}`
 
 // mockRoutes lead to the mock, which does what a request's headers say.
@@ -53,10 +55,13 @@ type site struct {
 	replicas map[string]string // It maps each backend's name to its address.
 	form     harness.Form      // The bootstrap, which still has the shipped address of one tap.
 	sent     atomic.Int64      // How many requests it has had.
+	// hangUps maps a request's id to the function that makes its client leave, once the replica that hangs has it.
+	hangUps sync.Map
 }
 
 func startSite(t *testing.T, page onCallPage) *site {
-	s := &site{records: t.TempDir(), replicas: startReplicas(t)}
+	s := &site{records: t.TempDir()}
+	s.replicas = s.startReplicas(t)
 	for i := range fleetSize {
 		flags := page.serveFlags()
 		// A starved machine must not make real misses on the routes whose misses are counted exactly.

@@ -23,6 +23,7 @@ type kind struct {
 	leaveAfter time.Duration     // If set, the client hangs up then.
 	isQuick    bool              // Nothing but a busy machine delays it.
 	stopAfter  int               // If set, the client hangs up after this many output frames.
+	stopAtOnce bool              // The client hangs up as soon as the replica that hangs has its request.
 }
 
 func fault(name string) map[string]string { return map[string]string{"x-mock-fault": name} }
@@ -40,6 +41,7 @@ var traffic = []kind{
 	{route: "resets", count: 24, headers: fault("reset")},
 	{route: "pool", count: 36},
 	{route: "hung", count: 24, leaveAfter: 8 * time.Second},
+	{route: "typing", count: 12, stopAtOnce: true},
 	{route: "local", count: 12, isQuick: true, headers: map[string]string{"x-prompt-tokens": "100"}},
 	{route: "local", count: 12, headers: map[string]string{"x-prompt-tokens": "28000"}},
 	{route: "buffers", count: 12, headers: map[string]string{"x-mock-frames": "24", "x-mock-interval": "0s"}},
@@ -82,6 +84,9 @@ func (s *site) send(t *testing.T, name, gatewayURL string, kinds []kind) (slowes
 			clients.Go(func() {
 				ctx, leave := context.WithTimeout(t.Context(), cmp.Or(k.leaveAfter, time.Minute))
 				defer leave()
+				if k.stopAtOnce {
+					s.hangUps.Store(id, leave)
+				}
 				result := client.Do(ctx, request, id)
 				if k.isQuick {
 					mu.Lock()

@@ -2,6 +2,7 @@
 package prom
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -15,11 +16,13 @@ import (
 	"github.com/ssetap/ssetap/internal/soak/gateway"
 )
 
-// Options says what Prometheus scrapes. It does so four times a second.
+// Options says what Prometheus scrapes.
 type Options struct {
 	Targets          []string // Whole URLs. The instance label of each is its host and port.
 	NativeHistograms bool     // With these on, Prometheus stores no _bucket, _count or _sum series for the tap.
 	RuleFiles        []string // Absolute paths.
+	// ScrapeInterval is also the time after which a scrape fails. The default is 250ms.
+	ScrapeInterval string
 }
 
 // Prometheus is a running server.
@@ -70,8 +73,9 @@ func (o Options) config(t testing.TB) []byte {
 		}
 		targets = append(targets, object{"targets": []string{u.Host}, "labels": labels})
 	}
+	global := object{"scrape_interval": cmp.Or(o.ScrapeInterval, "250ms"), "evaluation_interval": "1s"}
 	config, err := json.Marshal(object{
-		"global":         object{"scrape_interval": "250ms", "evaluation_interval": "1s"},
+		"global":         global,
 		"rule_files":     o.RuleFiles,
 		"scrape_configs": []object{{"job_name": "ssetap", "static_configs": targets}},
 	})

@@ -39,16 +39,24 @@ groups:
     expr: vector(0.01)
 
   # A tap that never learns why a request was cut judges it failed, though its client may only have pressed stop.
-  # Among several taps another one logs the cause, so these two rules take such requests out again.
+  # Among several taps another one logs the cause, so these three rules take such requests out again.
   - record: phase:ssetap_slo_excusable:increase5m
     expr: |
       sum by (job, route, phase) (
         increase(ssetap_slo_unexplained_total[5m])
         or -increase(ssetap_logged_causes_total{cause!="client_left"}[5m])
       ) > 0
+  - record: route:ssetap_logged_causes:sum
+    expr: sum by (job, route) (ssetap_logged_causes_total) > 0
+  # On a route that has the access log, a cut stream is a miss only if the log blames something else than its client.
+  # One tap gets a worker's whole log, so asking for a client_left each time would page whenever that tap is new or
+  # is not scraped. A cut before the headers does need one, since it may be an error that Envoy did not show the tap.
   # The log's window is longer, because an observing Envoy logs an abort 5 s before it tells the tap of it.
   - record: phase:ssetap_slo_excused:increase5m
     expr: |
+      phase:ssetap_slo_excusable:increase5m{phase="stream"}
+      and on (job, route) last_over_time(route:ssetap_logged_causes:sum[1h])
+      or
       phase:ssetap_slo_excusable:increase5m * clamp_max(
         sum by (job, route, phase) (increase(ssetap_logged_causes_total{cause="client_left"}[6m]))
         / phase:ssetap_slo_excusable:increase5m,
@@ -245,9 +253,30 @@ groups:
         increase(ssetap_http_errors_total{code=~"5..|408|429|other"}[10m])
         or increase(ssetap_skipped_total{reason="no_response"}[10m])
       )
+  # Many servers hold their headers through prefill, so a client that presses stop at once gets no response either.
+  # A quick end alone does not prove that: Envoy 1.36 does not show the tap its own 503.
+  - record: route:ssetap_quick_no_responses:increase10m
+    expr: |
+      histogram_count(sum by (job, route) (increase(ssetap_failed_wait_seconds{reason="no_response"}[10m])))
+      * histogram_fraction(-Inf, 2.5, sum by (job, route) (increase(ssetap_failed_wait_seconds{reason="no_response"}[10m])))
+      > 0
+      or
+      sum by (job, route) (increase(ssetap_failed_wait_seconds_bucket{reason="no_response",le="2.5"}[10m])) > 0
+  - record: route:ssetap_left_early:increase10m
+    expr: |
+      route:ssetap_quick_no_responses:increase10m * clamp_max(
+        sum by (job, route) (
+          increase(ssetap_no_responses_total{cause="client_left"}[10m])
+          or increase(ssetap_logged_causes_total{cause="client_left",phase="waiting"}[10m])
+        ) / route:ssetap_quick_no_responses:increase10m,
+      1)
+  # The label "term" only keeps `or` from dropping the right side where the left has no upstream.
   - alert: SsetapRequestsFailing
     expr: |
-      (sum by (job, route) (upstream:ssetap_failed_responses:increase10m) >= 3)
+      (sum by (job, route) (
+        upstream:ssetap_failed_responses:increase10m
+        or label_replace(-route:ssetap_left_early:increase10m, "term", "left_early", "", "")
+      ) >= 3)
       / sum by (job, route) (increase(ssetap_requests_total[10m])) > 0.1
     for: 5m
     labels: {severity: critical}

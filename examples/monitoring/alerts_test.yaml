@@ -112,6 +112,11 @@ tests:
   - {series: 'ssetap_slo_requests_total{route="late",result="failed"}', values: 0+80x20}
   - {series: 'ssetap_slo_unexplained_total{route="late",instance="a",phase="stream"}', values: 0+0x20}
   - {series: 'ssetap_logged_causes_total{route="late",instance="b",cause="client_left",phase="stream"}', values: 0+80x20}
+  # Envoy 1.36 answered these with its own 503, which it shows only to the access log.
+  - {series: 'ssetap_slo_requests_total{route="unseen",result="met"}', values: 0+50x20}
+  - {series: 'ssetap_slo_requests_total{route="unseen",result="failed"}', values: 0+50x20}
+  - {series: 'ssetap_slo_unexplained_total{route="unseen",instance="a",phase="waiting"}', values: 0+50x20}
+  - {series: 'ssetap_logged_causes_total{route="unseen",instance="b",cause="other",phase="http_error"}', values: 0+50x20}
   # No tap has the access log.
   - {series: 'ssetap_slo_requests_total{route="unlogged",result="met"}', values: 0+60x20}
   - {series: 'ssetap_slo_requests_total{route="unlogged",result="failed"}', values: 0+40x20}
@@ -125,8 +130,26 @@ tests:
       exp_annotations: {summary: 'Route "reset" spends its error budget 30 times too fast.'}
     - exp_labels: {severity: critical, route: late}
       exp_annotations: {summary: 'Route "late" spends its error budget 80 times too fast.'}
+    - exp_labels: {severity: critical, route: unseen}
+      exp_annotations: {summary: 'Route "unseen" spends its error budget 50 times too fast.'}
     - exp_labels: {severity: critical, route: unlogged}
       exp_annotations: {summary: 'Route "unlogged" spends its error budget 40 times too fast.'}
+
+- name: clients that press stop page nobody when Prometheus misses the tap that gets the access log
+  interval: 1m
+  input_series:
+  # That tap cannot be scraped from the tenth minute on.
+  - {series: 'ssetap_slo_requests_total{route="unscraped",result="met"}', values: 0+50x20}
+  - {series: 'ssetap_slo_requests_total{route="unscraped",result="failed"}', values: 0+50x20}
+  - {series: 'ssetap_slo_unexplained_total{route="unscraped",phase="stream"}', values: 0+50x20}
+  - {series: 'ssetap_logged_causes_total{route="unscraped",cause="client_left",phase="stream"}', values: 0+50x9 stale}
+  # That tap is new, and had counted all these clients before its first scrape.
+  - {series: 'ssetap_slo_requests_total{route="new",result="met"}', values: 0+5x20}
+  - {series: 'ssetap_slo_requests_total{route="new",result="failed"}', values: 0+0x16 40+0x3}
+  - {series: 'ssetap_slo_unexplained_total{route="new",phase="stream"}', values: 0+0x16 40+0x3}
+  - {series: 'ssetap_logged_causes_total{route="new",cause="client_left",phase="stream"}', values: _x17 40+0x3}
+  alert_rule_test:
+  - {alertname: SsetapObjectiveBurning, eval_time: 20m}
 
 - name: slow first output among a router's own replies, but not on an idle feed
   interval: 1m
@@ -243,7 +266,7 @@ tests:
     - exp_labels: {severity: warning, route: llm, model: cut}
       exp_annotations: {summary: 'cut on route "llm": 30% of streams are cut for an unknown reason.'}
 
-- name: overload and a full tap, but not plain responses or a restart
+- name: overload and a full tap, but not plain responses, a restart or clients that leave at once
   interval: 1m
   input_series:
   - {series: 'ssetap_requests_total{route="llm",instance="a"}', values: 0+100x20}
@@ -253,6 +276,20 @@ tests:
   - {series: 'ssetap_http_errors_total{route="llm",instance="a",code="429",source="upstream"}', values: 0+1x20}
   - {series: 'ssetap_http_errors_total{route="llm",instance="a",code="408",source="gateway"}', values: 0+1x20}
   - {series: 'ssetap_skipped_total{route="llm",instance="a",reason="no_response"}', values: 0+8x20}
+  - {series: 'ssetap_failed_wait_seconds_bucket{route="llm",reason="no_response",le="2.5"}', values: 0+0x20}
+  - {series: 'ssetap_no_responses_total{route="llm",cause="client_left"}', values: 0+8x20}
+  # These clients press stop at once, while the server still holds its headers.
+  - {series: 'ssetap_requests_total{route="typing"}', values: 0+100x20}
+  - {series: 'ssetap_http_errors_total{route="typing",code="503"}', values: 0+0x20}
+  - {series: 'ssetap_skipped_total{route="typing",reason="no_response"}', values: 0+60x20}
+  - {series: 'ssetap_failed_wait_seconds_bucket{route="typing",reason="no_response",le="2.5"}', values: 0+58x20}
+  - {series: 'ssetap_no_responses_total{route="typing",cause="client_left"}', values: 0+20x20}
+  - {series: 'ssetap_logged_causes_total{route="typing",cause="client_left",phase="waiting"}', values: 0+40x20}
+  # Envoy refused these at once, and did not show the tap its 503.
+  - {series: 'ssetap_requests_total{route="unseen"}', values: 0+100x20}
+  - {series: 'ssetap_skipped_total{route="unseen",reason="no_response"}', values: 0+60x20}
+  - {series: 'ssetap_failed_wait_seconds_bucket{route="unseen",reason="no_response",le="2.5"}', values: 0+60x20}
+  - {series: 'ssetap_no_responses_total{route="unseen",cause="client_left"}', values: 0+10x20}
   - {series: 'ssetap_skipped_total{route="llm",instance="a",reason="capacity"}', values: 0+5x20}
   - {series: 'ssetap_requests_total{route="plain",instance="b"}', values: 0+100x20}
   - {series: 'ssetap_skipped_total{route="plain",instance="b",reason="not_stream"}', values: 0+80x20}
@@ -263,6 +300,8 @@ tests:
     exp_alerts:
     - exp_labels: {severity: critical, route: llm}
       exp_annotations: {summary: 'Route "llm": 16% of requests get a 5xx, a 408, a 429 or no response.'}
+    - exp_labels: {severity: critical, route: unseen}
+      exp_annotations: {summary: 'Route "unseen": 50% of requests get a 5xx, a 408, a 429 or no response.'}
   - alertname: SsetapDroppingStreams
     eval_time: 20m
     exp_alerts:
