@@ -59,8 +59,7 @@ func (c *call) factsAtClose(now clock.Moment) closing {
 		facts.behind = facts.behind || c.arrivals.Unread() || c.usage.Flowing(now.At)
 		facts.paused = now.Blur > c.closeDelay()/2
 	} else {
-		// A flood keeps Envoy itself from reading replies in time.
-		facts.behind = facts.behind || s.clock.Throttled(now.At) || s.budget.Flooded(now.At)
+		facts.behind = facts.behind || s.clock.Throttled(now.At)
 		facts.paused = s.clock.SinceLongPause(now.At) < pauseAftermath
 	}
 	return facts
@@ -93,6 +92,8 @@ func (c *call) settleClose(facts closing, end measure.Moment) {
 	s := c.server
 	facts.lost, facts.stopping = c.arrivals.Lost(), !s.Ready()
 	facts.entry, facts.redirected = c.logged.Load(), s.calls.wasRedirected(c)
+	// A flood keeps Envoy itself from reading replies in time. It may show only after its first closes.
+	facts.behind = facts.behind || !c.observing && s.budget.Flooded(s.clock.Now().At)
 	switch judgeClose(facts) {
 	case tapStopped:
 		c.skip(end, record.Shutdown)

@@ -175,6 +175,15 @@ func TestTheLastChunkCountsTowardsTheRate(t *testing.T) {
 	e.expectEnd("", record.Capacity)
 }
 
+func TestInlineAnUnexplainedCloseInAFloodIsNoAbort(t *testing.T) {
+	f := serve(t, func(_ *fixture, c *Config) { c.MaxBodyRate = 1 << 10 })
+	dropped := f.begin(false, "")
+	f.begin(false, "").tell(body(strings.Repeat(" ", 200<<10), false))
+	f.expectEnd("", record.Capacity)
+	f.must(dropped.CloseSend())
+	f.expectEnd("", record.Capacity)
+}
+
 func TestAFloodCostsOnlyItsOwnStreams(t *testing.T) {
 	f := serve(t, func(_ *fixture, c *Config) { c.MaxBodyRate = 1 << 10 })
 	for range 30 {

@@ -26,6 +26,8 @@ const (
 
 	// burstSeconds is how many seconds of the body rate may come at once.
 	burstSeconds = 2
+	// A flood lasts this long after a stream was shed for the rate, since a flooded Envoy sends in fits and starts.
+	floodMemory = 5 * time.Second
 
 	// BriefBacklog on their connection sheds fast streams. After a long one, any may be shed.
 	BriefBacklog = 250 * time.Millisecond
@@ -105,10 +107,10 @@ func (b *Budget) Spend(u *Usage, now time.Duration, size int, throttled bool) te
 	return ""
 }
 
-// Flooded reports whether a stream was shed for the body rate just now.
+// Flooded reports whether a stream was shed for the body rate lately.
 func (b *Budget) Flooded(now time.Duration) bool {
 	at := time.Duration(b.overdrawnAt.Load())
-	return at != 0 && now-at < 2*paceWindow
+	return at != 0 && now-at < floodMemory
 }
 
 // Hold takes the bytes that a stream holds after parsing. A stream that has ended holds 0.

@@ -32,7 +32,7 @@ func TestAFloodShedsOnlyFastStreamsAndOnlyWhileItLasts(t *testing.T) {
 	for i := range 10_000 {
 		expect(t, "tokens", b.Spend(&tokens, now+time.Duration(i)*10*time.Millisecond, 300, true), "")
 	}
-	if !b.Flooded(now+time.Second) || b.Flooded(now+time.Minute) {
+	if !b.Flooded(now+4*time.Second) || b.Flooded(now+time.Minute) {
 		t.Error("the flood does not last as long as its shedding")
 	}
 	b.Refill(2 * time.Second)
