@@ -69,7 +69,10 @@ func (b *bench) gapErrors(s setup, pause func(*gateway.Process)) (errors []float
 			case 1:
 				long = append(long, b.traffic.pace(g, longStreams, int(turn/interval), interval)...)
 			default:
-				for begin := time.Now(); time.Since(begin) < turn; {
+				// While the long streams all begin or end, Envoy is late in writing what it has stamped.
+				const margin = 250 * time.Millisecond
+				time.Sleep(margin)
+				for begin := time.Now(); time.Since(begin) < turn-2*margin; {
 					short = append(short, b.traffic.pace(g, shortAtOnce, 2, interval)...)
 				}
 			}
