@@ -38,6 +38,8 @@ Object.entries({
   "the split is in the middle": Math.abs(box(plot.querySelector(".split")).left - box(tail).left - box(tail).width / 2) < 3,
   "the worst replica's strip ends strongly red": strip.at(-1) > 0.4,
   "nothing is wider than the screen": document.documentElement.scrollWidth <= innerWidth,
+  "the share of trouble needs no scrolling":
+    box(all("th").find(e => e.textContent.trim() === "trouble")).right <= box(all(".scroll")[0]).right,
   "every label is on the screen": all("svg text").every(e => box(e).left >= 0 && box(e).right <= innerWidth),
   "nothing else is loaded": performance.getEntriesByType("resource").length + all("script, [src], [href]").length === 0,
 }).filter(([, holds]) => !holds).map(([claim]) => claim).join("; ")}`
