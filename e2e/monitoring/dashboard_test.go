@@ -33,10 +33,10 @@ func fill(query, route, by string) string {
 	return strings.NewReplacer(variables...).Replace(query)
 }
 
-// queries returns those of the graph with this title.
-func (d dashboard) queries(title string) (queries []string) {
+// queries returns those of the panel with this type and title.
+func (d dashboard) queries(panelType, title string) (queries []string) {
 	for _, panel := range d.Panels {
-		if panel.Title != title || panel.Type != "timeseries" {
+		if panel.Title != title || panel.Type != panelType {
 			continue
 		}
 		for _, target := range panel.Targets {

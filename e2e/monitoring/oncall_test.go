@@ -69,9 +69,15 @@ func (s *site) sendIncident(t *testing.T) map[string][]answer {
 	// A tap does not judge a request that it could not time, so on a busy machine fewer may meet the objective.
 	met := func(route string) float64 { return s.sum("ssetap_slo_requests_total", "route", route, "result", "met") }
 	metBefore := map[string]float64{"waits": met("waits"), "resets": met("resets")}
+	bursts := func() float64 { return s.sum("ssetap_bursts_total", "route", "buffers") }
+	buffered := func() float64 { return s.sum("ssetap_streams_total", "route", "buffers") }
+	burstsBefore, bufferedBefore, quickEndsBefore := bursts(), buffered(), s.quickEnds()
 	// A quantile can be as high as its bucket's bound, which is at most 2.5 times the bound before.
 	quick := span{0, 2.5 * s.send(t, "incident", s.envoy.URL, traffic)}
 	s.awaitEnds(t)
+	s.repeatUntilCounted(t, "buffers", bursts, burstsBefore)
+	s.repeatUntilCounted(t, "typing", s.quickEnds, quickEndsBefore)
+	burstShare := (bursts() - burstsBefore) / (buffered() - bufferedBefore)
 	burnRate := func(route string, missed float64) span {
 		return near(100 * missed / (missed + met(route) - metBefore[route]))
 	}
@@ -95,7 +101,7 @@ func (s *site) sendIncident(t *testing.T) map[string][]answer {
 		}},
 		"Is it long prompts, the queue, or a proxy that buffers?": {
 			{"model=local input=0-1k": quick, "model=local input=8k-32k": {2.6, 20}},
-			{"model=buffers": {0.5, 1 + tolerance}, "model=good": zero},
+			{"model=buffers": near(burstShare), "model=good": zero},
 			{"model=local": {2.6, 5}, "model=good": absent},
 		},
 		"Is it the router or the model?": {
@@ -155,16 +161,19 @@ func expectCauses(t *testing.T, p *prom.Prometheus) {
 	answer{"route=typing": near(1)}.await(t, p, leftEarly)
 
 	board := readDashboard(t)
-	byCause := board.queries("Aborts by cause")
+	byCause := board.queries("timeseries", "Aborts by cause")
 	for route, causes := range map[string][]span{"resets": {near(1), nearZero}, "stops": {zero, near(1)}} {
 		for i, want := range append(causes, nearZero) {
 			query := fmt.Sprintf(`sum(%s) / sum(rate(ssetap_aborts_total{route=%q}[5m]))`, byCause[i], route)
 			answer{"": want}.await(t, p, fill(query, route, "model"))
 		}
 	}
-	failedShare := fill(board.queries("Failed streams")[0], ".*", "model")
+	failedShare := fill(board.queries("timeseries", "Failed streams")[0], ".*", "model")
 	answer{"model=resets": near(0.5), "model=stops": zero}.await(t, p, failedShare)
-	byReplica := board.queries("Error rate by replica")[0]
+	failedRequests := board.queries("stat", "Failed requests")[0]
+	answer{"": nearZero}.await(t, p, fill(failedRequests, "typing", "model"))
+	answer{"": near(2.0 / 3)}.await(t, p, fill(failedRequests, "pool", "model"))
+	byReplica := board.queries("timeseries", "Error rate by replica")[0]
 	answer{"": near(1)}.await(t, p, fill(byReplica, "hung", "model"))
 	answer{"": near(0.5)}.await(t, p, fill(byReplica, "resets", "model"))
 }

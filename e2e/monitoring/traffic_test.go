@@ -102,6 +102,34 @@ func (s *site) send(t *testing.T, name, gatewayURL string, kinds []kind) (slowes
 	return slowestQuick
 }
 
+// repeatUntilCounted sends a route's traffic again until the count is at least 4 over what it was before. On a starved
+// machine requests are slow and the taps pause, and neither a burst nor a quick end is counted then.
+func (s *site) repeatUntilCounted(t *testing.T, route string, count func() float64, before float64) {
+	const rounds = 5
+	kinds := slices.DeleteFunc(slices.Clone(traffic), func(k kind) bool { return k.route != route })
+	for round := 0; count() < before+4; round++ {
+		if round == rounds {
+			t.Fatalf("the taps counted only %v on the route %s", count()-before, route)
+		}
+		s.send(t, fmt.Sprint("again", round), s.envoy.URL, kinds)
+		s.awaitEnds(t)
+	}
+}
+
+// quickEnds counts the requests on the route "typing" that ended within 2.5 s.
+func (s *site) quickEnds() (total float64) {
+	for _, tap := range s.taps {
+		for _, series := range tap.Metrics().Series("ssetap_failed_wait_seconds", "route", "typing") {
+			for _, bucket := range series.GetHistogram().GetBucket() {
+				if bucket.GetUpperBound() == 2.5 {
+					total += float64(bucket.GetCumulativeCount())
+				}
+			}
+		}
+	}
+	return total
+}
+
 // awaitEnds waits until the taps have counted the end of every request.
 func (s *site) awaitEnds(t *testing.T) {
 	harness.Eventually(t, func() error {
