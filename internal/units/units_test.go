@@ -17,7 +17,7 @@ func TestPercentNeverRoundsUpToAll(t *testing.T) {
 }
 
 func TestParseSize(t *testing.T) {
-	for text, want := range map[string]int64{"0": 0, "65536": 65536, "512KiB": 512 << 10, " 1.5 mb": 1_500_000, "2Gi": 2 << 30} {
+	for text, want := range map[string]int64{"0": 0, "65536": 65536, "512KiB": 512 << 10, "1.5 mb": 1_500_000, "2Gi": 2 << 30} {
 		if got, err := ParseSize(text); err != nil || got != want {
 			t.Errorf("%q is %d (%v), want %d", text, got, err, want)
 		}

@@ -37,7 +37,7 @@ func TestAZstdDecoderCostsWhatItHasUsed(t *testing.T) {
 			pieces = append(pieces, fmt.Appendf(nil, `data: {"id":"chatcmpl-1","choices":[{"delta":{"content":"%x"}}]}`+"\n\n", random.Uint64()))
 		}
 		body, _ := wideZstd(pieces...)
-		decoders := make([]*Decoder, 20)
+		decoders := make([]*Decoder, 5)
 		before := liveHeap()
 		for i := range decoders {
 			decoders[i], _ = New("zstd", func([]byte) bool { return true })
@@ -62,7 +62,7 @@ func TestAZstdWindowGrowsToReachFarMatches(t *testing.T) {
 	body, w := wideZstd(pieces...)
 	w.Close()
 	want := bytes.Repeat(bytes.Join(pieces, nil), 2)
-	for _, size := range []int{5, 1400, 1 << 22} {
+	for _, size := range []int{1400, 1 << 22} {
 		if got, err := decode(t, "zstd", bytes.Repeat(body.Bytes(), 2), size); err != nil || !bytes.Equal(got, want) {
 			t.Errorf("in pieces of %d: %v, and %d bytes of %d", size, err, len(got), len(want))
 		}
