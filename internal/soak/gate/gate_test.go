@@ -225,16 +225,3 @@ func TestAVerdictExplainsASurprise(t *testing.T) {
 		}
 	}
 }
-
-func TestAGateOnAudioNeedsAudio(t *testing.T) {
-	gates, err := Parse([]string{"first_audio_p99=1s"}, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	for api, refused := range map[string]bool{"chat": true, "chat=3,speech=1": false, "audio": false} {
-		_, err := ForPlan(gates, Setup{HasClient: true, Plan: results.Plan{API: api, Streaming: true}})
-		if (err != nil) != refused {
-			t.Errorf("--api %s: %v", api, err)
-		}
-	}
-}

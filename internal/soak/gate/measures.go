@@ -168,9 +168,6 @@ func figure(kind results.Kind, statistic string) measure {
 	if kind.TapOnly {
 		m.needs = append(m.needs, needsTap)
 	}
-	if strings.Contains(kind.Name, "audio") {
-		m.needs = append(m.needs, needsAudio)
-	}
 	m.read = func(s subject) reading {
 		f, _ := s.Overall.Figure(kind.Name)
 		r := reading{doubt: doubtFigure(s.Overall, kind)}

@@ -1,8 +1,6 @@
 package gate
 
 import (
-	"strings"
-
 	"github.com/ssetap/ssetap/internal/soak/results"
 )
 
@@ -41,14 +39,6 @@ var (
 	needsOneLoad = unless(func(s Setup) bool { return !s.isRamp() },
 		"compares rounds under the same load, so it does not go with --ramp")
 )
-
-// needsAudio lets a watch pass, since nothing is known of its traffic.
-func needsAudio(s Setup) string {
-	if !s.HasClient || strings.Contains(s.Plan.API, "audio") || strings.Contains(s.Plan.API, "speech") {
-		return ""
-	}
-	return "needs audio or speech in --api"
-}
 
 func needsBaseline(s Setup) string {
 	switch {
