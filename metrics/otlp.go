@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/go-logr/logr"
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/exporters/otlp/otlpmetric/otlpmetricgrpc"
@@ -33,6 +34,7 @@ func (s *Sink) startOTLP(ctx context.Context) {
 	if metrics == off && traces == off {
 		return
 	}
+	otel.SetLogger(logr.FromSlogHandler(log.Handler())) // The SDK tells of some bad variables only there.
 	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) {
 		log.Warn("ignoring an OTEL_* variable", "error", err)
 	}))

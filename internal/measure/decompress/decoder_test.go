@@ -83,7 +83,7 @@ func TestFaults(t *testing.T) {
 		if _, err := decode(t, coding, append(body, text...), 7); !errors.Is(err, ErrCorrupt) {
 			t.Errorf("%s, with a tail: %v", coding, err)
 		}
-		bomb := compress(coding, make([]byte, 64<<20))
+		bomb := compress(coding, make([]byte, 16<<20))
 		if got, err := decode(t, coding, bomb, 1000); !errors.Is(err, ErrTooLarge) || len(got) > freeBytes+maxRatio*len(bomb) {
 			t.Errorf("%s, a bomb: %v after %d bytes", coding, err, len(got))
 		}
