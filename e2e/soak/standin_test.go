@@ -45,7 +45,11 @@ func serveStandIn(flaw, address, backend string) error {
 		return nil
 	}
 	http.Handle("/metrics", promhttp.Handler())
-	http.Handle("/v1/", proxy)
+	http.HandleFunc("/v1/", func(w http.ResponseWriter, r *http.Request) {
+		// Otherwise the response's first write closes the request's body, and a proxy that still reads it gives up.
+		_ = http.NewResponseController(w).EnableFullDuplex()
+		proxy.ServeHTTP(w, r)
+	})
 	return http.ListenAndServe(address, nil)
 }
 
