@@ -22,6 +22,7 @@ type serveCommand struct {
 	Listen        string `env:"SSETAP_LISTEN" default:"127.0.0.1:9702" help:"Where Envoy calls the tap: HOST:PORT or unix:PATH."`
 	MetricsListen string `env:"SSETAP_METRICS_LISTEN" default:"127.0.0.1:9703" help:"Where to serve /metrics, /-/healthy and /-/ready."`
 	DebugListen   string `env:"SSETAP_DEBUG_LISTEN" placeholder:"ADDRESS" help:"Where to serve the live page and pprof. Off by default."`
+	NoLivePage    bool   `env:"SSETAP_NO_LIVE_PAGE" help:"Serve only pprof there. The page's history grows for 10,000 requests, which a soak would take for a leak."`
 	Records       string `env:"SSETAP_RECORDS" placeholder:"FILE" help:"Append one JSON line for each stream to this file, or - for the standard output. SIGHUP reopens the file."`
 
 	Label         []string      `env:"SSETAP_LABEL" placeholder:"NAME=SOURCE:KEY" help:"Add a label from request:HEADER, response:HEADER or attribute:ATTRIBUTE. Repeatable."`
@@ -92,6 +93,7 @@ func (cmd *serveCommand) Run(ctx context.Context, c console) error {
 		Listen:          cmd.Listen,
 		MetricsListen:   cmd.MetricsListen,
 		DebugListen:     cmd.DebugListen,
+		NoLivePage:      cmd.NoLivePage,
 		Records:         cmd.Records,
 		TLS:             server.TLSFiles{Cert: cmd.TLSCert, Key: cmd.TLSKey, ClientCA: cmd.TLSClientCA},
 		ShutdownTimeout: cmd.ShutdownTimeout,

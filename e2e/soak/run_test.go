@@ -3,6 +3,7 @@ package soak
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"math"
 	"os"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"github.com/ssetap/ssetap/e2e/harness"
+	"github.com/ssetap/ssetap/internal/soak/gateway"
 	"github.com/ssetap/ssetap/internal/soak/mock"
 	"github.com/ssetap/ssetap/internal/soak/results"
 )
@@ -191,4 +193,18 @@ func TestAWatchGatesOnTheTapsDefectsBurstsAndObjectives(t *testing.T) {
 	harness.Must(t, c.Signal(os.Interrupt))
 	c.exits(1)
 	c.prints("Failed: defects <= 0 (1); slo_met >= 99% (")
+}
+
+// The live page's history would grow with every request, and fail a gate on the tap's memory.
+func TestTheBuiltInTapServesProfilesAndKeepsNoHistory(t *testing.T) {
+	t.Parallel()
+	stack, err := gateway.StartStack(t.Context(), gateway.StackOptions{Mock: mock.Config{Frames: 1}, Log: io.Discard})
+	harness.Must(t, err)
+	defer stack.Stop()
+	for path, want := range map[string]string{"/live.json": "The live page is off", "/debug/pprof/": "heap"} {
+		page, err := gateway.Get(t.Context(), stack.DebugURL+path)
+		if err != nil || !strings.Contains(page, want) {
+			t.Errorf("%s: %v and %.100q", path, err, page)
+		}
+	}
 }

@@ -42,7 +42,8 @@ func Run(ctx context.Context, o Options, out, log io.Writer) error {
 	defer func() { _ = os.RemoveAll(folder) }()
 	records := filepath.Join(folder, "records.jsonl")
 	stack, err := gateway.StartStack(ctx, gateway.StackOptions{
-		Mock: pacing, Log: log,
+		LivePage: true,
+		Mock:     pacing, Log: log,
 		TapFlags: append([]string{
 			"--stall-after=" + stallAfter.String(), "--metrics-listen=" + o.MetricsListen, "--records=" + records,
 		}, objectives...),

@@ -29,12 +29,17 @@ func text(line string) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, line) }
 }
 
-// debugHandler serves the live page and pprof, and changes config to feed the page.
-func (t *tap) debugHandler(config *extproc.Config) http.Handler {
+// livePage serves the live page, and changes config to feed it.
+func (t *tap) livePage(config *extproc.Config) http.Handler {
 	page := livepage.New(config.Sink)
 	config.Sink, config.Timelines = page, true
+	return t.busy(page.Handler(func() []telemetry.Open { return t.extproc.Open() }))
+}
+
+// debugHandler serves pprof, and front for every other path.
+func (t *tap) debugHandler(front http.Handler) http.Handler {
 	mux := http.NewServeMux()
-	mux.Handle("/", t.busy(page.Handler(func() []telemetry.Open { return t.extproc.Open() })))
+	mux.Handle("/", front)
 	mux.Handle("/debug/pprof/", t.busy(http.HandlerFunc(pprof.Index)))
 	// These mostly wait, and must see the process as it usually runs.
 	mux.HandleFunc("/debug/pprof/profile", pprof.Profile)

@@ -31,6 +31,8 @@ const (
 type Config struct {
 	// Listen, MetricsListen and DebugListen are each HOST:PORT or unix:PATH. The last may be empty.
 	Listen, MetricsListen, DebugListen string
+	// NoLivePage leaves only pprof at DebugListen.
+	NoLivePage bool
 	// Records is a file's name, "-" for Stdout, or empty for no records.
 	Records         string
 	TLS             TLSFiles
@@ -109,8 +111,12 @@ func (t *tap) assemble(ctx context.Context, config Config) error {
 	config.Extproc.Sink = sink
 	config.Extproc.TLS = tlsConfig
 	config.Extproc.MaxMemory = gotune.LimitMemory()
-	if config.DebugListen != "" {
-		t.debug = t.debugHandler(&config.Extproc)
+	switch {
+	case config.DebugListen == "":
+	case config.NoLivePage:
+		t.debug = t.debugHandler(text("The live page is off. ssetap serves /debug/pprof/ here."))
+	default:
+		t.debug = t.debugHandler(t.livePage(&config.Extproc))
 	}
 	t.extproc = extproc.NewServer(config.Extproc)
 	go t.governor.Run(ctx, t.extproc.Requests)
