@@ -197,7 +197,8 @@ func TestAWatchGatesOnTheTapsDefectsBurstsAndObjectives(t *testing.T) {
 
 // The live page's history would grow with every request, and fail a gate on the tap's memory.
 func TestTheBuiltInTapServesProfilesAndKeepsNoHistory(t *testing.T) {
-	t.Parallel()
+	t.Setenv("ENVOY_BIN", harness.EnvoyBinary(t))
+	t.Setenv("PATH", filepath.Dir(harness.Command(t, "ssetap")))
 	stack, err := gateway.StartStack(t.Context(), gateway.StackOptions{Mock: mock.Config{Frames: 1}, Log: io.Discard})
 	harness.Must(t, err)
 	defer stack.Stop()
