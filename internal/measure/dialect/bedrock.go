@@ -103,19 +103,26 @@ func (b *bedrockReader) read(r *Reader) {
 	e.own = e.own || e.finish != "" || isAny(e.kind, converseEvents...)
 	// A model whose events are not known has output that cannot be seen.
 	r.checks.mayBeEmpty = r.checks.mayBeEmpty || !e.own && e.Output == 0 && !e.terminal
-	if !r.checkable() {
-		return
+	if r.checkable() {
+		r.followConverseCall(&v)
 	}
-	switch key := uint64(v.index); {
-	case string(e.kind) == "contentBlockStop":
+}
+
+func (r *Reader) followConverseCall(v *converseEvent) {
+	key, kind := uint64(v.index), string(r.event.kind)
+	described := call{key: key, lacksID: !v.hasID, lacksName: !v.named}
+	switch {
+	case kind == "contentBlockStop":
 		r.closeCall(key)
 	case !v.toolUse:
-	case string(e.kind) == "contentBlockStart":
-		r.openCall(call{key: key, lacksID: !v.hasID, lacksName: !v.named})
-	case r.findCall(key) == nil:
-		r.addArguments(r.openCall(call{key: key, lacksID: !v.hasID, lacksName: !v.named}), v.arguments)
+	case kind == "contentBlockStart":
+		r.openCall(described)
 	default:
-		r.addArguments(r.findCall(key), v.arguments)
+		c := r.findCall(key)
+		if c == nil {
+			c = r.openCall(described)
+		}
+		r.addArguments(c, v.arguments)
 	}
 }
 
