@@ -22,3 +22,10 @@ func IsEventStream(contentType string) bool { return framing.IsSSE(contentType) 
 
 // APIOf returns the dialect of the model API that a request's path names, or "" for any other path.
 func APIOf(path string) string { return dialect.APIOf(path) }
+
+// AskedByPath returns what a request's path and query ask for. The model is "" if they name none. Stream is nil if the
+// path leaves that to the body, and a body with no stream key then asks for streamsByDefault.
+func AskedByPath(path string) (model string, stream *bool, streamsByDefault bool) {
+	stream, streamsByDefault = dialect.StreamByPath(path)
+	return Name(dialect.ModelByPath(path)), stream, streamsByDefault
+}

@@ -1,33 +1,12 @@
 package measure
 
-import (
-	"strings"
-	"unicode"
-	"unicode/utf8"
-)
+import "github.com/ssetap/ssetap/internal/measure/wiretext"
 
 // MaxTextBytes limits each name, id and label value that comes from the wire.
-const MaxTextBytes = 128
+const MaxTextBytes = wiretext.MaxBytes
 
-// Clean makes text from the wire fit for a label, a log or a terminal: valid UTF-8, with no control
-// characters, and at most MaxTextBytes long.
-func Clean(text string) string {
-	plain := len(text) <= MaxTextBytes
-	for i := 0; plain && i < len(text); i++ {
-		plain = ' ' <= text[i] && text[i] <= '~'
-	}
-	if plain {
-		return text
-	}
-	var clean strings.Builder
-	for _, r := range text {
-		if !unicode.IsGraphic(r) {
-			r = utf8.RuneError
-		}
-		if clean.Len()+utf8.RuneLen(r) > MaxTextBytes {
-			break
-		}
-		clean.WriteRune(r)
-	}
-	return clean.String()
-}
+// Clean makes an id or a header's value fit for a label, a log or a terminal. See [wiretext.Clean].
+func Clean(text string) string { return wiretext.Clean(text) }
+
+// Name returns text if it looks like a name, and "" if it may be a key or a sentence. See [wiretext.Name].
+func Name(text string) string { return wiretext.Name(text) }

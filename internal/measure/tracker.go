@@ -30,10 +30,14 @@ var (
 // Moment is a time from the start of the request.
 type Moment = figure.Moment
 
+// Asked is what the request's body and path asked for. It is zero if the request was not read.
+type Asked = dialect.Asked
+
 // Config describes a response.
 type Config struct {
 	// Method and Path are the request's, and may be empty.
 	Method, Path string
+	Asked        Asked
 	// Status is 0 if it is not known.
 	Status                       int
 	ContentType, ContentEncoding string

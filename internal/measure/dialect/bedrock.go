@@ -1,9 +1,6 @@
 package dialect
 
 import (
-	"net/url"
-	"strings"
-
 	"github.com/ssetap/ssetap/internal/measure/framing"
 	"github.com/ssetap/ssetap/sse/record"
 )
@@ -43,23 +40,6 @@ func detectBedrock(p *probe) match {
 	}
 	// An invoked model's events are in a format of its own, whatever that is.
 	return matchIf(len(p.name) == 0, fits)
-}
-
-// bedrockModel returns the model that a path names, or "". Of an ARN it keeps only the last segment, since the rest
-// holds an account number.
-func bedrockModel(path string) string {
-	_, rest, _ := strings.Cut(plainPath(path), "/model/")
-	model := rest[:max(0, strings.LastIndexByte(rest, '/'))]
-	if decoded, err := url.PathUnescape(model); err == nil {
-		model = decoded
-	}
-	if strings.HasPrefix(model, "arn") {
-		model = model[strings.LastIndexByte(model, '/')+1:]
-	}
-	if strings.HasPrefix(model, "arn:") || strings.HasPrefix(model, "arn%") {
-		return ""
-	}
-	return model
 }
 
 type bedrockReader struct {

@@ -5,7 +5,6 @@ package dialect
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/ssetap/ssetap/internal/measure/framing"
 )
@@ -106,21 +105,3 @@ func (d *Dialect) serves(path string) bool {
 }
 
 func (d *Dialect) comesIn(format *framing.Format) bool { return slices.Contains(d.Framings, format) }
-
-// plainPath returns a path without its query or a last slash.
-func plainPath(path string) string {
-	path, _, _ = strings.Cut(path, "?")
-	return strings.TrimSuffix(path, "/")
-}
-
-func matches(path string, patterns []string) bool {
-	path = plainPath(path)
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		inner, end, wild := strings.Cut(pattern, "*")
-		if !wild {
-			return strings.HasSuffix(path, pattern)
-		}
-		before, ends := strings.CutSuffix(path, end)
-		return ends && strings.Contains(before, inner)
-	})
-}

@@ -12,6 +12,16 @@ import (
 	"github.com/ssetap/ssetap/sse/record"
 )
 
+// Asked is what a request asked of its answer.
+type Asked struct {
+	// Stream is nil if it is not known whether a stream was asked for.
+	Stream *bool
+	// IncludeUsage is stream_options.include_usage.
+	IncludeUsage bool
+	// WarmUp is generate: false, to which an empty answer is right.
+	WarmUp bool
+}
+
 // Request is what a Reader is told of the request. The method and the path may be empty.
 type Request struct {
 	Method, Path string
