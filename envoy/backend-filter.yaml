@@ -10,10 +10,11 @@
     observability_mode: true
     failure_mode_allow: true
     processing_mode:
+      request_body_mode: STREAMED
       response_body_mode: STREAMED
       response_trailer_mode: SEND
     request_attributes: [request.time, source.address, xds.route_name]
-    response_attributes: [request.time, source.address, xds.route_name, xds.cluster_name, upstream.address, response.code_details]
+    response_attributes: [request.time, source.address, xds.route_name, xds.cluster_name, upstream.address, upstream.request_attempt_count, response.code_details]
     forward_rules:
       allowed_headers:
         patterns:
@@ -25,3 +26,6 @@
         - exact: x-request-id
         - exact: traceparent
         - exact: tracestate
+        - exact: x-amzn-errortype
+        - exact: upgrade
+        - exact: sec-websocket-extensions

@@ -19,6 +19,7 @@ static_resources:
         typed_config:
           "@type": type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
           stat_prefix: gateway
+          upgrade_configs: [{upgrade_type: websocket}]
           route_config:
             virtual_hosts:
             - name: backend
@@ -28,16 +29,16 @@ static_resources:
                 match: {prefix: /}
                 # The default timeout cuts every stream after 15 s.
                 route: {cluster: backend, timeout: 0s}
-          # Optional. ext_proc is never told why a stream was aborted; the access log is.
+          # ext_proc is never told when or why a request was cut; the access log is.
           access_log:
           - name: ssetap
             filter:
-              # Passes every abort and no clean response.
+              # Passes every request that was cut or retried, and no other.
               extension_filter:
                 name: envoy.access_loggers.extension_filters.cel
                 typed_config:
                   "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
-                  expression: "response.flags != 0 || response.code_details != 'via_upstream'"
+                  expression: "response.flags != 0 || response.code_details != 'via_upstream' || upstream.request_attempt_count > 1"
             typed_config:
               "@type": type.googleapis.com/envoy.extensions.access_loggers.grpc.v3.HttpGrpcAccessLogConfig
               common_config:
@@ -45,8 +46,8 @@ static_resources:
                 grpc_service: {envoy_grpc: {cluster_name: ssetap}}
                 # The tap waits one second for a cause, which the default interval would use up.
                 buffer_flush_interval: 0.1s
-              # With several taps, this tells one that did not observe the request that it was a stream.
-              additional_response_headers_to_log: [content-type]
+                # Envoy drops the entries that do not fit, as when thousands of streams end at once.
+                buffer_size_bytes: 8388608
           http_filters:
           # First, so that its times include the other filters and it sees what the client gets.
           - name: ssetap
@@ -61,6 +62,7 @@ static_resources:
               failure_mode_allow: true
               # A busy Envoy can overrun the default of 0.2 s itself. It then drops the tap, which looks like an abort.
               message_timeout: 1s
+              # No request_body_mode: inline, it strips each request's content-length and can hang WebSockets.
               processing_mode:
                 # Not FULL_DUPLEX_STREAMED, in which Envoy cannot fail open.
                 response_body_mode: STREAMED
@@ -68,7 +70,7 @@ static_resources:
                 response_trailer_mode: SEND
               request_attributes: [request.time, source.address, xds.route_name]
               # The code details tell Envoy's own errors from the upstream's.
-              response_attributes: [request.time, source.address, xds.route_name, xds.cluster_name, upstream.address, response.code_details]
+              response_attributes: [request.time, source.address, xds.route_name, xds.cluster_name, upstream.address, upstream.request_attempt_count, response.code_details]
               # Keeps credentials and cookies from the tap. Add the headers that --label and --skip-header name.
               forward_rules:
                 allowed_headers:
@@ -81,9 +83,30 @@ static_resources:
                   - exact: x-request-id
                   - exact: traceparent
                   - exact: tracestate
+                  - exact: x-amzn-errortype
+                  - exact: upgrade
+                  - exact: sec-websocket-extensions
           - name: envoy.filters.http.router
             typed_config:
               "@type": type.googleapis.com/envoy.extensions.filters.http.router.v3.Router
+              # Names a replica whose failures are hidden by retries.
+              upstream_log:
+              - name: ssetap
+                filter:
+                  # Passes every attempt that failed, and no other.
+                  extension_filter:
+                    name: envoy.access_loggers.extension_filters.cel
+                    typed_config:
+                      "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                      expression: "response.flags != 0 || response.code >= 400"
+                typed_config:
+                  "@type": type.googleapis.com/envoy.extensions.access_loggers.grpc.v3.HttpGrpcAccessLogConfig
+                  # The same as above, so that both logs share one stream and their entries arrive in order.
+                  common_config:
+                    log_name: ssetap
+                    grpc_service: {envoy_grpc: {cluster_name: ssetap}}
+                    buffer_flush_interval: 0.1s
+                    buffer_size_bytes: 8388608
   clusters:
   - name: backend
     load_assignment:
@@ -124,3 +147,8 @@ static_resources:
             initial_stream_window_size: 262144
             # The only thing that frees open streams from a frozen tap.
             connection_keepalive: {interval: 1s, timeout: 1s}
+            # When thousands of streams end at once, Envoy takes its own frames for a flood and hangs up on the tap.
+            max_outbound_frames: 1000000
+            max_outbound_control_frames: 100000
+            # A worker's requests and its log must share one connection, so that they reach the same tap.
+            max_concurrent_streams: 100000

@@ -13,10 +13,6 @@ func (c checker) checkAccessLog(ch chain) {
 			c.trap("access-log-flush", flush,
 				"The tap waits one second for the cause of an abort, and this interval uses that up.").setAsShipped()
 		}
-		if headers := settings.at("additional_response_headers_to_log"); !headers.contains("content-type") {
-			c.note("access-log-headers", headers, "Among several taps, the one that gets a log entry "+
-				"needs the content type to know that the request was a stream.").append(firstItem(headers.model))
-		}
 		return
 	}
 	c.note("no-access-log", logs, "No access log goes to the tap, so the cause of every abort is unknown.").

@@ -17,6 +17,7 @@ const (
 // Enums may be written as numbers.
 func streamed(mode node) bool   { return mode.is("STREAMED", "1") }
 func fullDuplex(mode node) bool { return mode.is("FULL_DUPLEX_STREAMED", "4") }
+func sendsBody(mode node) bool  { return mode.present() && !mode.is("NONE", "0") }
 func skipped(mode node) bool    { return mode.is("SKIP", "2") }
 
 // checkTaps checks each filter of a listener that calls the tap.
@@ -44,7 +45,7 @@ func (c checker) checkTaps(ch chain) {
 func (c checker) checkFilter(tap filter) {
 	settings := tap.settings
 	c.checkFailureMode(settings.at("failure_mode_allow"))
-	c.checkProcessingMode(settings.at("processing_mode"))
+	c.checkProcessingMode(tap, settings.at("processing_mode"))
 	c.checkService(settings.at("grpc_service"))
 	c.checkForwardRules(settings.at("forward_rules"))
 	c.checkAttributes(settings.at("request_attributes"))
@@ -96,7 +97,7 @@ func (c checker) checkOverrides(ch chain, tap filter) {
 			}
 		}
 		ifSet("failure_mode_allow", c.checkFailureMode)
-		ifSet("processing_mode", c.checkProcessingMode)
+		ifSet("processing_mode", func(mode node) { c.checkProcessingMode(tap, mode) })
 		ifSet("grpc_service", c.checkService)
 	}
 }
@@ -108,7 +109,7 @@ func (c checker) checkFailureMode(allow node) {
 	}
 }
 
-func (c checker) checkProcessingMode(mode node) {
+func (c checker) checkProcessingMode(tap filter, mode node) {
 	body := mode.at("response_body_mode")
 	switch {
 	case fullDuplex(body):
@@ -129,11 +130,25 @@ func (c checker) checkProcessingMode(mode node) {
 		c.note("request-headers", headers, "Without the request headers the tap sees no waiting requests, "+
 			"and starts its timers by Envoy's clock.").remove()
 	}
-	if body := mode.at("request_body_mode"); body.present() && !body.is("NONE", "0") {
-		c.trap("request-body", body, "Prompts are sent to the tap, which has no use for them.").remove()
-	}
+	c.checkRequestBody(tap, mode.at("request_body_mode"))
 	if trailers := mode.at("request_trailer_mode"); trailers.is("SEND", "1") {
 		c.note("request-trailers", trailers, "Request trailers are sent to the tap, which ignores them.").remove()
+	}
+}
+
+func (c checker) checkRequestBody(tap filter, mode node) {
+	const id = "request-body"
+	const why = "Without the request's body the tap cannot tell which model was asked for, or read WebSockets. " +
+		"With it, prompts pass to the tap, which keeps none of them."
+	switch {
+	case !tap.isObserving() && sendsBody(mode):
+		c.trap(id, mode, "Inline, this strips each request's content-length, "+
+			"and on some versions of Envoy it hangs a WebSocket's handshake.").remove()
+	case !tap.isObserving() || streamed(mode):
+	case mode.is("NONE", "0"):
+		c.note(id, mode, why).advise("set it to STREAMED, unless prompts must not leave Envoy")
+	default:
+		c.note(id, mode, why).setAsShipped()
 	}
 }
 

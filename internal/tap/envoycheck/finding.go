@@ -20,7 +20,7 @@ var IDs = strings.Fields(`
 	fail-closed response-body-mode response-headers response-trailers request-headers request-body request-trailers
 	grpc-retry google-grpc close-timeout message-timeout content-length attributes stat-prefix
 	credentials-forwarded header-not-forwarded tap-not-first inline-beside-processor
-	no-access-log access-log-flush access-log-headers
+	no-access-log access-log-flush
 	stamp-incomplete stamp-misplaced both-sides backend-side-incomplete backend-side-misplaced tap-twice
 	no-tap-cluster tap-breakers tap-buffer tap-health-check tap-no-traffic-interval tap-panic-threshold
 	tap-http2 tap-stream-window tap-keepalive redirect-across-taps

@@ -62,7 +62,7 @@ func Fix(file File, o Options) (Fixed, error) {
 }
 
 func (f *Finding) isForFix() bool {
-	onlyAdds := f.ID == "no-access-log" || f.ID == "access-log-headers" || f.ID == "attributes"
+	onlyAdds := f.ID == "no-access-log" || f.ID == "request-body" || f.ID == "attributes"
 	return f.edit != nil && !f.Ignored && (f.Level == trap || onlyAdds)
 }
 
