@@ -7,7 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/ssetap/ssetap/internal/tap/label"
+	"github.com/ssetap/ssetap/internal/telemetry/label"
 )
 
 // What the log says, once each, about Envoy's configuration.

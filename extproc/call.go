@@ -10,11 +10,11 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/metadata"
 
+	"github.com/ssetap/ssetap/internal/intake/arrival"
+	"github.com/ssetap/ssetap/internal/intake/clock"
+	"github.com/ssetap/ssetap/internal/intake/shed"
 	"github.com/ssetap/ssetap/internal/measure"
-	"github.com/ssetap/ssetap/internal/tap/arrival"
-	"github.com/ssetap/ssetap/internal/tap/clock"
-	"github.com/ssetap/ssetap/internal/tap/shed"
-	"github.com/ssetap/ssetap/internal/tap/telemetry"
+	"github.com/ssetap/ssetap/internal/telemetry"
 	"github.com/ssetap/ssetap/sse/record"
 )
 

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/ssetap/ssetap/internal/slo"
-	"github.com/ssetap/ssetap/internal/tap/label"
-	"github.com/ssetap/ssetap/internal/tap/telemetry"
+	"github.com/ssetap/ssetap/internal/telemetry"
+	"github.com/ssetap/ssetap/internal/telemetry/label"
 	"github.com/ssetap/ssetap/sse/record"
 )
 

@@ -6,7 +6,7 @@ import (
 	"github.com/ssetap/ssetap/internal/measure"
 	"github.com/ssetap/ssetap/internal/measure/figure"
 	"github.com/ssetap/ssetap/internal/measure/observe"
-	"github.com/ssetap/ssetap/internal/tap/telemetry"
+	"github.com/ssetap/ssetap/internal/telemetry"
 	"github.com/ssetap/ssetap/sse/record"
 )
 

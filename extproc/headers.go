@@ -9,10 +9,10 @@ import (
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
 	"google.golang.org/protobuf/types/known/structpb"
 
+	"github.com/ssetap/ssetap/internal/intake/clock"
 	"github.com/ssetap/ssetap/internal/measure"
 	"github.com/ssetap/ssetap/internal/measure/figure"
-	"github.com/ssetap/ssetap/internal/tap/clock"
-	"github.com/ssetap/ssetap/internal/tap/label"
+	"github.com/ssetap/ssetap/internal/telemetry/label"
 )
 
 // maxHeaderBytes limits the path and the trace headers, which are held for the life of a request.

@@ -20,7 +20,7 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/ssetap/ssetap/internal/measure/observe"
-	"github.com/ssetap/ssetap/internal/tap/telemetry"
+	"github.com/ssetap/ssetap/internal/telemetry"
 	"github.com/ssetap/ssetap/sse/record"
 )
 

@@ -8,9 +8,9 @@ import (
 
 	filterv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/ext_proc/v3"
 
+	"github.com/ssetap/ssetap/internal/intake/clock"
 	"github.com/ssetap/ssetap/internal/measure"
-	"github.com/ssetap/ssetap/internal/tap/clock"
-	"github.com/ssetap/ssetap/internal/tap/telemetry"
+	"github.com/ssetap/ssetap/internal/telemetry"
 	"github.com/ssetap/ssetap/sse/record"
 )
 

@@ -22,10 +22,10 @@ import (
 	healthv1 "google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/keepalive"
 
-	"github.com/ssetap/ssetap/internal/tap/arrival"
-	"github.com/ssetap/ssetap/internal/tap/clock"
-	"github.com/ssetap/ssetap/internal/tap/shed"
-	"github.com/ssetap/ssetap/internal/tap/telemetry"
+	"github.com/ssetap/ssetap/internal/intake/arrival"
+	"github.com/ssetap/ssetap/internal/intake/clock"
+	"github.com/ssetap/ssetap/internal/intake/shed"
+	"github.com/ssetap/ssetap/internal/telemetry"
 	"github.com/ssetap/ssetap/sse/record"
 )
 

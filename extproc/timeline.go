@@ -3,8 +3,8 @@ package extproc
 import (
 	"time"
 
+	"github.com/ssetap/ssetap/internal/intake/clock"
 	"github.com/ssetap/ssetap/internal/measure"
-	"github.com/ssetap/ssetap/internal/tap/clock"
 )
 
 // maxStampLead is how far a stamp may be ahead of the tap's own clock. Any more is a step of Envoy's wall clock.

@@ -4,8 +4,8 @@ import (
 	"runtime/metrics"
 	"time"
 
-	"github.com/ssetap/ssetap/internal/tap/clock"
-	"github.com/ssetap/ssetap/internal/tap/telemetry"
+	"github.com/ssetap/ssetap/internal/intake/clock"
+	"github.com/ssetap/ssetap/internal/telemetry"
 	"github.com/ssetap/ssetap/sse/record"
 )
 

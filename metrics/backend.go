@@ -3,8 +3,8 @@ package metrics
 import (
 	"github.com/ssetap/ssetap/internal/measure/figure"
 	"github.com/ssetap/ssetap/internal/measure/observe"
-	"github.com/ssetap/ssetap/internal/tap/series"
-	"github.com/ssetap/ssetap/internal/tap/telemetry"
+	"github.com/ssetap/ssetap/internal/telemetry"
+	"github.com/ssetap/ssetap/internal/telemetry/series"
 	"github.com/ssetap/ssetap/sse/record"
 )
 

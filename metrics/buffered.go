@@ -2,7 +2,7 @@ package metrics
 
 import (
 	"github.com/ssetap/ssetap/internal/measure/figure"
-	"github.com/ssetap/ssetap/internal/tap/series"
+	"github.com/ssetap/ssetap/internal/telemetry/series"
 )
 
 // bufferedMetrics count the answers that did not stream. They are labelled as streamMetrics are.

@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/ssetap/ssetap/internal/measure/figure"
-	"github.com/ssetap/ssetap/internal/tap/series"
+	"github.com/ssetap/ssetap/internal/telemetry/series"
 	"github.com/ssetap/ssetap/sse/record"
 )
 

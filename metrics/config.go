@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/ssetap/ssetap/internal/slo"
-	"github.com/ssetap/ssetap/internal/tap/label"
+	"github.com/ssetap/ssetap/internal/telemetry/label"
 )
 
 // The defaults of a Config's limits.

@@ -6,7 +6,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/ssetap/ssetap/internal/measure/figure"
-	"github.com/ssetap/ssetap/internal/tap/series"
+	"github.com/ssetap/ssetap/internal/telemetry/series"
 	"github.com/ssetap/ssetap/sse/record"
 )
 

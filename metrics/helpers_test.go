@@ -12,7 +12,7 @@ import (
 
 	"github.com/ssetap/ssetap/internal/measure/observe"
 	"github.com/ssetap/ssetap/internal/slo"
-	"github.com/ssetap/ssetap/internal/tap/telemetry"
+	"github.com/ssetap/ssetap/internal/telemetry"
 	"github.com/ssetap/ssetap/sse/record"
 )
 

@@ -6,8 +6,8 @@ import (
 	"errors"
 	"sync"
 
-	"github.com/ssetap/ssetap/internal/tap/linequeue"
-	"github.com/ssetap/ssetap/internal/tap/telemetry"
+	"github.com/ssetap/ssetap/internal/telemetry"
+	"github.com/ssetap/ssetap/internal/telemetry/linequeue"
 	"github.com/ssetap/ssetap/sse/record"
 )
 

@@ -6,8 +6,8 @@ import (
 
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/ssetap/ssetap/internal/tap/series"
-	"github.com/ssetap/ssetap/internal/tap/telemetry"
+	"github.com/ssetap/ssetap/internal/telemetry"
+	"github.com/ssetap/ssetap/internal/telemetry/series"
 )
 
 // maxExemplarID keeps an exemplar's labels within the 128 characters that OpenMetrics allows.

@@ -6,7 +6,7 @@ import (
 	"strconv"
 
 	"github.com/ssetap/ssetap/internal/slo"
-	"github.com/ssetap/ssetap/internal/tap/series"
+	"github.com/ssetap/ssetap/internal/telemetry/series"
 	"github.com/ssetap/ssetap/sse/record"
 )
 

@@ -3,8 +3,8 @@ package metrics
 import (
 	"runtime"
 
-	"github.com/ssetap/ssetap/internal/tap/series"
-	"github.com/ssetap/ssetap/internal/tap/telemetry"
+	"github.com/ssetap/ssetap/internal/telemetry"
+	"github.com/ssetap/ssetap/internal/telemetry/series"
 )
 
 // selfMetrics are about the tap. Their label sets are never released, and so never expire.

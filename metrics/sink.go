@@ -14,9 +14,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 
-	"github.com/ssetap/ssetap/internal/tap/label"
-	"github.com/ssetap/ssetap/internal/tap/series"
-	"github.com/ssetap/ssetap/internal/tap/telemetry"
+	"github.com/ssetap/ssetap/internal/telemetry"
+	"github.com/ssetap/ssetap/internal/telemetry/label"
+	"github.com/ssetap/ssetap/internal/telemetry/series"
 	"github.com/ssetap/ssetap/sse/record"
 )
 

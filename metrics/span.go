@@ -15,7 +15,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/ssetap/ssetap/internal/measure/figure"
-	"github.com/ssetap/ssetap/internal/tap/telemetry"
+	"github.com/ssetap/ssetap/internal/telemetry"
 	"github.com/ssetap/ssetap/sse/record"
 )
 

@@ -1,6 +1,6 @@
 package metrics
 
-import "github.com/ssetap/ssetap/internal/tap/series"
+import "github.com/ssetap/ssetap/internal/telemetry/series"
 
 // usageMetrics count what an answer says of itself: its tokens, and why it finished.
 type usageMetrics struct {

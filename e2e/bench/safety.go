@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/ssetap/ssetap/internal/soak/gateway"
-	"github.com/ssetap/ssetap/internal/tap/telemetry"
+	"github.com/ssetap/ssetap/internal/telemetry"
 	"github.com/ssetap/ssetap/internal/testkit"
 )
 

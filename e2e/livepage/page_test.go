@@ -19,7 +19,7 @@ import (
 	"github.com/ssetap/ssetap/e2e/harness"
 	"github.com/ssetap/ssetap/internal/measure/observe"
 	"github.com/ssetap/ssetap/internal/tap/livepage"
-	"github.com/ssetap/ssetap/internal/tap/telemetry"
+	"github.com/ssetap/ssetap/internal/telemetry"
 )
 
 // Parts of records. A later field of the same name replaces an earlier one.

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/ssetap/ssetap/internal/measure/figure"
-	"github.com/ssetap/ssetap/internal/tap/telemetry"
 	"github.com/ssetap/ssetap/internal/tap/triage"
+	"github.com/ssetap/ssetap/internal/telemetry"
 	"github.com/ssetap/ssetap/internal/units"
 )
 

@@ -7,8 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/ssetap/ssetap/internal/tap/telemetry"
 	"github.com/ssetap/ssetap/internal/tap/triage"
+	"github.com/ssetap/ssetap/internal/telemetry"
 	"github.com/ssetap/ssetap/sse/record"
 )
 

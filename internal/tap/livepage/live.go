@@ -8,7 +8,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/ssetap/ssetap/internal/tap/telemetry"
+	"github.com/ssetap/ssetap/internal/telemetry"
 )
 
 //go:embed assets

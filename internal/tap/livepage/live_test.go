@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/ssetap/ssetap/internal/measure/observe"
-	"github.com/ssetap/ssetap/internal/tap/telemetry"
+	"github.com/ssetap/ssetap/internal/telemetry"
 )
 
 var now = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)

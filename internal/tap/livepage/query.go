@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/ssetap/ssetap/internal/slo"
-	"github.com/ssetap/ssetap/internal/tap/telemetry"
 	"github.com/ssetap/ssetap/internal/tap/triage"
+	"github.com/ssetap/ssetap/internal/telemetry"
 	"github.com/ssetap/ssetap/sse/record"
 )
 

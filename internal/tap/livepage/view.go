@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ssetap/ssetap/internal/tap/telemetry"
+	"github.com/ssetap/ssetap/internal/telemetry"
 	"github.com/ssetap/ssetap/internal/units"
 )
 

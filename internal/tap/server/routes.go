@@ -7,7 +7,7 @@ import (
 
 	"github.com/ssetap/ssetap/extproc"
 	"github.com/ssetap/ssetap/internal/tap/livepage"
-	"github.com/ssetap/ssetap/internal/tap/telemetry"
+	"github.com/ssetap/ssetap/internal/telemetry"
 )
 
 func (t *tap) metricsHandler() http.Handler {

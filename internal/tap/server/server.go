@@ -15,9 +15,9 @@ import (
 
 	"github.com/ssetap/ssetap/extproc"
 	"github.com/ssetap/ssetap/internal/tap/gotune"
-	"github.com/ssetap/ssetap/internal/tap/label"
-	"github.com/ssetap/ssetap/internal/tap/linequeue"
-	"github.com/ssetap/ssetap/internal/tap/telemetry"
+	"github.com/ssetap/ssetap/internal/telemetry"
+	"github.com/ssetap/ssetap/internal/telemetry/label"
+	"github.com/ssetap/ssetap/internal/telemetry/linequeue"
 	"github.com/ssetap/ssetap/metrics"
 )
 

@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/net/http2"
 
-	"github.com/ssetap/ssetap/internal/tap/clock"
+	"github.com/ssetap/ssetap/internal/intake/clock"
 )
 
 // script is a connection whose reads end at given offsets. Its time is the offset that it has reached.

@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ssetap/ssetap/internal/tap/telemetry"
+	"github.com/ssetap/ssetap/internal/telemetry"
 )
 
 const now = time.Hour

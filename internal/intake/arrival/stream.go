@@ -3,7 +3,7 @@ package arrival
 import (
 	"time"
 
-	"github.com/ssetap/ssetap/internal/tap/clock"
+	"github.com/ssetap/ssetap/internal/intake/clock"
 )
 
 // Each gRPC message begins with a flag byte and a four-byte length.

@@ -5,7 +5,7 @@ import (
 	"net"
 	"sync"
 
-	"github.com/ssetap/ssetap/internal/tap/clock"
+	"github.com/ssetap/ssetap/internal/intake/clock"
 )
 
 // HTTP/2's framing, from RFC 9113, sections 3.4, 4.1 and 6.1.

@@ -17,8 +17,8 @@ import (
 	"google.golang.org/grpc/peer"
 	"google.golang.org/grpc/tap"
 
-	"github.com/ssetap/ssetap/internal/tap/clock"
-	"github.com/ssetap/ssetap/internal/tap/rawconn"
+	"github.com/ssetap/ssetap/internal/intake/clock"
+	"github.com/ssetap/ssetap/internal/intake/rawconn"
 )
 
 // Timer times the messages of one gRPC server.

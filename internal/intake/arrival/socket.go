@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/ssetap/ssetap/internal/tap/clock"
+	"github.com/ssetap/ssetap/internal/intake/clock"
 )
 
 const (
