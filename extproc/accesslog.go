@@ -67,5 +67,4 @@ func (s *Server) reportUnclaimed(entry *logEntry) {
 	line.Kind, line.LogKey, line.StartedAt = record.CauseLine, entry.key.String(), entry.arrived
 	line.AbortCause = cmp.Or(line.AbortCause, record.OtherCause)
 	s.callback.add(&line.Record)
-	s.config.Sink.Unclaimed(line)
 }

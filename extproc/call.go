@@ -207,7 +207,7 @@ func (c *call) backlog(now time.Duration) time.Duration {
 func (c *call) describeOpen(now clock.Moment) telemetry.Open {
 	r := &c.request
 	open := telemetry.Open{
-		RequestID: r.id, Route: r.route, Upstream: r.upstream, Age: c.timeline.since(now).At, Waiting: c.tracker == nil,
+		Record: record.Record{RequestID: r.id, Route: r.route, Upstream: r.upstream}, Age: c.timeline.since(now).At, Waiting: c.tracker == nil,
 	}
 	if c.tracker != nil {
 		open.Progress = c.tracker.Progress()

@@ -70,7 +70,8 @@ func (c *callback) close(ctx context.Context) {
 type noSink struct{ observe.Nothing }
 
 func (s noSink) Begin(telemetry.Request) telemetry.Watch { return s }
-func (noSink) Unclaimed(telemetry.Ended)                 {}
+func (noSink) Update(telemetry.Request)                  {}
+func (noSink) Withdraw()                                 {}
 func (noSink) Paused(time.Duration)                      {}
 func (noSink) Respond(telemetry.Request)                 {}
 func (noSink) TraceID() string                           { return "" }

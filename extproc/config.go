@@ -7,7 +7,6 @@ import (
 	"math"
 	"time"
 
-	"github.com/ssetap/ssetap/internal/slo"
 	"github.com/ssetap/ssetap/internal/telemetry"
 	"github.com/ssetap/ssetap/internal/telemetry/label"
 	"github.com/ssetap/ssetap/sse/record"
@@ -80,7 +79,7 @@ type Label = label.Label
 func ParseLabels(specs ...string) ([]Label, error) { return label.Parse(specs) }
 
 // Objectives are the limits by which requests are judged.
-type Objectives = slo.Objectives
+type Objectives = record.Objectives
 
 // ParseObjectives reads objectives as `ssetap serve --slo` does, such as "first_output=2s".
-func ParseObjectives(specs ...string) (Objectives, error) { return slo.Parse(specs) }
+func ParseObjectives(specs ...string) (Objectives, error) { return record.ParseObjectives(specs...) }

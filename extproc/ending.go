@@ -117,10 +117,8 @@ func (c *call) report(end measure.Moment, e telemetry.Ended) {
 	e.LabelValues, e.Length = c.request.labelValues(&s.config), end.At
 	e.Unrecorded = e.Unrecorded || e.Skipped == record.NotStream && !e.Buffered
 	c.describe(&e.Record)
+	e.State, e.SLO = record.Judge(&e.Record, s.config.Objectives)
 	if !e.Unrecorded {
-		if len(s.config.Objectives) > 0 {
-			e.SLO = string(s.config.Objectives.Judge(&e.Record))
-		}
 		e.TraceID = c.watch.TraceID()
 		s.callback.add(&e.Record)
 	}

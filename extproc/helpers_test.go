@@ -54,6 +54,8 @@ type watch struct {
 }
 
 func (*watch) Respond(telemetry.Request) {}
+func (*watch) Update(telemetry.Request)  {}
+func (*watch) Withdraw()                 {}
 func (*watch) TraceID() string           { return "" }
 func (w *watch) End(e telemetry.Ended)   { w.sink.ended <- e }
 func (w *watch) Stalled(bool) {

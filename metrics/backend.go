@@ -71,6 +71,10 @@ type backendWatch struct {
 
 func (w *backendWatch) LimitHit(limit telemetry.Limit) { w.sink.LimitHit(limit) }
 
+func (w *backendWatch) Update(r telemetry.Request) { w.request = r }
+
+func (w *backendWatch) Withdraw() {}
+
 func (w *backendWatch) Respond(r telemetry.Request) { w.request = r }
 
 func (w *backendWatch) End(ended telemetry.Ended) {

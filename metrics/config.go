@@ -10,13 +10,14 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ssetap/ssetap/internal/slo"
 	"github.com/ssetap/ssetap/internal/telemetry/label"
+	"github.com/ssetap/ssetap/sse/record"
 )
 
 // The defaults of a Config's limits.
 const (
 	DefaultMaxLabelSets = 5000
+	DefaultMaxModels    = 100
 	DefaultLabelTTL     = time.Hour
 )
 
@@ -33,12 +34,14 @@ type Config struct {
 	MaxLabelSets int
 	// MaxLabelValues limits the values of any one label in a group. 0 means half of MaxLabelSets.
 	MaxLabelValues int
+	// MaxModels limits the values of the labels request_model and model. 0 means DefaultMaxModels.
+	MaxModels int
 	// LabelTTL is how long an unused label set stays. 0 means DefaultLabelTTL.
 	LabelTTL time.Duration
 	// GenAIProvider, if set, adds OpenTelemetry's gen_ai metrics, with this as gen_ai.provider.name.
 	GenAIProvider string
 	// Objectives are those that the extproc.Server was given.
-	Objectives slo.Objectives
+	Objectives record.Objectives
 
 	// Records, if set, gets each record as one line of JSON. It is written to from a goroutine of the Sink.
 	Records io.Writer

@@ -13,7 +13,7 @@ import (
 // requestMetrics are labelled by what is known before any frame: the route and the operator's labels.
 type requestMetrics struct {
 	table
-	objectives slo.Objectives
+	objectives record.Objectives
 
 	waiting, active, stalled                      *series.Family
 	requests, skipped, keepalives, stalls         *series.Family
@@ -22,7 +22,7 @@ type requestMetrics struct {
 	headers, failedWait, abandonedWait            *series.Family
 }
 
-func newRequestMetrics(t table, objectives slo.Objectives) *requestMetrics {
+func newRequestMetrics(t table, objectives record.Objectives) *requestMetrics {
 	results, phases := onceUsedBy("result"), onceUsedBy("phase")
 	if len(objectives) > 0 {
 		results, phases = by("result", slo.Results()), by("phase", []string{phaseWaiting, phaseStream})
@@ -134,7 +134,8 @@ func (m *requestMetrics) mayBeExcused(r *record.Record) bool {
 	}
 	left := *r
 	left.AbortCause = record.ClientLeft
-	return m.objectives.Judge(&left) == slo.NotJudged
+	state, _ := record.Judge(&left, m.objectives)
+	return state == record.Left
 }
 
 func hasCause(r *record.Record) bool {

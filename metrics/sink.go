@@ -23,6 +23,7 @@ import (
 // Sink reports what an extproc.Server measures. A program needs only New, Handler and Close; the server calls the
 // other methods.
 type Sink struct {
+	handle
 	config Config
 	store  *series.Store
 
@@ -38,6 +39,8 @@ type Sink struct {
 	flushes []func(context.Context) error
 }
 
+type handle = telemetry.Handle
+
 // New returns a Sink, which must be closed. The standard OTEL_* variables configure OTLP, and one that cannot be used
 // is logged.
 func New(ctx context.Context, config Config) (*Sink, error) {
@@ -51,6 +54,7 @@ func New(ctx context.Context, config Config) (*Sink, error) {
 		}
 	}
 	s := &Sink{config: config}
+	telemetry.Attach(s, s)
 	s.declareMetrics()
 	s.startOTLP(ctx)
 	if config.Records != nil {

@@ -56,6 +56,16 @@ func (w *watch) move(gauge *series.Family) {
 	before.Add(-1)
 }
 
+func (w *watch) Update(r telemetry.Request) {
+	w.request = r
+	w.move(w.gauge)
+}
+
+func (w *watch) Withdraw() {
+	w.add(w.gauge, -1)
+	w.requestSet.Release()
+}
+
 func (w *watch) Respond(r telemetry.Request) {
 	w.request = r
 	w.move(w.sink.requests.active)

@@ -10,7 +10,6 @@ import (
 
 	"github.com/ssetap/ssetap/extproc"
 	"github.com/ssetap/ssetap/internal/cli"
-	"github.com/ssetap/ssetap/internal/slo"
 	"github.com/ssetap/ssetap/internal/tap/server"
 	"github.com/ssetap/ssetap/internal/telemetry/label"
 	"github.com/ssetap/ssetap/internal/units"
@@ -113,7 +112,7 @@ func (cmd *serveCommand) Run(ctx context.Context, c console) error {
 func (cmd *serveCommand) extprocConfig() (extproc.Config, error) {
 	labels, labelsErr := label.Parse(cmd.Label)
 	fields, fieldsErr := label.ParseFields(cmd.Field)
-	objectives, objectivesErr := slo.Parse(cmd.SLO)
+	objectives, objectivesErr := record.ParseObjectives(cmd.SLO...)
 	return extproc.Config{
 		Labels:        labels,
 		Fields:        fields,

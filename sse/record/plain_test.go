@@ -36,3 +36,18 @@ func FuzzPlainAgreesWithEncodingJSON(f *testing.F) {
 		}
 	})
 }
+
+// The plain reader is kept only while it is at least twice as fast, since reading is most of `ssetap report`'s time.
+func BenchmarkPlainAgainstEncodingJSON(b *testing.B) {
+	line := []byte(typicalLine)
+	b.Run("plain", func(b *testing.B) {
+		for b.Loop() {
+			decodePlain(line, new(Record))
+		}
+	})
+	b.Run("encoding/json", func(b *testing.B) {
+		for b.Loop() {
+			_ = json.Unmarshal(line, new(Record))
+		}
+	})
+}

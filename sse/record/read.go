@@ -30,7 +30,8 @@ func (e *LineError) Error() string { return fmt.Sprintf("line %d: %v", e.Line, e
 func (e *LineError) Unwrap() error { return e.Err }
 
 // Read yields the Record of each request in JSON Lines input, as soon as its line has arrived. It passes over blank
-// lines, lines that have a Kind, and text before a record, such as the time stamp of a container's log.
+// lines, lines that have a Kind, and text before a record, such as the time stamp of a container's log. A record
+// that was stored without a State gets one.
 //
 // For a line that is not a Record, or is longer than 1 MiB, it yields a *LineError and goes on. Any other error
 // comes from the input, and is the last thing that it yields.
@@ -131,6 +132,8 @@ func (d *lineDecoder) decode(line []byte) error {
 		return errors.New("it is JSON, but not a record")
 	case r.Version != Version:
 		return fmt.Errorf("its version is %d, and this release reads %d", r.Version, Version)
+	case r.State == "" && r.Kind == "":
+		migrate(r)
 	}
 	return nil
 }

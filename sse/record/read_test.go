@@ -27,8 +27,13 @@ func TestVersionOneKeepsEveryField(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if len(got) == 0 || !reflect.DeepEqual(got, want) {
-		t.Errorf("got  %v\nwant %v", got, want)
+	if len(want) == 0 {
+		t.Fatal("nothing was read")
+	}
+	for field, value := range want {
+		if !reflect.DeepEqual(got[field], value) {
+			t.Errorf("%s was stored as %v and is read as %v", field, value, got[field])
+		}
 	}
 }
 

@@ -1,4 +1,4 @@
-// Package record holds ssetap's account of one request, and reads stored ones.
+// Package record holds ssetap's account of one request, judges it, and reads stored ones.
 //
 // `ssetap serve --records` writes one Record a line as JSON, and package llm returns one. Later releases may add
 // fields and values, and do not change these. The package needs only the standard library.
@@ -20,6 +20,9 @@ type Record struct {
 	Kind Kind `json:"kind,omitempty"`
 	// Side is empty for what the client got.
 	Side Side `json:"side,omitempty"`
+	// State is how the request went, and SLO the verdict of the operator's objectives. Judge gives both.
+	State State   `json:"state,omitempty"`
+	SLO   Verdict `json:"slo,omitempty"`
 
 	RequestID string    `json:"request_id,omitempty"`
 	TraceID   string    `json:"trace_id,omitempty"`
@@ -35,15 +38,24 @@ type Record struct {
 	// NotModel reports that neither the path nor the body was that of a model's API.
 	NotModel bool `json:"not_model,omitempty"`
 
+	// Transport is empty for HTTP. Turn counts a socket's answers from 1, and CloseCode is that of its close frame.
+	Transport Transport `json:"transport,omitempty"`
+	Turn      int       `json:"turn,omitempty"`
+	CloseCode int       `json:"close_code,omitempty"`
+
+	// RequestModel is the model that the client asked for. StreamRequested is nil if the request was not read.
+	RequestModel    string `json:"request_model,omitempty"`
+	StreamRequested *bool  `json:"stream_requested,omitempty"`
+
 	// Dialect names the API whose events the body held, such as "openai_chat".
 	Dialect string `json:"dialect,omitempty"`
-	Model   string `json:"model,omitempty"`
+	// Model is the one that answered.
+	Model string `json:"model,omitempty"`
 	// A Record has either an Outcome, or the reason why it was Skipped.
 	Outcome   Outcome `json:"outcome,omitempty"`
 	Skipped   Skip    `json:"skipped,omitempty"`
 	ErrorType string  `json:"error_type,omitempty"`
-	// Buffered reports that the response is a model's answer that did not stream. It is Skipped as NotStream, and has
-	// a model, tokens, a finish and a Duration.
+	// Buffered reports that the response is a model's answer that did not stream. It has an Outcome, and no frames.
 	Buffered bool `json:"buffered,omitempty"`
 	// FinishReason is as the wire had it, and Finish is its name in every dialect.
 	FinishReason string `json:"finish_reason,omitempty"`
@@ -53,11 +65,13 @@ type Record struct {
 	// request itself, such as "no_healthy_upstream".
 	ErrorSource   Source `json:"error_source,omitempty"`
 	GatewayReason string `json:"gateway_reason,omitempty"`
-	// LogKey is set if Envoy's access-log entry did not reach this tap. A CauseLine with the same key completes the
-	// Record.
+	// LogKey is only in stored files that have cause lines. The CauseLine with the same key completes the Record.
 	LogKey string `json:"log_key,omitempty"`
-	// SLO is the verdict of the operator's objectives: "met", "failed", "damaged" or the name of a limit.
-	SLO string `json:"slo,omitempty"`
+
+	// Attempts is how often the gateway tried, or 0 if it tried once. FailedAttempts are the first five of those that
+	// another attempt followed.
+	Attempts       int       `json:"attempts,omitempty"`
+	FailedAttempts []Attempt `json:"failed_attempts,omitempty"`
 
 	// Chunks and Bytes count the body as it arrived, before decompression.
 	Chunks          int64 `json:"chunks"`
@@ -67,18 +81,24 @@ type Record struct {
 	Keepalives      int64 `json:"keepalives"`
 	SplitFrames     int64 `json:"split_frames"`
 	CoalescedFrames int64 `json:"coalesced_frames"`
-	Stalls          int64 `json:"stalls,omitempty"`
+	// Stalls includes StallsBeforeOutput, which began before the first output.
+	Stalls             int64 `json:"stalls,omitempty"`
+	StallsBeforeOutput int64 `json:"stalls_before_output,omitempty"`
 
 	Malformed map[Reason]int64       `json:"malformed,omitzero"`
 	Defects   map[Defect]int64       `json:"defects,omitzero"`
 	Irregular map[Irregularity]int64 `json:"irregular,omitzero"`
 	Evidence  []Evidence             `json:"evidence,omitempty"`
 
-	// InputTokens includes CachedInputTokens, and OutputTokens includes ReasoningTokens.
-	InputTokens       *int64 `json:"input_tokens,omitempty"`
-	OutputTokens      *int64 `json:"output_tokens,omitempty"`
+	InputTokens  *int64 `json:"input_tokens,omitempty"`
+	OutputTokens *int64 `json:"output_tokens,omitempty"`
+	// These are parts of InputTokens: those read from a prompt cache, those written to one, and those of sound.
 	CachedInputTokens *int64 `json:"cached_input_tokens,omitempty"`
+	CacheWriteTokens  *int64 `json:"cache_write_tokens,omitempty"`
+	InputAudioTokens  *int64 `json:"input_audio_tokens,omitempty"`
+	// These are parts of OutputTokens.
 	ReasoningTokens   *int64 `json:"reasoning_tokens,omitempty"`
+	OutputAudioTokens *int64 `json:"output_audio_tokens,omitempty"`
 
 	AudioDuration *float64 `json:"audio_duration_s,omitempty"`
 	// ServerPrefill is the time that the server says it took to read the prompt.
@@ -96,6 +116,7 @@ type Times struct {
 	// FirstOutput is the time to first token (TTFT), and FirstAnswer that to the first output that is not reasoning.
 	FirstOutput *float64 `json:"first_output_s,omitempty"`
 	FirstAnswer *float64 `json:"first_answer_s,omitempty"`
+	LastOutput  *float64 `json:"last_output_s,omitempty"`
 	// Duration ends at the last frame.
 	Duration           *float64 `json:"duration_s,omitempty"`
 	InterFrameMean     *float64 `json:"inter_frame_mean_s,omitempty"`
@@ -108,6 +129,8 @@ type Times struct {
 	FirstAudio    *float64 `json:"first_audio_s,omitempty"`
 	AudioRTF      *float64 `json:"audio_rtf,omitempty"`
 	AudioUnderrun *float64 `json:"audio_underrun_s,omitempty"`
+	// RetryWait is from the start of the first attempt to the start of the last.
+	RetryWait *float64 `json:"retry_wait_s,omitempty"`
 	// Burst reports that nearly all the output came at once, as it does through a proxy that buffers.
 	Burst bool `json:"burst,omitempty"`
 
@@ -115,10 +138,21 @@ type Times struct {
 	EnvoyClock bool `json:"envoy_clock,omitempty"`
 	// EntryDelay is from the request's arrival in Envoy to the start.
 	EntryDelay *float64 `json:"entry_delay_s,omitempty"`
+	// GatewayDelay, on the backend's side, is the time that the request spent in the gateway's filters.
+	GatewayDelay *float64 `json:"gateway_delay_s,omitempty"`
 	// TapPause is the longest time of 100 ms or more for which the tap did not run.
 	TapPause *float64 `json:"tap_pause_s,omitempty"`
-	// Uncertain holds the JSON names of the times that such a pause may have distorted.
+	// Uncertain holds the JSON names of the times that may be distorted: by such a pause, or because nothing told
+	// when the request ended.
 	Uncertain []string `json:"uncertain,omitempty"`
+}
+
+// Attempt is one try of an upstream that the gateway gave up on. It has a Status or a Cause.
+type Attempt struct {
+	Upstream string  `json:"upstream,omitempty"`
+	Status   int     `json:"status,omitempty"`
+	Cause    Cause   `json:"cause,omitempty"`
+	Duration float64 `json:"duration_s"`
 }
 
 // Evidence describes a malformed frame or a defect without any of its text. Offsets count decoded bytes.
@@ -148,8 +182,11 @@ func (r *Record) MalformedFrames() int64 {
 // Damaged reports whether the stream had a malformed frame or a defect.
 func (r *Record) Damaged() bool { return r.MalformedFrames() > 0 || len(r.Defects) > 0 }
 
-// Healthy reports whether the stream was complete and not damaged.
-func (r *Record) Healthy() bool { return r.Outcome == Complete && !r.Damaged() }
+// Healthy reports whether the answer was whole and undamaged, however slow it was.
+func (r *Record) Healthy() bool {
+	state, _ := Judge(r, nil)
+	return r.Outcome == Complete && (state == OK || state == Slow)
+}
 
 // IsFeed reports whether the stream was not a model's answer, and so may rightly fall silent.
 func (r *Record) IsFeed() bool { return r.Dialect == "generic" || r.Dialect == "jsonrpc" }

@@ -3,8 +3,8 @@ package record
 // Kind tells a request's own record from the other lines that are stored with it.
 type Kind string
 
-// CauseLine is no request. It tells why a request ended that another tap observed, since Envoy sends each
-// access-log entry to any one of its taps. It has neither an Outcome nor a Skip.
+// CauseLine is no request, and is only found in stored files. It tells why a request ended that another tap observed,
+// and has neither an Outcome nor a Skip.
 const CauseLine Kind = "cause"
 
 // Side is where in a gateway's filter chain a response was observed.
@@ -12,6 +12,12 @@ type Side string
 
 // Backend is the side behind the gateway's other filters, which sees the upstream's own bytes.
 const Backend Side = "backend"
+
+// Transport is what carried a request, if that was not plain HTTP.
+type Transport string
+
+// WebSocket marks a turn of a socket, or a socket that failed between its turns.
+const WebSocket Transport = "websocket"
 
 // Source is who made an HTTP error.
 type Source string
@@ -22,7 +28,7 @@ const (
 	FromGateway  Source = "gateway"  // Envoy or one of its filters did.
 )
 
-// Outcome is how a stream ended.
+// Outcome is how an answer ended.
 type Outcome string
 
 // The outcomes.

@@ -143,7 +143,7 @@ func (t replicaTable) worst(open []telemetry.Open) ([]*replicaView, int) {
 	// A replica that hangs ends no request. One that has not ended any with output may serve only feeds, which can
 	// rightly be silent, and is left alone.
 	for _, o := range open {
-		replica := t[o.Upstream]
+		replica := t[o.Record.Upstream]
 		if replica != nil && len(replica.waits) > 0 && o.Frames == 0 && o.Age.Seconds() >= triage.Patience {
 			replica.waits = append(replica.waits, o.Age.Seconds())
 		}

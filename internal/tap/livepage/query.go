@@ -95,7 +95,7 @@ func (q *query) matches(e *entry) bool {
 }
 
 func (q *query) matchesOpen(o *telemetry.Open) bool {
-	return q.matchesPlace(o.Model, o.Upstream) && strings.Contains(o.RequestID, q.text)
+	return q.matchesPlace(o.Model, o.Record.Upstream) && strings.Contains(o.Record.RequestID, q.text)
 }
 
 func (q *query) matchesPlace(model, upstream string) bool {

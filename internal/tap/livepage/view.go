@@ -92,7 +92,7 @@ func (v *view) addOpen(q *query, open []telemetry.Open) {
 		v.OpenMatches++
 		if len(v.Silent) < maxOpenShown {
 			age, silence := units.Seconds(o.Age.Seconds()), units.Seconds((o.Age - o.Since).Seconds())
-			shown := openView{state, o.RequestID, o.Route, o.Model, o.Upstream, o.Frames, age, silence}
+			shown := openView{state, o.Record.RequestID, o.Record.Route, o.Model, o.Record.Upstream, o.Frames, age, silence}
 			v.Silent = append(v.Silent, shown)
 		}
 	}
@@ -114,7 +114,7 @@ func (v *view) addChoices(open []telemetry.Open, entries []*entry) {
 	models, replicas := choices{}, choices{}
 	for _, o := range open {
 		models.add(o.Model)
-		replicas.add(o.Upstream)
+		replicas.add(o.Record.Upstream)
 	}
 	for _, e := range entries {
 		models.add(e.Model)

@@ -29,10 +29,11 @@ type Label struct {
 	Key    string
 }
 
-// reserved holds the label names that ssetap has always used, and those to which Prometheus gives a meaning. A name
-// that only a later metric uses stays free: on that metric, the operator's label gets the prefix "label_".
+// reserved holds the names of ssetap's own labels, and those to which Prometheus gives a meaning. The name upstream is
+// free, since the one metric that has it takes no label of the operator's.
 var reserved = []string{
 	"route", "model", "dialect", "outcome", "cause", "type", "reason", "kind", "limit", "le", "quantile",
+	"request_model", "state", "traffic", "transport", "code", "source", "result", "input", "finish",
 }
 
 var validName = regexp.MustCompile(`^[a-zA-Z_][a-zA-Z0-9_]*$`)
