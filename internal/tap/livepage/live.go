@@ -14,14 +14,20 @@ import (
 //go:embed assets
 var assets embed.FS
 
-// Page is a telemetry.Sink that passes everything on, and remembers the requests that have ended.
+// Page is a telemetry.Viewer that passes everything on, and remembers the requests that have ended.
 type Page struct {
 	telemetry.Sink
 	history *history
+	open    func() []telemetry.Open
 }
 
 // New returns a Page in front of sink.
-func New(sink telemetry.Sink) *Page { return &Page{sink, newHistory(time.Now())} }
+func New(sink telemetry.Sink) *Page {
+	return &Page{sink, newHistory(time.Now()), func() []telemetry.Open { return nil }}
+}
+
+// View takes what describes the requests that have not ended. It must come before the page is served.
+func (p *Page) View(open func() []telemetry.Open) { p.open = open }
 
 // Begin follows a request.
 func (p *Page) Begin(r telemetry.Request) telemetry.Watch { return &watch{p.Sink.Begin(r), p.history} }
@@ -38,8 +44,11 @@ func (w *watch) End(e telemetry.Ended) {
 	}
 }
 
-// Handler serves the page. Open describes the requests that have not ended.
-func (p *Page) Handler(open func() []telemetry.Open) http.Handler {
+// Handler serves the page. An argument is passed to View.
+func (p *Page) Handler(open ...func() []telemetry.Open) http.Handler {
+	for _, describe := range open {
+		p.View(describe)
+	}
 	files, _ := fs.Sub(assets, "assets") // The name is valid.
 	mux := http.NewServeMux()
 	mux.Handle("GET /", http.FileServerFS(files))
@@ -50,7 +59,7 @@ func (p *Page) Handler(open func() []telemetry.Open) http.Handler {
 			return
 		}
 		w.Header().Set("Content-Type", "application/json")
-		_ = json.NewEncoder(w).Encode(p.history.view(q, open(), time.Now())) // It fails only if the browser has left.
+		_ = json.NewEncoder(w).Encode(p.history.view(q, p.open(), time.Now())) // It fails only if the browser has left.
 	})
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Security-Policy", "default-src 'self'; img-src data:; frame-ancestors 'none'")
