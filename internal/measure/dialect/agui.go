@@ -56,11 +56,11 @@ func (a *aguiReader) read(r *Reader) {
 		case "toolCallId":
 			callID = r.json.Text()
 		case "outcome":
-			outcome = r.aguiOutcome()
+			outcome = readAGUIOutcome(r)
 		case "result":
 			hasResult = r.json.Truthy()
 		case "usage":
-			r.aguiUsage()
+			readAGUIUsage(r)
 		case "type", "code":
 			r.common(key)
 		}
@@ -109,7 +109,7 @@ func (a *aguiReader) toolCall(r *Reader, key uint64, arguments []byte) {
 	}
 }
 
-func (r *Reader) aguiOutcome() []byte {
+func readAGUIOutcome(r *Reader) []byte {
 	if r.json.Is(jsonscan.Object) {
 		return r.json.TextOf("type")
 	}
@@ -121,8 +121,8 @@ var aguiCounts = []tokenKey{
 	{"reasoningTokens", reasoningPart}, {"cachedInputTokens", cachedPart},
 }
 
-// aguiUsage sums a list with an entry for each model of the run, and takes the first one's name.
-func (r *Reader) aguiUsage() {
+// readAGUIUsage sums a list with an entry for each model of the run, and takes the first one's name.
+func readAGUIUsage(r *Reader) {
 	e := &r.event
 	var total usage
 	for range r.json.Items {

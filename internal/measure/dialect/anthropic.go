@@ -18,7 +18,7 @@ var Anthropic = &Dialect{
 	NewReader: func() frameReader { return new(anthropicReader) },
 
 	AnswerPaths: []string{"/v1/messages"},
-	ReadAnswer:  func(r *Reader) { r.event.own = r.anthropicMessage() },
+	ReadAnswer:  func(r *Reader) { r.event.own = readAnthropicMessage(r) },
 
 	Keys: `role content index delta content_block text thinking signature partial_json name data citation tool_use_id
 		stop_reason stop_sequence input_tokens output_tokens cache_read_input_tokens cache_creation_input_tokens
@@ -64,13 +64,13 @@ func (a *anthropicReader) read(r *Reader) {
 		case "index":
 			index = r.index()
 		case "delta":
-			content = r.anthropicDelta()
+			content = readAnthropicDelta(r)
 		case "content_block":
-			content = r.anthropicBlock()
+			content = readAnthropicBlock(r)
 		case "message":
-			r.anthropicMessage()
+			readAnthropicMessage(r)
 		case "usage":
-			r.anthropicUsage()
+			readAnthropicUsage(r)
 		default:
 			r.common(key)
 		}
@@ -153,15 +153,15 @@ func (a *anthropicReader) open(r *Reader, index int64, content *anthropicContent
 	a.blocks = append(a.blocks, block)
 }
 
-// anthropicMessage reports whether the object has content. That of message_start is empty, unless the whole message
+// readAnthropicMessage reports whether the object has content. That of message_start is empty, unless the whole message
 // is known already, as it is for a tool call that code has made.
-func (r *Reader) anthropicMessage() (hasContent bool) {
+func readAnthropicMessage(r *Reader) (hasContent bool) {
 	for key := range r.json.Fields {
 		switch string(key) {
 		case "model":
 			r.event.model = r.json.Text()
 		case "usage":
-			r.anthropicUsage()
+			readAnthropicUsage(r)
 		case "stop_reason":
 			r.finishWith(r.json.Text())
 		case "content":
@@ -174,8 +174,8 @@ func (r *Reader) anthropicMessage() (hasContent bool) {
 	return hasContent
 }
 
-// anthropicBlock reads the start of a block. Redacted thinking, tool results and a tool's name come nowhere else.
-func (r *Reader) anthropicBlock() (block anthropicContent) {
+// readAnthropicBlock reads the start of a block. Redacted thinking, tool results and a tool's name come nowhere else.
+func readAnthropicBlock(r *Reader) (block anthropicContent) {
 	for key := range r.json.Fields {
 		switch string(key) {
 		case "type":
@@ -198,7 +198,7 @@ func (r *Reader) anthropicBlock() (block anthropicContent) {
 	return block
 }
 
-func (r *Reader) anthropicDelta() (delta anthropicContent) {
+func readAnthropicDelta(r *Reader) (delta anthropicContent) {
 	for key := range r.json.Fields {
 		switch string(key) {
 		case "type":
@@ -221,7 +221,7 @@ var anthropicCounts = []tokenKey{
 	{"cache_read_input_tokens", cacheReadTokens}, {"cache_creation_input_tokens", cacheWriteTokens},
 }
 
-func (r *Reader) anthropicUsage() {
+func readAnthropicUsage(r *Reader) {
 	for key := range r.json.Fields {
 		if string(key) != "output_tokens_details" {
 			r.readCount(key, anthropicCounts)

@@ -72,9 +72,9 @@ func (b *bedrockReader) read(r *Reader) {
 		if isAny(key, converseEvents...) { // Nova wraps each of Converse's events in a key of its name.
 			e.kind = key
 			for key := range r.json.Fields {
-				r.converseField(key, &v)
+				readConverseField(r, key, &v)
 			}
-		} else if !r.converseField(key, &v) {
+		} else if !readConverseField(r, key, &v) {
 			b.invokedField(r, key)
 		}
 	}
@@ -84,11 +84,11 @@ func (b *bedrockReader) read(r *Reader) {
 	// A model whose events are not known has output that cannot be seen.
 	r.checks.mayBeEmpty = r.checks.mayBeEmpty || !e.own && e.Output == 0 && !e.terminal
 	if r.checkable() {
-		r.followConverseCall(&v)
+		followConverseCall(r, &v)
 	}
 }
 
-func (r *Reader) followConverseCall(v *converseEvent) {
+func followConverseCall(r *Reader, v *converseEvent) {
 	key, kind := uint64(v.index), string(r.event.kind)
 	described := call{key: key, lacksID: !v.hasID, lacksName: !v.named}
 	switch {
@@ -106,13 +106,13 @@ func (r *Reader) followConverseCall(v *converseEvent) {
 	}
 }
 
-// converseField reports whether the key is one of Converse's.
-func (r *Reader) converseField(key []byte, v *converseEvent) bool {
+// readConverseField reports whether the key is one of Converse's.
+func readConverseField(r *Reader, key []byte, v *converseEvent) bool {
 	switch string(key) {
 	case "contentBlockIndex":
 		v.index = r.index()
 	case "delta", "start":
-		r.converseContent(v)
+		readConverseContent(r, v)
 	case "stopReason":
 		r.finishWith(r.json.Text())
 	case "usage":
@@ -123,7 +123,7 @@ func (r *Reader) converseField(key []byte, v *converseEvent) bool {
 	return true
 }
 
-func (r *Reader) converseContent(v *converseEvent) {
+func readConverseContent(r *Reader, v *converseEvent) {
 	for key := range r.json.Fields {
 		switch string(key) {
 		case "text":
@@ -131,14 +131,14 @@ func (r *Reader) converseContent(v *converseEvent) {
 		case "image", "toolResult":
 			r.output(Answer, r.json.Truthy())
 		case "toolUse":
-			r.converseToolUse(v)
+			readConverseToolUse(r, v)
 		case "reasoningContent":
-			r.converseReasoning()
+			readConverseReasoning(r)
 		}
 	}
 }
 
-func (r *Reader) converseToolUse(v *converseEvent) {
+func readConverseToolUse(r *Reader, v *converseEvent) {
 	v.toolUse = true
 	for key := range r.json.Fields {
 		switch string(key) {
@@ -153,7 +153,7 @@ func (r *Reader) converseToolUse(v *converseEvent) {
 	}
 }
 
-func (r *Reader) converseReasoning() {
+func readConverseReasoning(r *Reader) {
 	for key := range r.json.Fields {
 		switch string(key) {
 		case "text":

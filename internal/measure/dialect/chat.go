@@ -60,9 +60,14 @@ func (c *chatReader) read(r *Reader) {
 	}
 	// The SDKs read nothing after [DONE].
 	for i := 0; i < len(c.toolDeltas) && !r.sawDone; i++ {
-		r.followToolDelta(&c.toolDeltas[i])
+		followToolDelta(r, &c.toolDeltas[i])
 	}
 	clear(c.toolDeltas)
+}
+
+func (*chatReader) review(r *Reader, v *Verdict, complete bool) {
+	v.note(record.MissingDone, complete && !r.sawDone)
+	v.note(record.UnfinishedChoice, r.sawDone && r.choices.finished > 0 && !r.choices.allFinished())
 }
 
 // walk returns the completion's id.
@@ -83,7 +88,7 @@ func (c *chatReader) walk(r *Reader) (id []byte) {
 		case "modality":
 			modality = r.json.Text()
 		case "x_groq":
-			r.groq()
+			readGroq(r)
 		default:
 			r.common(key)
 		}
@@ -118,7 +123,7 @@ func (c *chatReader) choice(r *Reader) (index int64, reason []byte) {
 		case "finish_reason":
 			reason = r.json.Text()
 		case "audio_metadata":
-			c.soundFormat = r.omniSoundFormat()
+			c.soundFormat = readOmniSoundFormat(r)
 		case "error":
 			r.errorValue()
 		}
@@ -133,38 +138,38 @@ func (c *chatReader) delta(r *Reader) {
 	for key := range r.json.Fields {
 		switch string(key) {
 		case "content":
-			r.chatContent()
+			readChatContent(r)
 		case "reasoning_content", "reasoning", "reasoning_text", "thinking":
 			r.outputText(Reasoning)
 		case "refusal", "images":
 			r.output(Answer, r.json.Truthy())
 		case "reasoning_details":
 			for range r.json.Items {
-				r.reasoningDetail()
+				readReasoningDetail(r)
 			}
 		case "tool_calls":
 			for range r.json.Items {
-				c.addToolDelta(r, r.toolCallDelta())
+				c.addToolDelta(r, readToolCallDelta(r))
 			}
 		case "function_call":
-			c.addToolDelta(r, r.functionCallDelta())
+			c.addToolDelta(r, readFunctionCallDelta(r))
 		case "audio":
-			r.chatAudio()
+			readChatAudio(r)
 		}
 	}
 }
 
-func (r *Reader) chatContent() {
+func readChatContent(r *Reader) {
 	if !r.json.Is(jsonscan.Array) {
 		r.outputText(Answer)
 		return
 	}
 	for range r.json.Items { // Mistral
-		r.contentPart()
+		readContentPart(r)
 	}
 }
 
-func (r *Reader) contentPart() {
+func readContentPart(r *Reader) {
 	for key := range r.json.Fields {
 		switch string(key) {
 		case "text", "refusal", "image_url":
@@ -181,7 +186,7 @@ func (r *Reader) contentPart() {
 	}
 }
 
-func (r *Reader) reasoningDetail() {
+func readReasoningDetail(r *Reader) {
 	for key := range r.json.Fields {
 		switch string(key) {
 		case "text":
@@ -192,7 +197,7 @@ func (r *Reader) reasoningDetail() {
 	}
 }
 
-func (r *Reader) groq() {
+func readGroq(r *Reader) {
 	for key := range r.json.Fields {
 		switch string(key) {
 		case "usage":

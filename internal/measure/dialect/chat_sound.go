@@ -16,7 +16,7 @@ func (c *chatReader) omniSound(r *Reader) {
 	}
 }
 
-func (r *Reader) chatAudio() {
+func readChatAudio(r *Reader) {
 	for key := range r.json.Fields {
 		switch string(key) {
 		case "data":
@@ -27,7 +27,7 @@ func (r *Reader) chatAudio() {
 	}
 }
 
-func (r *Reader) omniSoundFormat() sound.Format {
+func readOmniSoundFormat(r *Reader) sound.Format {
 	var rate, channels int64
 	compressed := false
 	for key := range r.json.Fields {

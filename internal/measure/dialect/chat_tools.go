@@ -19,7 +19,7 @@ type toolDelta struct {
 // functionCallIndex stands for the one call that the old function_call can make.
 const functionCallIndex = noIndex - 1
 
-func (r *Reader) toolCallDelta() toolDelta {
+func readToolCallDelta(r *Reader) toolDelta {
 	d := toolDelta{index: noIndex, needsID: true}
 	for key := range r.json.Fields {
 		switch string(key) {
@@ -30,19 +30,19 @@ func (r *Reader) toolCallDelta() toolDelta {
 		case "type":
 			d.unchecked = !isAny(r.json.Text(), "", "function", "custom")
 		case "function", "custom":
-			r.toolFunction(&d)
+			readToolFunction(r, &d)
 		}
 	}
 	return d
 }
 
-func (r *Reader) functionCallDelta() toolDelta {
+func readFunctionCallDelta(r *Reader) toolDelta {
 	d := toolDelta{index: functionCallIndex}
-	r.toolFunction(&d)
+	readToolFunction(r, &d)
 	return d
 }
 
-func (r *Reader) toolFunction(d *toolDelta) {
+func readToolFunction(r *Reader, d *toolDelta) {
 	for key := range r.json.Fields {
 		switch string(key) {
 		case "name":
@@ -67,7 +67,7 @@ func (c *chatReader) addToolDelta(r *Reader, d toolDelta) {
 }
 
 // followToolDelta joins a delta to its call by choice and index, as the SDKs do.
-func (r *Reader) followToolDelta(d *toolDelta) {
+func followToolDelta(r *Reader, d *toolDelta) {
 	if d.index == noIndex {
 		r.report(record.ToolCallIdentity)
 	}

@@ -41,7 +41,7 @@ func readCohere(r *Reader) {
 		case "index":
 			index = r.index()
 		case "delta":
-			r.cohereDelta(&tool)
+			readCohereDelta(r, &tool)
 		default:
 			r.common(key)
 		}
@@ -53,45 +53,45 @@ func readCohere(r *Reader) {
 	switch string(e.kind) {
 	case "tool-call-start", "tool-call-delta":
 		tool.index = max(index, 0)
-		r.followToolDelta(&tool)
+		followToolDelta(r, &tool)
 	case "tool-call-end":
 		r.closeCall(uint64(max(index, 0)))
 	}
 }
 
-func (r *Reader) cohereDelta(tool *toolDelta) {
+func readCohereDelta(r *Reader, tool *toolDelta) {
 	for key := range r.json.Fields {
 		switch string(key) {
 		case "message":
-			r.cohereMessage(tool)
+			readCohereMessage(r, tool)
 		case "finish_reason":
 			r.finishWith(r.json.Text())
 		case "usage":
-			r.cohereUsage()
+			readCohereUsage(r)
 		case "error":
 			r.errorValue()
 		}
 	}
 }
 
-func (r *Reader) cohereMessage(tool *toolDelta) {
+func readCohereMessage(r *Reader, tool *toolDelta) {
 	for key := range r.json.Fields {
 		switch string(key) {
 		case "content":
-			r.contentPart()
+			readContentPart(r)
 		case "tool_plan":
 			r.outputText(Reasoning)
 		case "tool_calls":
-			*tool = r.toolCallDelta()
+			*tool = readToolCallDelta(r)
 		}
 	}
 }
 
 var cohereCounts = []tokenKey{{"input_tokens", inputTokens}, {"output_tokens", outputTokens}}
 
-// cohereUsage takes the billed tokens where there are any, as OpenTelemetry's conventions ask. The others include
+// readCohereUsage takes the billed tokens where there are any, as OpenTelemetry's conventions ask. The others include
 // Cohere's own preamble, and the cached tokens are a part of those.
-func (r *Reader) cohereUsage() {
+func readCohereUsage(r *Reader) {
 	u := &r.event.usage
 	var billed usage
 	for key := range r.json.Fields {

@@ -64,11 +64,20 @@ type Dialect struct {
 	Binary bool
 }
 
-// frameReader reads one stream's frames.
+// frameReader reads one stream's frames, and holds all the state that only its dialect needs. It may also be a
+// doneAwaiter, a completer, an otherReader or a reviewer.
 type frameReader interface {
 	// read walks the object in r.json and fills r.event. It changes nothing that outlasts the frame unless r.valid
 	// holds after the walk.
 	read(r *Reader)
+}
+
+// doneAwaiter is a frameReader of a dialect in which [DONE] is terminal in some streams only.
+type doneAwaiter interface{ awaitsDone() bool }
+
+// reviewer is a frameReader that adds to the Verdict what only the end of its stream can show.
+type reviewer interface {
+	review(r *Reader, v *Verdict, complete bool)
 }
 
 // stateless is a frameReader that needs no state of its own.

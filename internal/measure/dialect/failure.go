@@ -133,7 +133,7 @@ func (r *Reader) readErrorObject(text []byte, partial, certain bool) bool {
 	r.json.Reset(text)
 	r.event = event{partial: partial}
 	if r.dialect == Generic {
-		r.readGenericFields()
+		readGenericFields(r)
 	} else {
 		for key := range r.json.Fields {
 			r.common(key)

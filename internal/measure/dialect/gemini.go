@@ -45,7 +45,7 @@ func readGemini(r *Reader) {
 			e.model = r.json.Text()
 		case "candidates":
 			e.own = true
-			r.geminiCandidates()
+			readGeminiCandidates(r)
 		case "promptFeedback":
 			e.own = true
 			if reason := r.json.TextOf("blockReason"); len(reason) > 0 {
@@ -60,15 +60,15 @@ func readGemini(r *Reader) {
 	}
 }
 
-func (r *Reader) geminiCandidates() {
+func readGeminiCandidates(r *Reader) {
 	for range r.json.Items {
 		if r.json.Is(jsonscan.Object) {
-			r.readChoice(r.geminiCandidate)
+			r.readChoice(func() (int64, []byte) { return readGeminiCandidate(r) })
 		}
 	}
 }
 
-func (r *Reader) geminiCandidate() (index int64, reason []byte) {
+func readGeminiCandidate(r *Reader) (index int64, reason []byte) {
 	for key := range r.json.Fields {
 		switch string(key) {
 		case "index":
@@ -76,7 +76,7 @@ func (r *Reader) geminiCandidate() (index int64, reason []byte) {
 		case "finishReason":
 			reason = r.json.Text()
 		case "content":
-			r.geminiContent()
+			readGeminiContent(r)
 		}
 	}
 	if string(reason) == "FINISH_REASON_UNSPECIFIED" {
@@ -85,15 +85,15 @@ func (r *Reader) geminiCandidate() (index int64, reason []byte) {
 	return index, reason
 }
 
-func (r *Reader) geminiContent() {
+func readGeminiContent(r *Reader) {
 	for range r.under("parts") {
 		for range r.json.Items {
-			r.geminiPart()
+			readGeminiPart(r)
 		}
 	}
 }
 
-func (r *Reader) geminiPart() {
+func readGeminiPart(r *Reader) {
 	kind, present := Answer, false
 	for key := range r.json.Fields {
 		switch string(key) {
@@ -108,14 +108,14 @@ func (r *Reader) geminiPart() {
 			"audioTranscription":
 			present = r.json.Truthy() || present
 		case "inlineData":
-			present = r.geminiInlineData() || present
+			present = readGeminiInlineData(r) || present
 		}
 	}
 	r.output(kind, present)
 }
 
-// geminiInlineData notes sound, and reports whether the data is something else.
-func (r *Reader) geminiInlineData() bool {
+// readGeminiInlineData notes sound, and reports whether the data is something else.
+func readGeminiInlineData(r *Reader) bool {
 	isObject := r.json.Is(jsonscan.Object)
 	var mediaType, data []byte
 	for key := range r.json.Fields {

@@ -14,7 +14,7 @@ var genericReader feedReader
 type feedReader struct{}
 
 func (feedReader) read(r *Reader) {
-	mayHaveFailed := r.readGenericFields()
+	mayHaveFailed := readGenericFields(r)
 	if !r.valid() || isKeepAlive(r.event.kind) {
 		return
 	}
@@ -28,7 +28,7 @@ func (feedReader) read(r *Reader) {
 
 // readGenericFields reports whether an object tells of a failure that may not be the stream's own. Anything may have
 // an error field, so only an object with nothing else is certain to be an error.
-func (r *Reader) readGenericFields() (mayHaveFailed bool) {
+func readGenericFields(r *Reader) (mayHaveFailed bool) {
 	e := &r.event
 	var fields int
 	var hasError, hasErrorType bool

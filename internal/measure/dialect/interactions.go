@@ -60,11 +60,11 @@ func (s *interactionsReader) read(r *Reader) {
 		case "index":
 			index = r.index()
 		case "step", "delta":
-			step = r.interactionsStep()
+			step = readInteractionsStep(r)
 		case "status":
 			status = r.json.Text()
 		case "interaction":
-			status = r.interaction()
+			status = readInteraction(r)
 		default:
 			r.common(key)
 		}
@@ -96,8 +96,8 @@ func (s *interactionsReader) followCalls(r *Reader, key uint64, step interaction
 	r.checks.mayBeEmpty = !s.created
 }
 
-// interaction returns the interaction's status.
-func (r *Reader) interaction() (status []byte) {
+// readInteraction returns the interaction's status.
+func readInteraction(r *Reader) (status []byte) {
 	for key := range r.json.Fields {
 		switch string(key) {
 		case "model", "agent":
@@ -113,7 +113,7 @@ func (r *Reader) interaction() (status []byte) {
 	return status
 }
 
-func (r *Reader) interactionsStep() (step interactionsStep) {
+func readInteractionsStep(r *Reader) (step interactionsStep) {
 	var text, data, mediaType []byte
 	var rate, channels int64
 	hasContent := false

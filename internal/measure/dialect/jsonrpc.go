@@ -53,10 +53,10 @@ func (j *jsonrpcReader) read(r *Reader) {
 		case "method":
 			method = r.json.Text()
 		case "result":
-			isA2A = r.jsonrpcResult()
+			isA2A = readJSONRPCResult(r)
 		case "task", "statusUpdate", "artifactUpdate": // A2A's REST form has no wrapper.
 			isA2A = true
-			r.noteA2AState(a2aState(&r.json))
+			noteA2AState(r, a2aState(&r.json))
 		case "error":
 			r.errorValue()
 		}
@@ -100,9 +100,9 @@ func (j *jsonrpcReader) readOther(r *Reader, data []byte) bool {
 	return true
 }
 
-// jsonrpcResult reads MCP's one response, or one of A2A's events, which all have a result. It reports whether it is
+// readJSONRPCResult reads MCP's one response, or one of A2A's events, which all have a result. It reports whether it is
 // one of those.
-func (r *Reader) jsonrpcResult() (isA2A bool) {
+func readJSONRPCResult(r *Reader) (isA2A bool) {
 	var state []byte
 	for key := range r.json.Fields {
 		switch string(key) {
@@ -117,7 +117,7 @@ func (r *Reader) jsonrpcResult() (isA2A bool) {
 		}
 	}
 	if isA2A {
-		r.noteA2AState(state)
+		noteA2AState(r, state)
 	} else {
 		r.event.terminal = true
 	}
@@ -134,7 +134,7 @@ func a2aState(json *jsonscan.Decoder) (state []byte) {
 	return state
 }
 
-func (r *Reader) noteA2AState(state []byte) {
+func noteA2AState(r *Reader, state []byte) {
 	e := &r.event
 	switch string(bytes.TrimPrefix(state, []byte("TASK_STATE_"))) {
 	case "failed", "FAILED":

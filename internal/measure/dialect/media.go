@@ -30,7 +30,13 @@ func isMediaEvent(kind []byte) bool {
 		isAny(kind, "transcription.text.delta", "transcription.segment", "transcription.language", "transcription.done")
 }
 
-type mediaReader struct{ delivered bool }
+type mediaReader struct {
+	delivered bool
+	// editsImage reports that the stream is vLLM-Omni's for an edited image, which has no last event of its own.
+	editsImage bool
+}
+
+func (m *mediaReader) awaitsDone() bool { return m.editsImage }
 
 func (m *mediaReader) read(r *Reader) {
 	e := &r.event
@@ -75,7 +81,7 @@ func (m *mediaReader) read(r *Reader) {
 	}
 	if string(object) == omniImageChunk {
 		r.output(Answer, payload)
-		e.own, r.awaitsDone = true, true
+		e.own, m.editsImage = true, true
 	}
 	m.delivered = m.delivered || e.Output != 0
 }

@@ -33,7 +33,7 @@ func readOllama(r *Reader) {
 			e.model = r.json.Text()
 		case "message":
 			for key := range r.json.Fields {
-				r.ollamaOutput(key)
+				readOllamaOutput(r, key)
 			}
 		case "done":
 			e.own, e.terminal = true, r.json.Truthy()
@@ -50,7 +50,7 @@ func readOllama(r *Reader) {
 		case "error":
 			r.errorValue()
 		default:
-			r.ollamaOutput(key)
+			readOllamaOutput(r, key)
 		}
 	}
 	// A request with no prompt only loads or unloads the model.
@@ -59,7 +59,7 @@ func readOllama(r *Reader) {
 	}
 }
 
-func (r *Reader) ollamaOutput(key []byte) {
+func readOllamaOutput(r *Reader, key []byte) {
 	switch string(key) {
 	case "content", "response":
 		r.outputText(Answer)

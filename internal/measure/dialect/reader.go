@@ -41,8 +41,6 @@ type Reader struct {
 	// Failed reports that the body held an error, and Terminal that the dialect's last event has come.
 	Failed, Terminal bool
 	sawDone          bool
-	// awaitsDone reports that [DONE] is terminal in this stream, although not in all of its dialect.
-	awaitsDone bool
 	// sawID reports that the stream has given an event id.
 	sawID bool
 	Model string
@@ -161,7 +159,7 @@ func (r *Reader) readDone() {
 		r.adopt(Generic, unknown)
 	}
 	r.sawDone, r.event.Done = true, true
-	if r.dialect.EndsAtDone || r.awaitsDone {
+	if awaiter, ok := r.reader.(doneAwaiter); r.dialect.EndsAtDone || ok && awaiter.awaitsDone() {
 		r.Terminal = true
 		r.noteEnding()
 	}

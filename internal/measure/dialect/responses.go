@@ -76,9 +76,9 @@ func (s *responsesReader) noteState(r *Reader, v *responsesEvent) {
 	e.terminal = isAny(v.name, "completed", "incomplete", "failed", "cancelled")
 	switch {
 	case e.terminal && len(v.status) == 0, isAny(v.name, "incomplete", "failed", "cancelled"):
-		r.responsesFinish(v.name, v.incompleteBecause, s.calledATool)
+		finishResponse(r, v.name, v.incompleteBecause, s.calledATool)
 	case e.terminal, isAny(v.status, "failed", "cancelled"):
-		r.responsesFinish(v.status, v.incompleteBecause, s.calledATool)
+		finishResponse(r, v.status, v.incompleteBecause, s.calledATool)
 	}
 	// What a resumed stream lacks may have come before it.
 	r.checks.mayBeEmpty = !s.created
@@ -114,8 +114,8 @@ func (s *responsesReader) noteOutput(r *Reader, v *responsesEvent) {
 	}
 }
 
-// responsesFinish names the finish by a response's status, since only an incomplete one gives a reason.
-func (r *Reader) responsesFinish(status, reason []byte, calledATool bool) {
+// finishResponse names the finish by a response's status, since only an incomplete one gives a reason.
+func finishResponse(r *Reader, status, reason []byte, calledATool bool) {
 	switch {
 	case isAny(status, "failed", "cancelled"):
 		r.finishAs(record.FinishError, nil)
@@ -141,7 +141,7 @@ func readResponsesAnswer(r *Reader) {
 	// A response that is queued or in progress has been started in the background, and is no answer yet.
 	r.event.own = isAny(v.status, "completed", "incomplete", "failed", "cancelled")
 	if r.event.own {
-		r.responsesFinish(v.status, v.incompleteBecause, v.finalOutputCalls)
+		finishResponse(r, v.status, v.incompleteBecause, v.finalOutputCalls)
 	}
 }
 

@@ -41,7 +41,7 @@ func (v *responsesEvent) readField(r *Reader, key []byte) {
 	case "text", "refusal", "input":
 		v.whole = r.json.Truthy() || v.whole
 	case "item":
-		v.item = r.responsesItem()
+		v.item = readResponsesItem(r)
 		v.itemID = v.item.id
 	case "response":
 		for key := range r.json.Fields {
@@ -66,14 +66,14 @@ func (v *responsesEvent) readResponseField(r *Reader, key []byte) {
 		v.incompleteBecause = r.json.TextOf("reason")
 	case "output":
 		for range r.json.Items {
-			item := r.responsesItem()
+			item := readResponsesItem(r)
 			v.finalOutput |= item.output
 			v.finalOutputCalls = v.finalOutputCalls || isToolCall(item.kind)
 		}
 	}
 }
 
-func (r *Reader) responsesItem() (item responsesItem) {
+func readResponsesItem(r *Reader) (item responsesItem) {
 	var callID []byte
 	var hasContent, hasSummary bool
 	for key := range r.json.Fields {
@@ -90,9 +90,9 @@ func (r *Reader) responsesItem() (item responsesItem) {
 			item.notString = !r.json.Is(jsonscan.String) && !r.json.Is('n')
 			item.arguments = r.json.Text()
 		case "content":
-			hasContent = r.partsHaveText()
+			hasContent = partsHaveText(r)
 		case "summary":
-			hasSummary = r.partsHaveText()
+			hasSummary = partsHaveText(r)
 		}
 	}
 	item.hasCallID = len(callID) > 0
@@ -110,7 +110,7 @@ func (r *Reader) responsesItem() (item responsesItem) {
 	return item
 }
 
-func (r *Reader) partsHaveText() (found bool) {
+func partsHaveText(r *Reader) (found bool) {
 	for range r.json.Items {
 		found = r.json.AnyOf("text", "refusal") || found
 	}

@@ -46,7 +46,7 @@ func (s *sglangReader) read(r *Reader) {
 			update.index, _ = r.json.Count()
 		case "meta_info":
 			e.own = true
-			r.sglangMeta()
+			readSGLangMeta(r)
 		default:
 			r.common(key)
 		}
@@ -75,7 +75,7 @@ func (s *sglangReader) newText(text []byte) []byte {
 	return added
 }
 
-func (r *Reader) sglangMeta() {
+func readSGLangMeta(r *Reader) {
 	for key := range r.json.Fields {
 		switch {
 		case string(key) != "finish_reason":

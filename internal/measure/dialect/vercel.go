@@ -46,9 +46,13 @@ type vercelReader struct {
 	// announced reports that the stream has had a start or a step, and so comes from code that also writes a finish.
 	announced bool
 	openParts int
+	// inText reports that the latest event was a piece of text.
+	inText bool
 }
 
-// followParts lets [DONE] end a stream that only writes whole parts, as the SDK's adapters for other frameworks do.
+// awaitsDone lets [DONE] end a stream that only writes whole parts, as the SDK's adapters for other frameworks do.
+func (v *vercelReader) awaitsDone() bool { return !v.announced && v.openParts == 0 && !v.inText }
+
 func (v *vercelReader) followParts(r *Reader) {
 	switch string(r.event.kind) {
 	case "start": // An application may merge several streams into one, and only the last one's finish is the end.
@@ -60,7 +64,7 @@ func (v *vercelReader) followParts(r *Reader) {
 	case "text-end", "reasoning-end":
 		v.openParts--
 	}
-	r.awaitsDone = !v.announced && v.openParts == 0 && string(r.event.kind) != "text-delta"
+	v.inText = string(r.event.kind) == "text-delta"
 }
 
 func (v *vercelReader) read(r *Reader) {
@@ -96,7 +100,7 @@ func (v *vercelReader) read(r *Reader) {
 	case "file":
 		r.output(Answer, true)
 	case "tool-input-start", "tool-input-delta", "tool-input-available", "tool-input-error":
-		r.vercelToolInput(call, arguments)
+		followVercelToolInput(r, call, arguments)
 	case "finish":
 		e.terminal = true
 		r.finishWith(reason)
@@ -109,7 +113,7 @@ func (v *vercelReader) read(r *Reader) {
 	}
 }
 
-func (r *Reader) vercelToolInput(key uint64, arguments []byte) {
+func followVercelToolInput(r *Reader, key uint64, arguments []byte) {
 	switch string(r.event.kind) {
 	case "tool-input-start":
 		r.output(Answer, true)

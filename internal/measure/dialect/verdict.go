@@ -58,24 +58,22 @@ func (r *Reader) Verdict(outcome record.Outcome, hadOutput bool) Verdict {
 		Prefill: r.prefill, SeveralChoices: r.choices.seen > 1, Limited: r.checks.limited,
 	}
 	complete := outcome == record.Complete
+	if reader, ok := r.reader.(reviewer); ok {
+		reader.review(r, &v, complete)
+	}
 	v.Defects = r.defects(complete, hadOutput)
 	hadZero := r.fillTokens(&v, hadOutput)
-	isChat := r.dialect == OpenAIChat
-	for _, check := range []struct {
-		kind  record.Irregularity
-		found bool
-	}{
-		{record.MissingDone, isChat && complete && !r.sawDone},
-		{record.UnfinishedChoice, isChat && r.sawDone && r.choices.finished > 0 && !r.choices.allFinished()},
-		// Until the end, usage may be a running count that has not started yet.
-		{record.ZeroUsage, complete && hadZero},
-		{record.Repetition, r.repetition.found()},
-	} {
-		if check.found {
-			v.Irregular = append(v.Irregular, check.kind)
-		}
-	}
+	// Until the end, usage may be a running count that has not started yet.
+	v.note(record.ZeroUsage, complete && hadZero)
+	v.note(record.Repetition, r.repetition.found())
 	return v
+}
+
+// note adds an irregularity if it was found.
+func (v *Verdict) note(kind record.Irregularity, found bool) {
+	if found {
+		v.Irregular = append(v.Irregular, kind)
+	}
 }
 
 func (r *Reader) defects(complete, hadOutput bool) DefectSet {
