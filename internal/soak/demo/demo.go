@@ -42,8 +42,7 @@ func Run(ctx context.Context, o Options, out, log io.Writer) error {
 	defer func() { _ = os.RemoveAll(folder) }()
 	records := filepath.Join(folder, "records.jsonl")
 	stack, err := gateway.StartStack(ctx, gateway.StackOptions{
-		LivePage: true,
-		Mock:     pacing, Log: log,
+		Mock: pacing, Log: log,
 		TapFlags: append([]string{
 			"--stall-after=" + stallAfter.String(), "--metrics-listen=" + o.MetricsListen, "--records=" + records,
 		}, objectives...),

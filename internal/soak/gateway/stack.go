@@ -26,18 +26,16 @@ type StackOptions struct {
 	Backend     string   // If set, the loopback address of a backend that takes the mock's place.
 	EnvoyConfig string   // "observing" (the default), "inline", or the path of a bootstrap with their ports.
 	TapFlags    []string // More flags for `ssetap serve`.
-	// LivePage keeps the tap's live page. Its history grows for 10,000 requests, which a soak would take for a leak.
-	LivePage  bool
-	OnRecord  func(record.Record)
-	OnTapExit func(why string) // Called before the tap is started again.
-	Log       io.Writer
+	OnRecord    func(record.Record)
+	OnTapExit   func(why string) // Called before the tap is started again.
+	Log         io.Writer
 }
 
 // Stack is the built-in gateway: the mock, ssetap and a real Envoy, together on loopback.
 type Stack struct {
 	Envoy      *Envoy
 	MetricsURL string
-	DebugURL   string // The tap's pprof, and any live page.
+	DebugURL   string // The tap's live page and pprof.
 	TapPID     int    // Of the first tap.
 	stops      []func()
 }
@@ -121,9 +119,6 @@ func bootstrap(name string) (string, error) {
 // startTap also keeps the tap running, on the same addresses, until Stop.
 func (s *Stack) startTap(ctx context.Context, binary string, o StackOptions) (address string, err error) {
 	options := TapOptions{Binary: binary, Args: o.TapFlags, Env: []string{"SSETAP_DEBUG_LISTEN=127.0.0.1:0"}}
-	if !o.LivePage {
-		options.Env = append(options.Env, "SSETAP_NO_LIVE_PAGE=true")
-	}
 	if o.OnRecord != nil {
 		output, finish := readRecords(o.OnRecord)
 		s.stops = append(s.stops, finish)
