@@ -25,6 +25,7 @@ type StackOptions struct {
 	Mock        mock.Config
 	Backend     string   // If set, the loopback address of a backend that takes the mock's place.
 	EnvoyConfig string   // "observing" (the default), "inline", or the path of a bootstrap with their ports.
+	DeadReplica Requests // Envoy sends these to a replica that refuses connections, and then again to the backend.
 	TapFlags    []string // More flags for `ssetap serve`.
 	OnRecord    func(record.Record)
 	OnTapExit   func(why string) // Called before the tap is started again.
@@ -33,11 +34,12 @@ type StackOptions struct {
 
 // Stack is the built-in gateway: the mock, ssetap and a real Envoy, together on loopback.
 type Stack struct {
-	Envoy      *Envoy
-	MetricsURL string
-	DebugURL   string // The tap's live page and pprof.
-	TapPID     int    // Of the first tap.
-	stops      []func()
+	Envoy       *Envoy
+	MetricsURL  string
+	DebugURL    string // The tap's live page and pprof.
+	TapPID      int    // Of the first tap.
+	DeadReplica string // Its address, if there is one.
+	stops       []func()
 }
 
 // StartStack returns once Envoy sends its traffic to the tap.
@@ -72,6 +74,12 @@ func StartStack(ctx context.Context, o StackOptions) (_ *Stack, err error) {
 			return nil, err
 		}
 		s.stops = append(s.stops, stop)
+	}
+	if o.DeadReplica != NoRequests {
+		config, err = s.addDeadReplica(config, o.DeadReplica)
+		if err != nil {
+			return nil, err
+		}
 	}
 	tapAddress, err := s.startTap(ctx, tapBinary, o)
 	if err != nil {

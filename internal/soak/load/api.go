@@ -12,7 +12,8 @@ type api struct {
 	name    string
 	version string // What comes before the path.
 	request func(Ask) (path string, body object)
-	tools   object // The fields that offer the tool and force its call. Nil if the API has no tools.
+	tools   object     // The fields that offer the tool and force its call. Nil if the API has no tools.
+	socket  *socketAPI // It is nil over HTTP.
 }
 
 const (
@@ -26,25 +27,31 @@ var toolSchema = object{
 
 var function = object{"name": toolName, "description": toolPurpose, "parameters": toolSchema}
 
-var apis = []api{
-	{"chat", "/v1", chat, object{"tool_choice": "required", "tools": []object{
-		{"type": "function", "function": function},
-	}}},
-	{"completions", "/v1", completions, nil},
-	{"responses", "/v1", responses, object{"tool_choice": "required", "tools": []object{
+var (
+	chatTools = object{"tool_choice": "required", "tools": []object{{"type": "function", "function": function}}}
+
+	responsesTools = object{"tool_choice": "required", "tools": []object{
 		{"type": "function", "name": toolName, "description": toolPurpose, "parameters": toolSchema},
-	}}},
-	{"messages", "/v1", messages, object{"tool_choice": object{"type": "any"}, "tools": []object{
+	}}
+	messagesTools = object{"tool_choice": object{"type": "any"}, "tools": []object{
 		{"name": toolName, "description": toolPurpose, "input_schema": toolSchema},
-	}}},
-	{"gemini", "/v1beta", gemini, object{
+	}}
+	geminiTools = object{
 		"toolConfig": object{"functionCallingConfig": object{"mode": "ANY"}},
-		"tools": []object{
-			{"functionDeclarations": []object{function}},
-		},
-	}},
-	{"audio", "/v1", audio, nil},
-	{"speech", "/v1", speech, nil},
+		"tools":      []object{{"functionDeclarations": []object{function}}},
+	}
+)
+
+var apis = []api{
+	{name: "chat", version: "/v1", request: chat, tools: chatTools},
+	{name: "completions", version: "/v1", request: completions},
+	{name: "responses", version: "/v1", request: responses, tools: responsesTools},
+	{name: "messages", version: "/v1", request: messages, tools: messagesTools},
+	{name: "gemini", version: "/v1beta", request: gemini, tools: geminiTools},
+	{name: "audio", version: "/v1", request: audio},
+	{name: "speech", version: "/v1", request: speech},
+	{name: "realtime", version: "/v1", request: realtime, socket: &realtimeSocket},
+	{name: "responses-socket", version: "/v1", request: responsesTurn, tools: responsesTools, socket: &responsesSocket},
 }
 
 // APIs returns the names that Ask.API can have.
@@ -59,6 +66,12 @@ func APIs() (names []string) {
 func HasTools(name string) bool {
 	a, _ := findAPI(name)
 	return a.tools != nil
+}
+
+// IsSocket reports whether this API is spoken over a WebSocket.
+func IsSocket(name string) bool {
+	a, _ := findAPI(name)
+	return a.socket != nil
 }
 
 func findAPI(name string) (api, bool) {

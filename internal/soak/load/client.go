@@ -8,7 +8,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptrace"
 	"strings"
@@ -18,13 +17,13 @@ import (
 	"github.com/ssetap/ssetap/internal/soak/refclient"
 )
 
-// maxKeptBody bounds what is kept of a response that is not a stream. The rest is read and dropped.
-const maxKeptBody = 16 << 20
-
 // envoyDisconnect is in the body of Envoy's 503 when the backend closed the connection before its headers.
 const envoyDisconnect = "reset reason: connection termination"
 
-var errTimeout = errors.New("the request's time limit passed")
+var (
+	errTimeout = errors.New("the request's time limit passed")
+	errHungUp  = errors.New("the client hung up")
+)
 
 // Client speaks HTTP/1.1, or HTTP/2 where TLS offers it. It never retries and follows no redirect.
 type Client struct {
@@ -46,18 +45,46 @@ func NewClient(timeout time.Duration, reuse bool) *Client {
 // Close closes the idle connections.
 func (c *Client) Close() { c.transport.CloseIdleConnections() }
 
-// Do sends the request with this x-request-id.
-func (c *Client) Do(ctx context.Context, r Request, id string) Result {
-	limited, cancel := context.WithTimeoutCause(ctx, c.timeout, errTimeout)
-	defer cancel()
+// Do sends the request with this x-request-id. Of a socket's API, it opens a socket for one turn.
+func (c *Client) Do(ctx context.Context, r Request, id string) (result Result) {
+	r.Turns = 1
+	c.Converse(ctx, r, id, func(only Result) { result = only })
+	return result
+}
+
+// Converse is Do for a socket of several turns: it calls each as a turn ends, until Request.Turns have or the socket
+// does. A handshake that fails, like a request over HTTP, gives one Result whose Turn is 0.
+func (c *Client) Converse(ctx context.Context, r Request, id string, each func(Result)) {
+	if r.socket != nil {
+		c.converse(ctx, r, id, each)
+		return
+	}
+	each(c.limited(ctx, r.LeaveAfter, func(ctx context.Context, began time.Time) Result {
+		return c.exchange(ctx, r, id, began)
+	}))
+}
+
+// limited times one request or turn, and ends it when the time limit passes or its client is to leave.
+func (c *Client) limited(
+	ctx context.Context, leaveAfter time.Duration, attempt func(ctx context.Context, began time.Time) Result,
+) Result {
+	limit, why := c.timeout, errTimeout
+	if leaveAfter > 0 && leaveAfter < limit {
+		limit, why = leaveAfter, errHungUp
+	}
 	began := time.Now()
-	result := c.exchange(limited, r, id, began)
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, why)
+	defer cancel()
+	result := attempt(ctx, began)
 	result.Latency = time.Since(began).Seconds()
-	if result.Detail != "" && limited.Err() != nil {
+	switch cause := context.Cause(ctx); {
+	case result.Detail == "" || cause == nil:
+	case errors.Is(cause, errTimeout):
+		result.Cause = CauseTimeout
+	case errors.Is(cause, errHungUp):
+		result.Cause = HungUp
+	default:
 		result.Cause = Cancelled
-		if errors.Is(context.Cause(limited), errTimeout) {
-			result.Cause = CauseTimeout
-		}
 	}
 	return result
 }
@@ -85,10 +112,10 @@ func (c *Client) exchange(ctx context.Context, r Request, id string, began time.
 	streamed := strings.HasPrefix(strings.ToLower(response.Header.Get("Content-Type")), "text/event-stream")
 	if streamed && result.Status < http.StatusMultipleChoices {
 		result.readStream(response, r, began)
-		result.judgeStream(c.IgnoredDefects)
 	} else {
 		result.readWhole(response)
 	}
+	result.judge(c.IgnoredDefects)
 	if streamed != r.stream {
 		result.Cause = cmp.Or(result.Cause, causeWrongMode)
 	}
@@ -112,46 +139,31 @@ func (c *Client) send(ctx context.Context, r Request, id string) (*http.Response
 }
 
 func (r *Result) readWhole(response *http.Response) {
-	body, err := io.ReadAll(io.LimitReader(response.Body, maxKeptBody))
-	if err == nil {
-		_, err = io.Copy(io.Discard, response.Body)
+	body, err := refclient.KeepWhole(response.Body)
+	if r.Status >= http.StatusMultipleChoices {
+		r.judgeStatus(body)
+		return
 	}
 	framing, _ := refclient.FramingOf(response.Header.Get("Content-Type"))
+	r.Account = refclient.AccountOfWhole(response.Header, body, err == nil)
 	r.RawAudio = framing == refclient.RawAudio
+	r.Buffered = !r.RawAudio && r.Outcome != refclient.NotStream
+	isGarbage := len(body) == 0 || refclient.IsReadable(response.Header, body) && !json.Valid(body)
 	switch {
-	case r.Status >= http.StatusBadRequest:
-		r.Outcome = refclient.HTTPError
-	case r.RawAudio && err != nil:
-		r.Outcome = refclient.Aborted
-	case r.RawAudio:
-		r.Outcome = refclient.Complete
-	default:
-		r.Outcome = refclient.NotStream
-	}
-	switch {
-	case r.Status == http.StatusServiceUnavailable && bytes.Contains(body, []byte(envoyDisconnect)):
-		r.Cause = causeUpstreamDisconnect
-	case r.Status >= http.StatusMultipleChoices:
-		r.Cause = fmt.Sprint("http_", r.Status)
 	case err != nil:
-		r.Cause, r.Detail = refclient.Aborted, err.Error()
-	default:
-		r.Cause = judgeBody(response.Header, body)
+		r.Detail = err.Error()
+	case isGarbage && r.Outcome != refclient.Truncated: // Such as a proxy's page in HTML.
+		r.Cause = causeInvalidBody
 	}
 }
 
-// judgeBody names what is wrong with a whole answer whose status was good, such as a proxy's HTML page or an error in
-// JSON. It returns "" for a sound answer, and for one that it cannot read: binary, compressed or over maxKeptBody.
-func judgeBody(header http.Header, body []byte) (cause string) {
-	contentType := strings.ToLower(header.Get("Content-Type"))
-	isText := strings.Contains(contentType, "json") || strings.HasPrefix(contentType, "text/")
-	readable := isText && header.Get("Content-Encoding") == "" && len(body) < maxKeptBody
-	if len(body) == 0 || readable && !json.Valid(body) {
-		return causeInvalidBody
+// judgeStatus describes a response whose status is a redirect or an error.
+func (r *Result) judgeStatus(body []byte) {
+	r.Outcome, r.Cause = refclient.HTTPError, fmt.Sprint("http_", r.Status)
+	switch {
+	case r.Status < http.StatusBadRequest:
+		r.Outcome = refclient.NotStream
+	case r.Status == http.StatusServiceUnavailable && bytes.Contains(body, []byte(envoyDisconnect)):
+		r.Cause = causeUpstreamDisconnect
 	}
-	answer, err := refclient.ReadWhole(body)
-	if err == nil && answer.Failed {
-		return causeStreamError
-	}
-	return ""
 }

@@ -113,7 +113,8 @@ func TestCausesThatTheMockDoesNotMake(t *testing.T) {
 	}{
 		{causeWrongMode, true, reply(200, "application/json", "{}")},
 		{causeWrongMode, false, reply(200, "text/event-stream", "data: [DONE]\n\n")},
-		{causeInvalidBody, false, reply(200, "application/json", "{")},
+		{"truncated", false, reply(200, "application/json", "{")},
+		{causeInvalidBody, false, reply(200, "application/json", "{]")},
 		{causeInvalidBody, false, reply(200, "text/html", "<h1>Please sign in</h1>")},
 		{causeStreamError, false, reply(200, "application/json", `{"error":{"message":"overloaded"}}`)},
 		{causeStreamError, false, reply(200, "application/json", `{"choices":[{"finish_reason":"abort"}]}`)},
@@ -165,5 +166,55 @@ func TestGatewayURLs(t *testing.T) {
 		if got, err := (Ask{API: "chat"}).To(gateway); got.URL != want || (err != nil) != (want == "") {
 			t.Errorf("%s: got %q and %v, want %q", gateway, got.URL, err, want)
 		}
+	}
+}
+
+func TestAWholeAnswerHasAnOutcome(t *testing.T) {
+	url, records := serve(t, mock.Config{Frames: 5})
+	client := newClient(t, true)
+	for _, api := range []string{"chat", "responses"} {
+		for fault, want := range map[mock.Fault]string{
+			"none": "complete ", mock.Truncate: "truncated truncated", mock.Reset: "aborted aborted",
+			mock.InBandError: "error stream_error", mock.FailedFinish: "error stream_error",
+			mock.ToolArguments: "complete defect",
+		} {
+			got := client.Do(t.Context(), ask(t, url, api, false).With("x-mock-fault", string(fault)), "id")
+			sent := <-records
+			if got.Outcome+" "+got.Cause != want || !got.Buffered || !reflect.DeepEqual(got.Account, sent.Account) {
+				t.Errorf("%s with %s: sent %+v, saw %+v, want %s", api, fault, sent, got, want)
+			}
+		}
+	}
+}
+
+func TestOnlyTheFailingModelFails(t *testing.T) {
+	url, records := serve(t, mock.Config{Frames: 1, ModelFaults: mock.ModelFaults{"down": mock.HTTPError}})
+	client := newClient(t, true)
+	for _, api := range APIs() {
+		for model, want := range map[string]string{"up": "", "down": "http_503"} {
+			request, _ := Ask{API: api, Model: model, Stream: true}.To(url)
+			got, sent := client.Do(t.Context(), request, "id"), <-records
+			if got.Cause != want || got.Outcome != sent.Outcome || got.Turn != sent.Turn {
+				t.Errorf("%s of %s: sent %+v, saw %+v", api, model, sent, got)
+			}
+		}
+	}
+}
+
+func TestAClientLeavesAModelThatHangs(t *testing.T) {
+	url, records := serve(t, mock.Config{ModelFaults: mock.ModelFaults{"m": mock.Hang}})
+	request := ask(t, url, "chat", true)
+	request.LeaveAfter = 300 * time.Millisecond
+	got, sent := newClient(t, true).Do(t.Context(), request, "id"), <-records
+	if got.Cause != HungUp || got.Latency < 0.3 || got.Outcome != refclient.NoResponse || sent.Outcome != got.Outcome {
+		t.Errorf("sent %+v, saw %+v", sent, got)
+	}
+}
+
+func TestAKeepAliveIsNoFrame(t *testing.T) {
+	url, records := serve(t, mock.Config{FirstFrame: 50 * time.Millisecond, KeepAlive: time.Millisecond, Frames: 2})
+	got, sent := newClient(t, true).Do(t.Context(), ask(t, url, "chat", true), "id"), <-records
+	if got.Cause != "" || got.FrameTimes.First < 0.05 || !reflect.DeepEqual(got.Account, sent.Account) {
+		t.Errorf("sent %+v, saw %+v", sent, got)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 )
 
 // The roles in a conversation.
@@ -30,23 +31,33 @@ type Ask struct {
 	Prompt    string
 	Messages  []Message // If set, a conversation that takes the place of Prompt.
 	MaxTokens int
-	IgnoreEOS bool // Asks vLLM, SGLang or llama.cpp to go on until MaxTokens.
-	Tool      bool // Offers a tool and asks the model to call it, if the API has tools.
-	Stream    bool
+	IgnoreEOS bool          // Asks vLLM, SGLang or llama.cpp to go on until MaxTokens.
+	Tool      bool          // Offers a tool and asks the model to call it, if the API has tools.
+	Stream    bool          // A socket always streams.
+	Speech    time.Duration // In the Realtime API, the user speaks for this long in place of the prompt.
 	Header    http.Header
 }
 
 // Request is an Ask made ready to send many times.
 type Request struct {
 	URL  string
-	Body []byte
+	Body []byte // For a socket, the message that asks for a turn.
 	// HangUpAfter, if above 0, is the number of output frames after which the client closes its connection.
 	HangUpAfter int
+	// LeaveAfter, if above 0, is the time after which it does so, whatever it has got by then.
+	LeaveAfter time.Duration
+	// Turns is how often Client.Converse asks in one socket; once if zero. Pause is the silence between two turns.
+	Turns int
+	Pause time.Duration
+	// Compress offers permessage-deflate for a socket.
+	Compress bool
 	// OnFrame, if set, is told of each frame as it comes: the seconds to the first, and then each gap.
 	OnFrame func(first bool, seconds float64)
 
 	header http.Header
 	stream bool
+	socket *socketAPI // It is nil over HTTP.
+	ask    Ask
 }
 
 // With returns a copy that has one more header.
@@ -89,14 +100,22 @@ func (a Ask) To(gateway string) (Request, error) {
 	if !strings.HasSuffix(u.Path, path) {
 		u.Path = strings.TrimSuffix(u.Path, chosen.version) + chosen.version + path
 	}
-	if query := u.Query(); a.API == "gemini" && a.Stream {
-		query.Set("alt", "sse")
-		u.RawQuery = query.Encode()
+	switch {
+	case a.API == "gemini" && a.Stream:
+		setQuery(u, "alt", "sse")
+	case a.API == "realtime":
+		setQuery(u, "model", a.Model)
 	}
 	header := http.Header{"Content-Type": {"application/json"}}
 	maps.Copy(header, a.Header)
 	encoded, err := json.Marshal(body)
-	return Request{URL: u.String(), Body: encoded, header: header, stream: a.Stream}, err
+	return Request{URL: u.String(), Body: encoded, header: header, stream: a.Stream, socket: chosen.socket, ask: a}, err
+}
+
+func setQuery(u *url.URL, name, value string) {
+	query := u.Query()
+	query.Set(name, value)
+	u.RawQuery = query.Encode()
 }
 
 // NamesOneAPI reports whether a gateway's URL ends in the path of an API, and so can serve no other.

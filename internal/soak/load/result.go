@@ -29,7 +29,7 @@ const (
 // maxGaps bounds the gaps kept for one stream.
 const maxGaps = 100_000
 
-// Result is what the client saw of one request. Times are in seconds from just before it was sent.
+// Result is what the client saw of one request or turn. Times are in seconds from just before it was sent.
 type Result struct {
 	refclient.Account
 	Cause   string  `json:"cause,omitempty"` // Empty for a success.
@@ -38,6 +38,11 @@ type Result struct {
 	Reused  bool    `json:"reused_connection"`
 	Latency float64 `json:"latency_s"`       // To the end of the body.
 	Burst   bool    `json:"burst,omitempty"` // Nearly all the output came at once.
+	// Buffered marks an answer that came as one JSON body. It has an outcome and tokens, and no frames.
+	Buffered bool `json:"buffered,omitempty"`
+	// Turn counts from 1 in a socket, and CloseCode is that with which the server closed the socket in the turn.
+	Turn      int `json:"turn,omitempty"`
+	CloseCode int `json:"close_code,omitempty"`
 	// RawAudio marks a body of sound, which ssetap reads as a stream even if it was sent whole.
 	RawAudio bool `json:"raw_audio,omitempty"`
 

@@ -17,8 +17,6 @@ const (
 	burstWindow  = 10 * time.Millisecond
 )
 
-var errHungUp = errors.New("the client hung up")
-
 // stampedBody notes when bytes last came, so that parsing them is no part of a frame's time.
 type stampedBody struct {
 	io.Reader
@@ -36,13 +34,18 @@ func (s *stampedBody) Read(p []byte) (n int, err error) {
 	began := time.Now()
 	n, s.err = s.Reader.Read(p)
 	if n > 0 {
-		s.at = time.Now()
-		s.waited += s.at.Sub(began)
+		s.stamp(began)
 	}
 	return n, s.err
 }
 
-// streamReader fills in a Result from the events of a body.
+// stamp notes that bytes have come, which were awaited since this time.
+func (s *stampedBody) stamp(since time.Time) {
+	s.at = time.Now()
+	s.waited += s.at.Sub(since)
+}
+
+// streamReader fills in a Result from the events of a body or of a turn.
 type streamReader struct {
 	*Result
 	request Request
@@ -87,12 +90,20 @@ func (s *streamReader) readEvents(encoding string) error {
 		if err != nil {
 			return err
 		}
-		meaning := s.tally.Read(event)
-		s.time(meaning)
-		if meaning.Output && s.OutputTimes.Count == s.request.HangUpAfter {
-			return errHungUp
+		if _, err := s.take(event); err != nil {
+			return err
 		}
 	}
+}
+
+// take counts and times an event. It returns errHungUp if that is the last one that the client wants.
+func (s *streamReader) take(event refclient.Event) (refclient.Meaning, error) {
+	meaning := s.tally.Read(event)
+	s.time(meaning)
+	if meaning.Output && s.OutputTimes.Count == s.request.HangUpAfter {
+		return meaning, errHungUp
+	}
+	return meaning, nil
 }
 
 func (s *streamReader) time(m refclient.Meaning) {
@@ -130,13 +141,13 @@ func isBurst(arrivals []time.Duration) bool {
 	return false
 }
 
-// judgeStream names the cause of a stream that did not serve its user, unless reading it already has.
-func (r *Result) judgeStream(ignoredDefects []string) {
+// judge names the cause of an answer that did not serve its user, unless reading it already has.
+func (r *Result) judge(ignoredDefects []string) {
 	for _, kind := range ignoredDefects {
 		delete(r.Defects, kind)
 	}
 	switch {
-	case r.Cause != "":
+	case r.Cause != "", r.Outcome == refclient.NotStream:
 	case r.Outcome == refclient.Error:
 		r.Cause = causeStreamError
 	case r.Outcome != refclient.Complete:

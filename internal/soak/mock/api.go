@@ -24,6 +24,9 @@ type api struct {
 	// An empty errorType asks for a usual one.
 	failure func(errorType string, n int) []event
 
+	// bargeIn returns the events that take the place of a content frame when the user interrupts.
+	bargeIn func() []event
+
 	faults  []Fault // The defects and endings that it can have. The framing has a list of its own.
 	calls   callStyle
 	reasons bool
@@ -72,4 +75,12 @@ func route(path string, r *request) (_ *api, streamed bool) {
 // allows reports whether a stream of this API can suffer the fault.
 func (a *api) allows(fault Fault) bool {
 	return slices.Contains(a.faults, fault) || slices.Contains(a.framing.faults, fault)
+}
+
+// admit returns the fault if a stream of this API can suffer it, and otherwise none.
+func (a *api) admit(fault Fault) Fault {
+	if !a.allows(fault) {
+		return ""
+	}
+	return fault
 }

@@ -104,7 +104,7 @@ func TestEveryFaultInEveryAPIReadsAsRecorded(t *testing.T) {
 				if healthy.Frames != c.frames || healthy.OutputFrames != 9 || healthy.OutputTokens != c.tokens {
 					t.Errorf("healthy: %+v", healthy)
 				}
-				for _, fault := range Kinds() {
+				for _, fault := range All.Members() {
 					if fault == IdleClose || url == relay && fault.checkRelayable() != nil {
 						continue
 					}
@@ -224,7 +224,7 @@ func TestAnswersThatDoNotStream(t *testing.T) {
 		for _, headers := range []string{"", "x-mock-tool-calls 2 x-mock-reasoning-frames 2", "x-mock-fault empty_answer"} {
 			sent, w := exchange(t, 6, path, body, strings.Fields(headers)...)
 			seen := must(refclient.ReadWhole(w.Body.Bytes()))
-			if sent.Outcome != refclient.NotStream || sent.Fault != "" || seen != *sent.Whole ||
+			if sent.Outcome != refclient.Complete || sent.Fault != "" || seen != *sent.Whole ||
 				seen.OutputTokens != 6 || (seen.FinishReason == "") != (path == "/v1/responses") ||
 				!strings.Contains(w.Body.String(), "Tokens") {
 				t.Errorf("%s with %q: sent %+v, saw %+v in %s", path, headers, sent.Whole, seen, w.Body)

@@ -42,6 +42,15 @@ func pcmBytes(d time.Duration) int { return 2 * int(d*sampleRate/time.Second) }
 // silence returns raw PCM.
 func silence(d time.Duration) []byte { return make([]byte, pcmBytes(d)) }
 
+// noise returns raw PCM that, like speech and unlike silence, hardly compresses.
+func (p plan) noise(d time.Duration) []byte {
+	pcm := silence(d)
+	for i := range pcm {
+		pcm[i] = byte(p.random.Uint32())
+	}
+	return pcm
+}
+
 func wavHeader(soundBytes uint32) []byte {
 	const afterRIFF = 36 // The bytes of the header that its first length counts.
 	riffBytes := uint32(min(uint64(soundBytes)+afterRIFF, unknownLength))

@@ -21,22 +21,24 @@ const (
 
 // Config says how the mock answers. The zero value sends an empty answer at once.
 type Config struct {
-	FirstFrame time.Duration // From the response headers to the first frame.
-	Interval   time.Duration // Between content frames; 0 is unpaced.
-	Jitter     time.Duration // Each of those waits varies evenly by up to this much either way.
-	Stall      time.Duration // The length of the stall fault; 12 s if zero.
-	AudioChunk time.Duration // The sound in one vLLM-Omni audio frame; 2 s, about 128 KB, if zero.
-	Frames     int           // Content frames. With Upstream, 0 keeps the upstream's number.
-	Slots      int           // Requests served at once, while the rest wait for their headers; 0 is no limit.
-	Seed       uint64        // With the request's place in the order of arrival, it decides every random choice.
-	Faults     Faults
-	Upstream   string       // The base URL of a real backend whose events replace the mock's own.
-	OnRecord   func(Record) // Called as each request ends, from that request's goroutine.
+	FirstFrame  time.Duration // From the response headers to the first frame.
+	Interval    time.Duration // Between content frames; 0 is unpaced.
+	Jitter      time.Duration // Each of those waits varies evenly by up to this much either way.
+	KeepAlive   time.Duration // If set, a silent stream in SSE gets a comment this often.
+	Stall       time.Duration // The length of the stall fault; 12 s if zero.
+	AudioChunk  time.Duration // The sound in one vLLM-Omni audio frame; 2 s, about 128 KB, if zero.
+	Frames      int           // Content frames. With Upstream, 0 keeps the upstream's number.
+	Slots       int           // Requests served at once, while the rest wait for their headers; 0 is no limit.
+	Seed        uint64        // With the request's place in the order of arrival, it decides every random choice.
+	Faults      Faults
+	ModelFaults ModelFaults  // They outrank Faults.
+	Upstream    string       // The base URL of a real backend whose events replace the mock's own.
+	OnRecord    func(Record) // Called as each request or turn ends, from its own goroutine.
 }
 
 func (c Config) validate() error {
 	switch {
-	case min(c.FirstFrame, c.Interval, c.Jitter, c.Stall, c.AudioChunk) < 0:
+	case min(c.FirstFrame, c.Interval, c.Jitter, c.KeepAlive, c.Stall, c.AudioChunk) < 0:
 		return errors.New("delays and durations cannot be negative")
 	case c.Frames < 0 || c.Frames > maxFrames:
 		return fmt.Errorf("frames must be between 0 and %d", maxFrames)
@@ -45,8 +47,12 @@ func (c Config) validate() error {
 	case c.Slots < 0:
 		return errors.New("slots cannot be negative")
 	}
-	return c.Faults.validate(c.Upstream != "")
+	relayed := c.Upstream != ""
+	return cmp.Or(c.Faults.validate(relayed), c.ModelFaults.validate(relayed))
 }
+
+// placeBits leaves room for a turn's number above the place of its socket, in the seed of its random choices.
+const placeBits = 40
 
 // unset marks a number of a plan that no header gave.
 const unset = -1
@@ -76,18 +82,35 @@ func (p plan) validate() error {
 	return p.Config.validate()
 }
 
-// planFor draws the nth request's fault and applies its x-mock-* headers.
-func (c Config) planFor(n uint64, header http.Header) (plan, error) {
+// arrival is a request, or a turn in a socket, as far as its plan depends on it.
+type arrival struct {
+	place  uint64 // In the order of arrival. A socket's turns share its place and its header.
+	header http.Header
+	model  string
+	turn   int // From 1 in a socket, and otherwise 0.
+}
+
+// planFor draws an arrival's fault and applies its x-mock-* headers.
+func (c Config) planFor(a arrival) (plan, error) {
+	header := a.header
 	parseUint := func(s string) (uint64, error) { return strconv.ParseUint(s, 10, 64) }
-	if err := override(header, "x-mock-sequence", &n, parseUint); err != nil {
+	if err := override(header, "x-mock-sequence", &a.place, parseUint); err != nil {
 		return plan{}, err
 	}
+	laterTurn := uint64(max(0, a.turn-1)) // The first turn shares its draw with the handshake.
+	random := rand.New(rand.NewPCG(c.Seed, a.place+laterTurn<<placeBits))
 	p := plan{
-		Config: c, random: rand.New(rand.NewPCG(c.Seed, n)), errorType: header.Get("x-mock-error-type"),
+		Config: c, random: random, errorType: header.Get("x-mock-error-type"),
 		faultAt: unset, toolCalls: unset, reasoningFrames: unset,
 	}
 	p.fault = c.Faults.draw(p.random.Float64())
+	if fault, set := c.ModelFaults[a.model]; set {
+		p.fault, _ = parseFault(string(fault)) // New has checked it.
+	}
+	faultTurn := a.turn
 	err := errors.Join(
+		override(header, "x-mock-keep-alive", &p.KeepAlive, time.ParseDuration),
+		override(header, "x-mock-fault-turn", &faultTurn, strconv.Atoi),
 		override(header, "x-mock-first-frame", &p.FirstFrame, time.ParseDuration),
 		override(header, "x-mock-interval", &p.Interval, time.ParseDuration),
 		override(header, "x-mock-jitter", &p.Jitter, time.ParseDuration),
@@ -101,6 +124,9 @@ func (c Config) planFor(n uint64, header http.Header) (plan, error) {
 	)
 	if err := cmp.Or(err, p.validate()); err != nil {
 		return p, err
+	}
+	if faultTurn != a.turn {
+		p.fault = ""
 	}
 	p.Stall, p.AudioChunk = cmp.Or(p.Stall, 12*time.Second), cmp.Or(p.AudioChunk, 2*time.Second)
 	if p.faultAt < 0 {

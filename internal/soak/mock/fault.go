@@ -30,6 +30,14 @@ const (
 	InBandError      Fault = "error"             // The dialect's error event ends the stream.
 	HTTPError        Fault = "http_error"        // Status 503.
 	IdleClose        Fault = "idle_close"        // A kept-alive connection closes just as the request arrives on it.
+	Hang             Fault = "hang"              // No headers ever come.
+)
+
+// The faults that only a turn in a WebSocket can have.
+const (
+	Close       Fault = "close"        // The server closes the socket with code 1011 between two content frames.
+	NeverBegins Fault = "never_begins" // The server takes no notice of response.create.
+	BargeIn     Fault = "barge_in"     // The user is heard to speak, which cancels the answer.
 )
 
 // The faults of the answer itself, whose frames are all well formed. All but the last have the names of
@@ -56,9 +64,8 @@ const (
 // injected is the message of every error that a fault causes.
 const injected = "injected fault"
 
-// The order of these lists, and what is in mixed, decide which faults a seed draws. Stored baselines rely
-// on that, so add a kind only at the end of kinds.
 var (
+	// mixed holds the faults of delivery and framing that can strike any stream in SSE.
 	mixed = []Fault{
 		Split, SplitPrefix, Coalesce, InvalidUTF8, DoublePrefix, MissingSeparator, InvalidJSON, StrayLine,
 		Unterminated, BadEncoding, Stall, Truncate, Reset, InBandError, HTTPError, IdleClose,
@@ -66,12 +73,17 @@ var (
 	defects = []Fault{
 		ToolArguments, ToolCallIdentity, EventOrder, UnnamedEvent, Sequence, IDChanged, ForeignFrame, EmptyAnswer,
 	}
-	kinds  = slices.Concat(mixed, defects, []Fault{FailedFinish, BadChecksum})
-	groups = map[Fault][]Fault{Mixed: mixed, Defects: defects, All: kinds}
+	all = slices.Concat(mixed, []Fault{BadChecksum}, defects, []Fault{FailedFinish, Close, BargeIn})
+
+	// endless holds the faults that only the client can end. They are in no group, since each takes a time limit.
+	endless = []Fault{Hang, NeverBegins}
+
+	kinds  = slices.Concat(all, endless)
+	groups = map[Fault][]Fault{Mixed: mixed, Defects: defects, All: all}
 )
 
 // Kinds lists every fault.
-func Kinds() []Fault { return All.Members() }
+func Kinds() []Fault { return slices.Clone(kinds) }
 
 // Members lists the faults in a group. It is empty for a single fault.
 func (f Fault) Members() []Fault { return slices.Clone(groups[f]) }
@@ -81,12 +93,14 @@ func (f Fault) Outcome() string {
 	switch f {
 	case Unterminated, BadEncoding, Truncate:
 		return refclient.Truncated
-	case Reset:
+	case Reset, NeverBegins:
 		return refclient.Aborted
-	case InBandError, FailedFinish:
+	case InBandError, FailedFinish, Close:
 		return refclient.Error
 	case HTTPError, IdleClose:
 		return refclient.HTTPError
+	case Hang:
+		return refclient.NoResponse
 	}
 	return ""
 }
@@ -159,4 +173,20 @@ func (f Faults) draw(x float64) Fault {
 		}
 	}
 	return ""
+}
+
+// ModelFaults gives the fault that every request for a model suffers, by the model's name.
+type ModelFaults map[string]Fault
+
+func (m ModelFaults) validate(relayed bool) error {
+	for model, fault := range m {
+		_, err := parseFault(string(fault))
+		if err == nil && relayed {
+			err = fault.checkRelayable()
+		}
+		if err != nil {
+			return fmt.Errorf("model %s: %w", model, err)
+		}
+	}
+	return nil
 }

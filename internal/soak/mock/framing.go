@@ -13,6 +13,7 @@ import (
 type framing struct {
 	contentType string
 	encode      func(event) []byte
+	keepAlive   []byte  // It is nil if the framing has none.
 	faults      []Fault // The faults that can strike its events.
 }
 
@@ -50,6 +51,7 @@ var (
 func sseWith(newline string) framing {
 	return framing{
 		contentType: "text/event-stream",
+		keepAlive:   []byte(": keep-alive" + newline + newline),
 		encode: func(e event) []byte {
 			var name []byte
 			if e.name != "" {

@@ -118,6 +118,7 @@ func TestPacing(t *testing.T) {
 			{chatBody, "", "[5s 5s 6s 7s 7s 7s 7s]"},
 			{chatBody, "x-mock-first-frame 1s x-mock-interval 0 x-mock-frames 2", "[1s 1s 1s 1s 1s 1s]"},
 			{chatBody, "x-mock-fault stall x-mock-fault-at 1 x-mock-stall 20s", "[5s 5s 26s 27s 27s 27s 27s]"},
+			{chatBody, "x-mock-keep-alive 2s x-mock-frames 1", "[2s 4s 5s 5s 5s 5s 5s]"},
 			{`{}`, "", "[7s]"},
 		} {
 			if got := fmt.Sprint(serveStamped(t.Context(), s, c.body, strings.Fields(c.headers)...).times); got != c.want {

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"iter"
-	"net/http"
 	"slices"
 	"time"
 
@@ -21,17 +20,23 @@ var (
 	errReset = errors.New("the fault resets the connection")
 )
 
-// sendStream makes up an answer and streams it.
-func sendStream(ctx context.Context, w http.ResponseWriter, api *api, r request, p plan) Record {
-	if !api.allows(p.fault) {
-		p.fault = ""
-	}
+// channel takes a stream's events to the client: the body of a response, or a socket.
+type channel interface {
+	write(event []byte) error
+	// breakOff does what a fault that ends the stream does to the channel itself.
+	breakOff(Fault) error
+	// end follows the last event.
+	end() error
+}
+
+// sendStream makes up an answer and streams it. The API must allow the plan's fault.
+func sendStream(ctx context.Context, to channel, api *api, r request, p plan) Record {
 	a := newAnswer(api, r, p)
 	a.faultAt = min(a.faultAt, max(0, a.tokens()-1)) // A tool call has frames even if none were asked for.
 	if p.fault == FailedFinish {
 		a = a.cutAt(a.faultAt)
 	}
-	record := play(ctx, w, api, a.plan, a.events(api.stream))
+	record := play(ctx, to, api, a.plan, a.events(api.stream))
 
 	// What the mock says of the answer's own faults follows from how it made the answer, not from reading it.
 	defect := p.fault
@@ -52,7 +57,7 @@ func sendStream(ctx context.Context, w http.ResponseWriter, api *api, r request,
 type player struct {
 	plan
 	api     *api
-	wire    *wire
+	channel channel
 	tally   refclient.Tally
 	began   time.Time
 	due     time.Time // When the latest paced frame was due. Counting from it keeps late timers from adding up.
@@ -61,13 +66,13 @@ type player struct {
 	struck  bool
 }
 
-func play(ctx context.Context, w http.ResponseWriter, api *api, p plan, events iter.Seq2[event, error]) Record {
-	pl := &player{plan: p, api: api, wire: openWire(w, p, api.framing.contentType), began: time.Now()}
+func play(ctx context.Context, to channel, api *api, p plan, events iter.Seq2[event, error]) Record {
+	pl := &player{plan: p, api: api, channel: to, began: time.Now()}
 	pl.due = pl.began.Add(p.jittered(p.FirstFrame))
 	pl.struck = slices.Contains([]Fault{Split, SplitPrefix, Coalesce}, p.fault)
 	err := pl.run(ctx, events)
 	if err == nil || errors.Is(err, errEnd) {
-		err = pl.wire.end()
+		err = pl.channel.end()
 	}
 	record := Record{Account: pl.tally.End(err == nil)}
 	if pl.struck {
@@ -100,7 +105,7 @@ func (p *player) step(ctx context.Context, e event) error {
 	if strikes && p.fault == Stall {
 		p.due = time.Now().Add(max(0, time.Until(p.due)) + p.Stall)
 	}
-	if err := sleep(ctx, time.Until(p.due)); err != nil {
+	if err := p.awaitDue(ctx); err != nil {
 		return err
 	}
 	if strikes {
@@ -109,9 +114,23 @@ func (p *player) step(ctx context.Context, e event) error {
 	return p.send(e)
 }
 
+// awaitDue waits until the next frame is due, with keep-alives if the plan and the framing have them.
+func (p *player) awaitDue(ctx context.Context) error {
+	keepAlive := p.api.framing.keepAlive
+	for p.KeepAlive > 0 && keepAlive != nil && time.Until(p.due) > p.KeepAlive {
+		if err := sleep(ctx, p.KeepAlive); err != nil {
+			return err
+		}
+		if err := p.channel.write(keepAlive); err != nil {
+			return err
+		}
+	}
+	return sleep(ctx, time.Until(p.due))
+}
+
 func (p *player) send(events ...event) error {
 	for _, e := range events {
-		if err := p.wire.write(p.api.framing.bytes(e)); err != nil {
+		if err := p.channel.write(p.api.framing.bytes(e)); err != nil {
 			return err
 		}
 		p.tally.Add(e.Meaning)
@@ -150,9 +169,14 @@ func (p *player) strike(ctx context.Context, e event) error {
 		err = cmp.Or(p.send(event{raw: whole[:len(whole)-len(e.data)/2], Meaning: damage}), errEnd)
 	case BadEncoding:
 		p.tally.Add(damage)
-		err = cmp.Or(p.wire.corrupt(), errEnd)
+		err = cmp.Or(p.channel.breakOff(p.fault), errEnd)
 	case Truncate:
-		err = errEnd
+		err = cmp.Or(p.channel.breakOff(p.fault), errEnd)
+	case Close:
+		p.tally.Add(refclient.Meaning{Error: true})
+		err = cmp.Or(p.channel.breakOff(p.fault), errEnd)
+	case BargeIn:
+		err = cmp.Or(p.send(p.api.bargeIn()...), errEnd)
 	case Reset:
 		err = cmp.Or(sleep(ctx, time.Until(p.began.Add(resetGrace))), errReset)
 	case InBandError:

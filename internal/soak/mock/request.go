@@ -1,6 +1,9 @@
 package mock
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+)
 
 // request is the part of a request's body that the mock reads. Fields whose shape differs from one API
 // to the next have the type any.
@@ -41,6 +44,12 @@ func (r request) tools() []string {
 		return nil
 	}
 	return toolNames(list{r.Tools, field(r.ToolConfig, "tools")})
+}
+
+var longName = fmt.Sprintf("a tool's name can be at most %d bytes", maxNameBytes)
+
+func (r request) hasLongName() bool {
+	return slices.ContainsFunc(r.tools(), func(name string) bool { return len(name) > maxNameBytes })
 }
 
 func toolNames(tools any) (names []string) {

@@ -134,3 +134,10 @@ func (s *responsesScript) writeContent(index int, b block) {
 	s.send(inItem(kind+".done", object{"text": b.text()}))
 	s.send(inItem("content_part.done", object{"part": responsesPart(b, b.text())}))
 }
+
+// responseFailed ends a turn in a socket.
+func responseFailed(errorType string, n int) []event {
+	failure := object{"code": cmp.Or(errorType, "server_error"), "message": injected}
+	failed := object{"id": "resp_mock", "object": "response", "status": "failed", "output": list{}, "error": failure}
+	return []event{typed("response.failed", object{"response": failed, "sequence_number": n}).failing()}
+}

@@ -3,7 +3,8 @@
 // The path picks the API, and x-mock-* request headers override the Config for one request; docs/mock.md
 // lists both. An answer is laid out as blocks of reasoning, text and tool calls (answer.go), each API writes
 // those as its own events, and the player paces them and puts them on the wire (play.go). Frames that
-// precede the content go out with the first of it, and those that follow go out with the last.
+// precede the content go out with the first of it, and those that follow go out with the last. A turn in a
+// WebSocket is played in the same way (socket.go).
 package mock
 
 import (
@@ -13,16 +14,17 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/ssetap/ssetap/internal/soak/refclient"
 )
 
-// Record is what the mock sent for one request, and so what an observer behind a proxy should report.
+// Record is what the mock sent for one request or turn, and so what an observer behind a proxy should report.
 type Record struct {
 	RequestID string `json:"request_id"`
+	Turn      int    `json:"turn,omitempty"`  // From 1 in a socket, whose turns share a RequestID.
 	Fault     Fault  `json:"fault,omitempty"` // Only if it took effect.
 	refclient.Account
 
@@ -60,25 +62,54 @@ func (s *Server) Listen(address string) (bound string, stop func(), err error) {
 	if err != nil {
 		return "", nil, err
 	}
+	serving, endSockets := context.WithCancel(context.Background()) // Closing the server leaves sockets open.
 	server := &http.Server{
-		Handler: s, ReadHeaderTimeout: time.Minute,
+		BaseContext: func(net.Listener) context.Context { return serving },
+		Handler:     s, ReadHeaderTimeout: time.Minute,
 		ConnContext: func(ctx context.Context, _ net.Conn) context.Context {
 			return context.WithValue(ctx, connectionUsed{}, new(atomic.Bool))
 		},
 	}
 	go func() { _ = server.Serve(listener) }()
-	return listener.Addr().String(), func() { _ = server.Close() }, nil
+	stop = func() {
+		_ = server.Close()
+		endSockets()
+	}
+	return listener.Addr().String(), stop, nil
 }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if strings.EqualFold(r.Header.Get("Upgrade"), "websocket") {
+		s.serveSocket(w, r)
+		return
+	}
 	record := s.serve(w, r)
+	s.report(r, record)
+	if record.Fault == IdleClose || record.Outcome == refclient.Aborted {
+		panic(http.ErrAbortHandler) // How a handler closes its connection without ending the response.
+	}
+}
+
+func (s *Server) report(r *http.Request, record Record) {
 	record.RequestID = r.Header.Get("x-request-id")
 	if s.config.OnRecord != nil {
 		s.config.OnRecord(record)
 	}
-	if record.Fault == IdleClose || record.Outcome == refclient.Aborted {
-		panic(http.ErrAbortHandler) // How a handler closes its connection without ending the response.
+}
+
+// failBeforeHeaders applies a fault that leaves a request with no answer, and reports whether it was one.
+func failBeforeHeaders(w http.ResponseWriter, r *http.Request, fault Fault) (record Record, failed bool) {
+	switch fault {
+	case HTTPError:
+		record = refuse(w, http.StatusServiceUnavailable, injected)
+	case Hang:
+		<-r.Context().Done()
+		record = ended(refclient.NoResponse)
+	default:
+		return Record{}, false
 	}
+	record.Fault = fault
+	return record, true
 }
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) Record {
@@ -88,14 +119,17 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) Record {
 	if err != nil {
 		return refuse(w, http.StatusBadRequest, err.Error())
 	}
-	p, err := s.config.planFor(s.arrivals.Add(1), r.Header)
+	var asked request
+	invalid := json.Unmarshal(body, &asked)
+	api, streamed := route(r.URL.Path, &asked)
+	p, err := s.config.planFor(arrival{place: s.arrivals.Add(1), header: r.Header, model: asked.Model})
 	if err != nil {
 		return refuse(w, http.StatusBadRequest, err.Error())
 	}
-	switch {
-	case p.fault == HTTPError:
-		return Record{Fault: p.fault, Account: refuse(w, http.StatusServiceUnavailable, injected).Account}
-	case p.fault == IdleClose && reused:
+	if record, failed := failBeforeHeaders(w, r, p.fault); failed {
+		return record
+	}
+	if p.fault == IdleClose && reused {
 		return Record{Fault: p.fault, Account: ended(refclient.HTTPError).Account} // A proxy answers 503.
 	}
 
@@ -106,10 +140,20 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) Record {
 		return refuse(w, http.StatusServiceUnavailable, "the queue is full")
 	}
 	defer s.freeSlot()
-	if s.upstream != nil {
+	switch {
+	case s.upstream != nil:
 		return s.upstream.relay(w, r, body, p)
+	case api == nil:
+		return refuse(w, http.StatusNotFound, "no such API; try POST /v1/chat/completions")
+	case invalid != nil:
+		return refuse(w, http.StatusBadRequest, fmt.Sprint("the body is not a JSON request: ", invalid))
+	case asked.hasLongName():
+		return refuse(w, http.StatusBadRequest, longName)
+	case streamed:
+		p.fault = api.admit(p.fault)
+		return sendStream(r.Context(), openWire(w, p, api.framing.contentType), api, asked, p)
 	}
-	return makeUp(w, r, body, p)
+	return sendWhole(r.Context(), w, api, asked, p)
 }
 
 // takeSlot waits its turn. It fails if the queue is full or the client leaves.
@@ -133,24 +177,6 @@ func (s *Server) freeSlot() {
 	if s.config.Slots > 0 {
 		<-s.slots
 	}
-}
-
-// makeUp answers a request without an upstream.
-func makeUp(w http.ResponseWriter, r *http.Request, body []byte, p plan) Record {
-	var asked request
-	invalid := json.Unmarshal(body, &asked)
-	api, streamed := route(r.URL.Path, &asked)
-	switch {
-	case api == nil:
-		return refuse(w, http.StatusNotFound, "no such API; try POST /v1/chat/completions")
-	case invalid != nil:
-		return refuse(w, http.StatusBadRequest, fmt.Sprint("the body is not a JSON request: ", invalid))
-	case slices.ContainsFunc(asked.tools(), func(name string) bool { return len(name) > maxNameBytes }):
-		return refuse(w, http.StatusBadRequest, fmt.Sprintf("a tool's name can be at most %d bytes", maxNameBytes))
-	case streamed:
-		return sendStream(r.Context(), w, api, asked, p)
-	}
-	return sendWhole(r.Context(), w, api, asked, p)
 }
 
 func refuse(w http.ResponseWriter, status int, message string) Record {

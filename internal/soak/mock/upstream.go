@@ -54,21 +54,17 @@ func (u *upstream) relay(w http.ResponseWriter, r *http.Request, body []byte, p 
 	contentType := response.Header.Get("Content-Type")
 	api := relayedAPI(r.URL.Path, contentType)
 	if response.StatusCode == http.StatusOK && api != nil {
-		if !api.allows(p.fault) {
-			p.fault = ""
-		}
+		p.fault = api.admit(p.fault)
 		events := arriving(refclient.ReaderFor(contentType, response.Body))
-		return play(r.Context(), w, api, p, resized(events, p.Frames))
+		return play(r.Context(), openWire(w, p, api.framing.contentType), api, p, resized(events, p.Frames))
 	}
 	w.Header().Set("Content-Type", contentType)
 	w.WriteHeader(response.StatusCode)
-	if _, err := io.Copy(w, response.Body); err != nil {
-		return ended(refclient.Aborted)
-	}
-	if response.StatusCode >= http.StatusBadRequest {
+	answer, err := refclient.KeepWhole(io.TeeReader(response.Body, w))
+	if err == nil && response.StatusCode >= http.StatusBadRequest {
 		return ended(refclient.HTTPError)
 	}
-	return ended(refclient.NotStream)
+	return Record{Account: refclient.AccountOfWhole(response.Header, answer, err == nil)}
 }
 
 // relayedAPI returns the API whose framing and errors fit a response, or nil if that is no stream to play.

@@ -1,6 +1,7 @@
 package mock
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"strconv"
@@ -32,28 +33,71 @@ func (a answer) wholeJSON(o object, finishReason string) whole {
 
 // sendWhole sends the answer in one piece, as late as its stream would have ended.
 func sendWhole(ctx context.Context, w http.ResponseWriter, api *api, r request, p plan) Record {
-	record := ended(refclient.NotStream)
+	if !api.allowsWhole(p.fault) {
+		p.fault = ""
+	}
 	wait := p.jittered(p.FirstFrame) + time.Duration(max(0, p.Frames-1))*p.Interval
 	if p.fault == Stall {
-		record.Fault = Stall
 		wait += p.Stall
 	}
 	if sleep(ctx, wait) != nil {
 		return ended(refclient.NoResponse)
 	}
-	p.fault = ""
-	whole := api.whole(newAnswer(api, r, p))
-	w.Header().Set("Content-Type", whole.contentType)
-	w.Header().Set("Content-Length", strconv.Itoa(len(whole.body)))
-	_, _ = w.Write(whole.body)
-	record.Whole = whole.says
-	if whole.says == nil {
-		// An observer behind a proxy cannot tell sound in one piece from a stream of one chunk.
-		record.Account = refclient.Account{
-			Outcome: refclient.Complete, Frames: 1, OutputFrames: 1, AudioBytes: whole.soundBytes,
-		}
+	answer := api.whole(newAnswer(api, r, p))
+	w.Header().Set("Content-Type", answer.contentType)
+	record := ended(cmp.Or(p.fault.Outcome(), refclient.Complete))
+	record.Fault = p.fault
+	switch p.fault {
+	case Truncate, Reset:
+		sendHalf(ctx, w, answer.body, p.fault)
+	case InBandError:
+		_, _ = w.Write(encode(object{"error": object{"message": injected, "type": cmp.Or(p.errorType, "server_error")}}))
+	default:
+		w.Header().Set("Content-Length", strconv.Itoa(len(answer.body)))
+		_, _ = w.Write(answer.body)
+		answer.describe(&record)
 	}
 	return record
+}
+
+// allowsWhole reports whether an answer of this API that does not stream can suffer the fault.
+func (a *api) allowsWhole(fault Fault) bool {
+	switch fault {
+	case Stall, Reset:
+		return true
+	case Truncate, InBandError:
+		return a.framing != &rawWAV
+	case FailedFinish:
+		return a.allows(fault)
+	case ToolArguments: // The other APIs send whole arguments as an object, which cannot lack a brace.
+		return a == &chatAPI || a == &responsesAPI
+	}
+	return false
+}
+
+// sendHalf cuts a body in the middle. It goes out with no Content-Length, so that it can also end cleanly there.
+func sendHalf(ctx context.Context, w http.ResponseWriter, body []byte, fault Fault) {
+	_, _ = w.Write(body[:len(body)/2])
+	_ = http.NewResponseController(w).Flush()
+	if fault == Reset {
+		_ = sleep(ctx, resetGrace)
+	}
+}
+
+// describe adds to the record what the answer says.
+func (w whole) describe(record *Record) {
+	if w.says == nil {
+		// An observer behind a proxy cannot tell sound in one piece from a stream of one chunk.
+		record.Frames, record.OutputFrames, record.AudioBytes = 1, 1, w.soundBytes
+		return
+	}
+	record.Whole = w.says
+	record.Whole.Failed = record.Fault == FailedFinish
+	record.InputTokens, record.OutputTokens = w.says.InputTokens, w.says.OutputTokens
+	record.ReasoningTokens = w.says.ReasoningTokens
+	if record.Fault.IsDefect() {
+		record.Defects = map[string]int{string(record.Fault): 1}
+	}
 }
 
 var embeddingsAPI = api{framing: &sse, whole: func(a answer) whole {

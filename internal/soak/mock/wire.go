@@ -67,8 +67,11 @@ func (w *wire) flush(data []byte) error {
 	return cmp.Or(err, http.NewResponseController(w.response).Flush())
 }
 
-// corrupt goes on with deflate blocks of the reserved type, which no decoder accepts.
-func (w *wire) corrupt() error {
+// breakOff ends a gzip body with deflate blocks of the reserved type, which no decoder accepts.
+func (w *wire) breakOff(fault Fault) error {
+	if fault != BadEncoding {
+		return nil
+	}
 	err := w.gzip.Flush()
 	w.gzip = nil
 	return cmp.Or(err, w.flush(bytes.Repeat([]byte{0xff}, 16)))

@@ -51,7 +51,10 @@ func (e Event) Meaning() Meaning {
 		return Meaning{Frame: true, Terminal: true, done: true}
 	}
 
-	o := decode(data)
+	o := e.decoded
+	if o == nil {
+		o = decode(data)
+	}
 	switch {
 	case isKeepAlive(e.Name), isKeepAlive(o.text("type")):
 		return Meaning{payload: &payload{object: o}} // In the Responses API, it takes a sequence number.
@@ -63,23 +66,29 @@ func (e Event) Meaning() Meaning {
 	if e.framing == EventStream && e.Name != "chunk" {
 		o = object{e.Name: map[string]any(o)} // This is how Nova names the same events inside a chunk.
 	}
-	m := read(o)
+	d := dialectOf(o)
+	if e.framing == realtimeSocket {
+		d = &realtime
+	}
+	m := read(o, d)
 	m.Error = m.Error || e.Name == "error"
 	m.payload.unnamed = e.framing == SSE && e.Name == ""
 	return m
 }
 
-// read gives the meaning of a well-formed frame.
-func read(o object) Meaning {
+// read gives the meaning of a well-formed frame, whose dialect may be nil.
+func read(o object, d *dialect) Meaning {
 	var m Meaning
-	p := &payload{object: o, dialect: dialectOf(o)}
+	p := &payload{object: o, dialect: d}
 	if p.dialect != nil {
 		m = p.dialect.read(o)
 		p.finishReason = o.text(p.dialect.finishReason...)
 	}
 	m.Frame = true
 	m.payload = p
-	m.Error = m.Error || o.has("error") || o.text("type") == "error" || isFailure(p.finishReason)
+	if d != &realtime { // There, an error ends nothing, and "cancelled" is the user's doing.
+		m.Error = m.Error || o.has("error") || o.text("type") == "error" || isFailure(p.finishReason)
+	}
 	m.InputTokens, m.OutputTokens, m.ReasoningTokens = usage(o)
 	return m
 }

@@ -22,10 +22,12 @@ type Framing int
 
 // The framings.
 const (
-	SSE         Framing = iota
-	NDJSON              // One JSON object to a line, as Ollama sends.
-	EventStream         // AWS's binary messages, as Bedrock sends.
-	RawAudio            // Sound with no framing. Each read is an event, so their number depends on the network.
+	SSE            Framing = iota
+	NDJSON                 // One JSON object to a line, as Ollama sends.
+	EventStream            // AWS's binary messages, as Bedrock sends.
+	RawAudio               // Sound with no framing. Each read is an event, so their number depends on the network.
+	realtimeSocket         // The Realtime API's messages, many of whose types the Responses API has too.
+	responsesSocket
 )
 
 // FramingOf returns the framing of a Content-Type, and reports whether that type can be a stream.
@@ -54,6 +56,7 @@ type Event struct {
 	framing     Framing
 	exception   bool // AWS's headers call the message an exception or an error.
 	badChecksum bool
+	decoded     object // The data, if that has been decoded already.
 }
 
 // Reader splits a body into events. It never waits for bytes past the end of an event before returning it.
