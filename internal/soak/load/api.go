@@ -50,6 +50,9 @@ var apis = []api{
 	{name: "gemini", version: "/v1beta", request: gemini, tools: geminiTools},
 	{name: "audio", version: "/v1", request: audio},
 	{name: "speech", version: "/v1", request: speech},
+	{name: "embeddings", version: "/v1", request: embeddings},
+	{name: "ollama", request: ollama},
+	{name: "converse", request: bedrockConverse},
 	{name: "realtime", version: "/v1", request: realtime, socket: &realtimeSocket},
 	{name: "responses-socket", version: "/v1", request: responsesTurn, tools: responsesTools, socket: &responsesSocket},
 }
@@ -166,4 +169,30 @@ func gemini(a Ask) (string, object) {
 		return "/models/" + a.Model + ":streamGenerateContent", body
 	}
 	return "/models/" + a.Model + ":generateContent", body
+}
+
+func embeddings(a Ask) (string, object) {
+	return "/embeddings", object{"model": a.Model, "input": plainText(a.Messages)}
+}
+
+func ollama(a Ask) (string, object) {
+	options := object{"num_predict": a.MaxTokens}
+	return "/api/chat", object{"model": a.Model, "stream": a.Stream, "messages": a.Messages, "options": options}
+}
+
+// bedrockConverse leaves signing the request to the gateway.
+func bedrockConverse(a Ask) (string, object) {
+	system, turns := splitSystem(a.Messages)
+	var conversation []object
+	for _, turn := range turns {
+		conversation = append(conversation, object{"role": turn.Role, "content": []object{{"text": turn.Text}}})
+	}
+	body := object{"messages": conversation, "inferenceConfig": object{"maxTokens": a.MaxTokens}}
+	if system != "" {
+		body["system"] = []object{{"text": system}}
+	}
+	if a.Stream {
+		return "/model/" + a.Model + "/converse-stream", body
+	}
+	return "/model/" + a.Model + "/converse", body
 }

@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptrace"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -109,7 +108,8 @@ func (c *Client) exchange(ctx context.Context, r Request, id string, began time.
 	defer func() { _ = response.Body.Close() }()
 
 	result.Status = response.StatusCode
-	streamed := strings.HasPrefix(strings.ToLower(response.Header.Get("Content-Type")), "text/event-stream")
+	framing, canStream := refclient.FramingOf(response.Header.Get("Content-Type"))
+	streamed := canStream && framing != refclient.RawAudio
 	if streamed && result.Status < http.StatusMultipleChoices {
 		result.readStream(response, r, began)
 	} else {

@@ -49,7 +49,7 @@ func newClient(t *testing.T, reuse bool) *Client {
 func TestEveryAPIInBothModes(t *testing.T) {
 	url, records := serve(t, mock.Config{Frames: 5, AudioChunk: time.Millisecond})
 	client := newClient(t, true)
-	for _, api := range []string{"chat", "completions", "responses", "messages", "gemini", "audio", "speech"} {
+	for _, api := range []string{"chat", "completions", "responses", "messages", "gemini", "audio", "speech", "ollama", "converse"} {
 		for stream, outputs := range map[bool]int{true: 5, false: 0} {
 			got, sent := client.Do(t.Context(), ask(t, url, api, stream), api), <-records
 			if got.RawAudio { // Only its outcome is the same for both.
@@ -194,7 +194,7 @@ func TestOnlyTheFailingModelFails(t *testing.T) {
 		for model, want := range map[string]string{"up": "", "down": "http_503"} {
 			request, _ := Ask{API: api, Model: model, Stream: true}.To(url)
 			got, sent := client.Do(t.Context(), request, "id"), <-records
-			if got.Cause != want || got.Outcome != sent.Outcome || got.Turn != sent.Turn {
+			if got.Cause != want || got.Outcome != sent.Outcome || got.Turn != sent.Turn || sent.Model != model {
 				t.Errorf("%s of %s: sent %+v, saw %+v", api, model, sent, got)
 			}
 		}

@@ -33,7 +33,7 @@ type Ask struct {
 	MaxTokens int
 	IgnoreEOS bool          // Asks vLLM, SGLang or llama.cpp to go on until MaxTokens.
 	Tool      bool          // Offers a tool and asks the model to call it, if the API has tools.
-	Stream    bool          // A socket always streams.
+	Stream    bool          // A socket always streams, and embeddings never do.
 	Speech    time.Duration // In the Realtime API, the user speaks for this long in place of the prompt.
 	Header    http.Header
 }
@@ -89,6 +89,7 @@ func (a Ask) To(gateway string) (Request, error) {
 	if a.Messages == nil {
 		a.Messages = []Message{{User, a.Prompt}}
 	}
+	a.Stream = a.Stream && a.API != "embeddings"
 	path, body := chosen.request(a)
 	if a.Tool {
 		maps.Copy(body, chosen.tools)

@@ -57,7 +57,7 @@ type streamReader struct {
 
 func (r *Result) readStream(response *http.Response, request Request, began time.Time) {
 	s := &streamReader{Result: r, request: request, began: began, raw: stampedBody{Reader: response.Body}}
-	err := s.readEvents(response.Header.Get("Content-Encoding"))
+	err := s.readEvents(response.Header)
 	r.Burst = isBurst(s.outputs)
 	switch {
 	case errors.Is(err, errHungUp):
@@ -76,16 +76,16 @@ func (r *Result) readStream(response *http.Response, request Request, began time
 }
 
 // readEvents returns the error that ended the reading, which is io.EOF after the last event.
-func (s *streamReader) readEvents(encoding string) error {
+func (s *streamReader) readEvents(header http.Header) error {
 	var body io.Reader = &s.raw
-	if encoding == "gzip" {
+	if header.Get("Content-Encoding") == "gzip" {
 		decoded, err := gzip.NewReader(body)
 		if err != nil {
 			return err
 		}
 		body = decoded
 	}
-	for reader := refclient.NewReader(body); ; {
+	for reader := refclient.ReaderFor(header.Get("Content-Type"), body); ; {
 		event, err := reader.Next()
 		if err != nil {
 			return err

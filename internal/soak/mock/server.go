@@ -24,6 +24,7 @@ import (
 // Record is what the mock sent for one request or turn, and so what an observer behind a proxy should report.
 type Record struct {
 	RequestID string `json:"request_id"`
+	Model     string `json:"model,omitempty"` // The one that was asked for.
 	Turn      int    `json:"turn,omitempty"`  // From 1 in a socket, whose turns share a RequestID.
 	Fault     Fault  `json:"fault,omitempty"` // Only if it took effect.
 	refclient.Account
@@ -112,7 +113,7 @@ func failBeforeHeaders(w http.ResponseWriter, r *http.Request, fault Fault) (rec
 	return record, true
 }
 
-func (s *Server) serve(w http.ResponseWriter, r *http.Request) Record {
+func (s *Server) serve(w http.ResponseWriter, r *http.Request) (record Record) {
 	used, known := r.Context().Value(connectionUsed{}).(*atomic.Bool)
 	reused := !known || used.Swap(true)
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequestBytes))
@@ -122,12 +123,13 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) Record {
 	var asked request
 	invalid := json.Unmarshal(body, &asked)
 	api, streamed := route(r.URL.Path, &asked)
+	defer func() { record.Model = asked.Model }()
 	p, err := s.config.planFor(arrival{place: s.arrivals.Add(1), header: r.Header, model: asked.Model})
 	if err != nil {
 		return refuse(w, http.StatusBadRequest, err.Error())
 	}
-	if record, failed := failBeforeHeaders(w, r, p.fault); failed {
-		return record
+	if failure, failed := failBeforeHeaders(w, r, p.fault); failed {
+		return failure
 	}
 	if p.fault == IdleClose && reused {
 		return Record{Fault: p.fault, Account: ended(refclient.HTTPError).Account} // A proxy answers 503.

@@ -52,6 +52,7 @@ func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
 	session := protocolAt(r)
 	conn, failure := s.accept(w, r, session, next)
 	if conn == nil {
+		failure.Model = next.model
 		s.report(r, failure)
 		return
 	}
@@ -69,7 +70,7 @@ func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
 	for asked := range turns {
 		next.model = asked.request.Model
 		record := s.serveTurn(to, asked, next)
-		record.Turn = next.turn
+		record.Model, record.Turn = next.model, next.turn
 		s.report(r, record)
 		if to.closed || record.Outcome == refclient.Aborted {
 			return
