@@ -10,8 +10,8 @@ import (
 
 // backendMetrics count what a second filter sees behind the gateway's others, before those change it.
 type backendMetrics struct {
-	byRequest      table // Labelled as requestMetrics are.
-	skipped, delay *series.Family
+	byRequest              table // Labelled as requestMetrics are.
+	states, skipped, delay *series.Family
 
 	byStream                                          table // Labelled as streamMetrics are.
 	streams, damaged, malformed, defects, firstOutput *series.Family
@@ -21,8 +21,10 @@ func newBackendMetrics(byRequest, byStream table) *backendMetrics {
 	failures := []record.Skip{record.HTTPError, record.NoResponse}
 	return &backendMetrics{
 		byRequest: byRequest,
+		states: byRequest.counter("backend_requests_ended_total", "{request}", byState(),
+			"Requests that ended, by how they went on the backend's side."),
 		skipped: byRequest.counter("backend_skipped_total", "{request}", by("reason", failures),
-			"Requests that ended without a stream outcome, on the backend's side."),
+			"Requests that ended without an outcome, on the backend's side."),
 		delay: byRequest.latency("gateway_delay_seconds",
 			"Time that a request spent in the filters before the backend's side."),
 
@@ -42,12 +44,13 @@ func newBackendMetrics(byRequest, byStream table) *backendMetrics {
 
 func (m *backendMetrics) requestEnded(t tally) {
 	r := t.record
-	if r.EntryDelay != nil && !r.IsUncertain("entry_delay_s") {
-		t.observe(m.delay, "", *r.EntryDelay)
+	if r.GatewayDelay != nil && !r.IsUncertain("gateway_delay_s") {
+		t.observe(m.delay, "", *r.GatewayDelay)
 	}
 	if r.Skipped != "" {
 		t.add(m.skipped, string(r.Skipped), 1)
 	}
+	t.add(m.states, stateOf(r), 1)
 }
 
 func (m *backendMetrics) streamEnded(t tally) {
@@ -81,7 +84,7 @@ func (w *backendWatch) End(ended telemetry.Ended) {
 	m := w.sink.backend
 	w.finish(&ended)
 	w.tallyIn(m.byRequest, w.requestValues(), &ended, m.requestEnded)
-	if ended.Outcome != "" {
+	if ended.Outcome != "" && !ended.Buffered {
 		w.tallyIn(m.byStream, w.streamValues(ended.Model, ended.Dialect), &ended, m.streamEnded)
 	}
 }

@@ -9,9 +9,9 @@ import (
 )
 
 var (
-	latencyBuckets = series.ClassicAndNative(.001, .0025, .005, .01, .02, .03, .05, .075, .1, .15, .25, .5, .75,
+	latencyBuckets = series.NewBuckets(.001, .0025, .005, .01, .02, .03, .05, .075, .1, .15, .25, .5, .75,
 		1, 1.5, 2.5, 5, 10, 20, 30, 60, 120, 300, 600)
-	ratioBuckets = series.ClassicAndNative(.05, .1, .2, .3, .4, .5, .6, .7, .8, .9, 1, 1.25, 1.5, 2, 3, 5, 10)
+	ratioBuckets = series.NewBuckets(.05, .1, .2, .3, .4, .5, .6, .7, .8, .9, 1, 1.25, 1.5, 2, 3, 5, 10)
 )
 
 // table declares ssetap's own metrics, whose names it takes without the prefix "ssetap_".

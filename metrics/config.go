@@ -51,8 +51,8 @@ type Config struct {
 
 // withDefaults returns the Config with nothing left unset, or what is wrong with it.
 func (c Config) withDefaults() (Config, error) {
-	if c.MaxLabelSets < 0 || c.MaxLabelValues < 0 || c.LabelTTL < 0 {
-		return c, errors.New("metrics: MaxLabelSets, MaxLabelValues and LabelTTL must not be negative")
+	if c.MaxLabelSets < 0 || c.MaxLabelValues < 0 || c.MaxModels < 0 || c.LabelTTL < 0 {
+		return c, errors.New("metrics: MaxLabelSets, MaxLabelValues, MaxModels and LabelTTL must not be negative")
 	}
 	for i, name := range c.Labels {
 		if err := label.CheckName(name, c.Labels[:i]); err != nil {
@@ -63,6 +63,7 @@ func (c Config) withDefaults() (Config, error) {
 	c.Log = cmp.Or(c.Log, slog.Default())
 	c.MaxLabelSets = cmp.Or(c.MaxLabelSets, DefaultMaxLabelSets)
 	c.MaxLabelValues = cmp.Or(c.MaxLabelValues, (c.MaxLabelSets+1)/2)
+	c.MaxModels = cmp.Or(c.MaxModels, DefaultMaxModels)
 	c.LabelTTL = cmp.Or(c.LabelTTL, DefaultLabelTTL)
 	c.Version = strings.ToValidUTF8(c.Version, "\uFFFD")
 	c.GenAIProvider = strings.ToValidUTF8(c.GenAIProvider, "\uFFFD")

@@ -19,7 +19,7 @@ type records struct {
 	lost  func(error)
 }
 
-func newRecords(s *Sink) *records {
+func newRecords(s *reporter) *records {
 	var full, failed sync.Once
 	lost := func(err error) {
 		s.LimitHit(telemetry.LimitRecordsQueue)

@@ -15,7 +15,7 @@ const maxExemplarID = 40
 
 // report is what a request has on either side of a gateway: its labels, its exemplars, its span and its record.
 type report struct {
-	sink    *Sink
+	sink    *reporter
 	request telemetry.Request
 	traceID string
 	span    trace.Span     // Nil unless one is being recorded.
@@ -25,7 +25,7 @@ type report struct {
 	overflowed bool // An overflow has been counted.
 }
 
-func (s *Sink) newReport(request telemetry.Request) report {
+func (s *reporter) newReport(request telemetry.Request) report {
 	r := report{sink: s, request: request}
 	if parent := parentOf(request); parent.IsValid() {
 		r.traceID = parent.TraceID().String()
@@ -36,10 +36,8 @@ func (s *Sink) newReport(request telemetry.Request) report {
 func (r *report) requestValues() []string { return r.withOperators(r.request.Route) }
 
 func (r *report) streamValues(model, dialect string) []string {
-	return r.withOperators(r.request.Route, modelOrUnknown(model), dialect)
+	return r.withOperators(r.request.Route, cmp.Or(model, "unknown"), dialect)
 }
-
-func modelOrUnknown(model string) string { return cmp.Or(model, "unknown") }
 
 // withOperators adds one value for each label of the Config, even if the server was given fewer labels or more.
 func (r *report) withOperators(own ...string) []string {
@@ -108,6 +106,7 @@ func (r *report) TraceID() string {
 // finish takes the request's last labels, and sends out its record and its span.
 func (r *report) finish(ended *telemetry.Ended) {
 	r.request.Route, r.request.RequestID, r.request.LabelValues = ended.Route, ended.RequestID, ended.LabelValues
+	r.request.RequestModel, r.request.NotModel = ended.RequestModel, ended.NotModel
 	if r.sink.records != nil && !ended.Unrecorded {
 		r.sink.records.write(&ended.Record)
 	}

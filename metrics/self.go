@@ -14,7 +14,7 @@ type selfMetrics struct {
 }
 
 func newSelfMetrics(store *series.Store, version string) *selfMetrics {
-	t := table{store.Table()}
+	t := table{store.Table(nil)}
 	m := &selfMetrics{
 		entryDelay: t.latency("entry_delay_seconds",
 			"Time from a request's arrival in Envoy to the tap's hearing of it."),
@@ -25,7 +25,7 @@ func newSelfMetrics(store *series.Store, version string) *selfMetrics {
 	}
 	m.set, _ = t.Acquire()
 
-	builds := table{store.Table("version", "goversion")}
+	builds := table{store.Table(nil, "version", "goversion")}
 	info := builds.gauge("build_info", "", single, "Always 1; the labels tell the build.")
 	build, _ := builds.Acquire(version, runtime.Version())
 	info.Number(build, "").Add(1)

@@ -19,22 +19,17 @@ import (
 	"github.com/ssetap/ssetap/sse/record"
 )
 
-// tracer makes one span for each stream, from the times in its record.
+// tracer makes one span for each request, from the times in its record.
 type tracer struct {
-	// A child follows its parent's sampling, whatever sampler is configured for roots.
-	roots, children trace.Tracer
-	provider        string
+	spans    trace.Tracer
+	provider string
 }
 
+// newTracer leaves the choice of the sampler to the SDK, which reads OTEL_TRACES_SAMPLER.
 func newTracer(processor sdktrace.SpanProcessor, origin *resource.Resource, config *Config) *tracer {
-	with := func(options ...sdktrace.TracerProviderOption) trace.Tracer {
-		options = append(options, sdktrace.WithSpanProcessor(processor), sdktrace.WithResource(origin))
-		provider := sdktrace.NewTracerProvider(options...)
-		return provider.Tracer(scopeName, trace.WithInstrumentationVersion(config.Version))
-	}
+	provider := sdktrace.NewTracerProvider(sdktrace.WithSpanProcessor(processor), sdktrace.WithResource(origin))
 	return &tracer{
-		roots:    with(),
-		children: with(sdktrace.WithSampler(sdktrace.ParentBased(sdktrace.NeverSample()))),
+		spans:    provider.Tracer(scopeName, trace.WithInstrumentationVersion(config.Version)),
 		provider: config.GenAIProvider,
 	}
 }
@@ -49,15 +44,12 @@ func parentOf(r telemetry.Request) trace.SpanContext {
 
 // start returns nil if the request is not sampled.
 func (t *tracer) start(r telemetry.Request) trace.Span {
-	ctx, from := context.Background(), t.roots
-	if parent := parentOf(r); parent.IsValid() {
-		ctx, from = trace.ContextWithRemoteSpanContext(ctx, parent), t.children
-	}
+	ctx := trace.ContextWithRemoteSpanContext(context.Background(), parentOf(r))
 	name := "ssetap.stream"
 	if r.Side == record.Backend {
 		name = "ssetap.backend_stream"
 	}
-	_, span := from.Start(ctx, name, trace.WithSpanKind(trace.SpanKindInternal), trace.WithTimestamp(r.StartedAt))
+	_, span := t.spans.Start(ctx, name, trace.WithSpanKind(trace.SpanKindInternal), trace.WithTimestamp(r.StartedAt))
 	if !span.IsRecording() {
 		return nil
 	}
@@ -67,7 +59,7 @@ func (t *tracer) start(r telemetry.Request) trace.Span {
 func (t *tracer) end(span trace.Span, r *telemetry.Ended) {
 	span.SetAttributes(attributesOf(r, t.provider)...)
 	addEvents(span, r)
-	if failure := failureOf(r); failure != "" {
+	if failure := errorTypeOf(&r.Record); failure != "" {
 		span.SetStatus(codes.Error, failure)
 		span.SetAttributes(attribute.String("error.type", cmp.Or(r.ErrorType, failure)))
 	}
@@ -83,6 +75,11 @@ func addEvents(span trace.Span, r *telemetry.Ended) {
 			add(strings.TrimSuffix(f.Name, "_s"), time.Duration(*seconds*float64(time.Second)))
 		}
 	}
+	for _, attempt := range r.FailedAttempts {
+		var a attributes
+		a.attempt(attempt)
+		add("failed_attempt", 0, a...)
+	}
 	for _, silence := range r.Silences {
 		add("stall", silence.From, attribute.Float64("ssetap.silence_s", (silence.To-silence.From).Seconds()))
 	}
@@ -96,15 +93,4 @@ func addEvents(span trace.Span, r *telemetry.Ended) {
 			attribute.Int64("ssetap.frame", e.Frame), attribute.Int64("ssetap.offset", e.Offset),
 			attribute.Int64Slice("ssetap.chunk_boundaries", e.ChunkBoundaries))
 	}
-}
-
-// failureOf returns "" unless the request itself failed. The tap's own trouble is no failure.
-func failureOf(r *telemetry.Ended) string {
-	switch {
-	case r.Skipped == record.HTTPError, r.Skipped == record.NoResponse:
-		return string(r.Skipped)
-	case r.Outcome == record.Complete:
-		return ""
-	}
-	return string(r.Outcome)
 }

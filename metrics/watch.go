@@ -1,7 +1,6 @@
 package metrics
 
 import (
-	"slices"
 	"time"
 
 	"github.com/ssetap/ssetap/internal/measure/figure"
@@ -18,57 +17,90 @@ type watch struct {
 	interFrame, interOutput  *series.Histogram // Nil until their first sample.
 
 	report
-	values     []string       // What requestSet was acquired with.
-	requestSet *series.Set    // It changes when the response tells more than the request did.
-	streamSet  *series.Set    // Nil until the stream is identified.
-	gauge      *series.Family // Where the request is counted until it ends: waiting or active.
+	requestSet *series.Set // Nil until the request counts as arrived.
+	streamSet  *series.Set // Nil until the stream is identified.
+
+	// The request is counted in open, which is waiting or active, and in stalled while it is. Both are of stateSet.
+	stateSet      *series.Set
+	open, stalled *series.Number
 }
 
-func (s *Sink) newWatch(r telemetry.Request) *watch {
-	w := &watch{report: s.newReport(r), gauge: s.requests.waiting}
-	w.values = w.requestValues()
-	w.requestSet = w.acquire(s.requests.table, w.values)
-	if r.EntryDelay != nil {
-		s.self.entryDelay.Histogram(s.self.set, "").Observe(*r.EntryDelay, nil)
+func (s *reporter) newWatch(r telemetry.Request) *watch {
+	w := &watch{report: s.newReport(r)}
+	w.stand(s.states.waiting, w.knownModel())
+	if !r.Provisional {
+		w.arrive()
 	}
-	w.add(w.gauge, 1)
-	w.add(s.requests.requests, 1)
 	return w
+}
+
+// knownModel returns the model that was asked for, or "" if no request has yet shown that there is such a model.
+func (w *watch) knownModel() string {
+	if name := w.request.RequestModel; name != "" && w.sink.requestModels.Has(name) {
+		return name
+	}
+	return ""
+}
+
+// stand counts the request in this gauge, under all that is known of it now, and no longer where it was before.
+func (w *watch) stand(gauge *series.Family, requestModel string) {
+	isStalled := w.stalled != nil
+	set := w.acquire(w.sink.states.table, w.withOperators(w.request.Route, requestModel))
+	open := gauge.Number(set, trafficOf(w.request.NotModel))
+	open.Add(1)
+	w.leave()
+	w.stateSet, w.open = set, open
+	w.Stalled(isStalled)
+}
+
+// leave takes the request out of the gauges.
+func (w *watch) leave() {
+	if w.stateSet == nil {
+		return
+	}
+	w.Stalled(false)
+	w.open.Add(-1)
+	w.stateSet.Release()
+}
+
+// arrive counts the request's arrival the first time, and moves it to the label set of all that is known of it now.
+func (w *watch) arrive() {
+	s, before := w.sink, w.requestSet
+	w.requestSet = w.acquire(s.requests.table, w.requestValues())
+	if before != nil {
+		before.Release()
+		return
+	}
+	if delay := w.request.EntryDelay; delay != nil {
+		s.self.entryDelay.Histogram(s.self.set, "").Observe(*delay, nil)
+	}
+	w.add(s.requests.requests, 1)
 }
 
 // add changes one of the request's series.
 func (w *watch) add(family *series.Family, amount float64) {
-	family.Number(w.requestSet, "").Add(amount)
-}
-
-// move counts the request in this gauge, and in the label set of all that is known of it now.
-func (w *watch) move(gauge *series.Family) {
-	before := w.gauge.Number(w.requestSet, "")
-	if values := w.requestValues(); !slices.Equal(values, w.values) {
-		defer w.requestSet.Release()
-		w.values = values
-		w.requestSet = w.acquire(w.sink.requests.table, values)
-	} else if gauge == w.gauge {
-		return
+	if w.requestSet == nil {
+		w.arrive()
 	}
-	w.gauge = gauge
-	w.add(gauge, 1)
-	before.Add(-1)
+	family.Number(w.requestSet, "").Add(amount)
 }
 
 func (w *watch) Update(r telemetry.Request) {
 	w.request = r
-	w.move(w.gauge)
+	w.stand(w.sink.states.waiting, w.knownModel())
 }
 
 func (w *watch) Withdraw() {
-	w.add(w.gauge, -1)
-	w.requestSet.Release()
+	w.leave()
+	if w.requestSet != nil {
+		w.requestSet.Release()
+	}
 }
 
 func (w *watch) Respond(r telemetry.Request) {
 	w.request = r
-	w.move(w.sink.requests.active)
+	w.stand(w.sink.states.active, w.knownModel())
+	w.arrive()
 }
 
 func (w *watch) Headers(after time.Duration) {
@@ -79,11 +111,14 @@ func (w *watch) KeepAlives(n int64) { w.add(w.sink.requests.keepalives, float64(
 
 func (w *watch) Stall() { w.add(w.sink.requests.stalls, 1) }
 
-func (w *watch) Stalled(stalled bool) {
-	if stalled {
-		w.add(w.sink.requests.stalled, 1)
-	} else {
-		w.add(w.sink.requests.stalled, -1)
+func (w *watch) Stalled(isStalled bool) {
+	switch {
+	case isStalled && w.stalled == nil:
+		w.stalled = w.sink.states.stalled.Number(w.stateSet, trafficOf(w.request.NotModel))
+		w.stalled.Add(1)
+	case !isStalled && w.stalled != nil:
+		w.stalled.Add(-1)
+		w.stalled = nil
 	}
 }
 
@@ -136,29 +171,40 @@ func (w *watch) Irregular(kind record.Irregularity, n int64) {
 
 func (w *watch) End(ended telemetry.Ended) {
 	s := w.sink
-	if ended.Outcome != "" && w.streamSet == nil {
-		w.Identify(ended.Model, ended.Dialect)
-	}
+	// The gauges fall last, so that a reader who sees nothing open has seen everything counted.
+	defer w.leave()
 	w.finish(&ended)
-	w.move(w.gauge)
-	// The gauge falls last, so that a reader who sees nothing open has seen everything counted.
+	w.arrive()
 	defer w.requestSet.Release()
-	defer w.add(w.gauge, -1)
-	if w.streamSet != nil {
-		defer w.streamSet.Release()
-	}
 
-	if ended.Buffered {
-		w.tallyIn(s.buffered.table, w.streamValues(ended.Model, ended.Dialect), &ended, s.buffered.ended)
-	}
+	w.tallyAnswer(&ended)
+	w.tallyAttempts(&ended)
 	s.requests.ended(w.tally(w.requestSet, &ended))
-	// With no outcome the tap saw only a part of the stream, whose longest gap and totals would be wrong.
-	if ended.Outcome == "" {
-		return
+
+	// Clients choose the name, so a request that was their own mistake does not make it a label's value.
+	requestModel := ended.RequestModel
+	if ended.State == record.Rejected {
+		requestModel = w.knownModel()
 	}
-	if s.genAI != nil && ended.Operation != "" {
-		values := []string{ended.Operation, s.config.GenAIProvider, modelOrUnknown(ended.Model)}
-		w.tallyIn(s.genAI.table, values, &ended, s.genAI.ended)
+	w.tallyGenAI(&ended, requestModel)
+	w.tallyIn(s.states.table, w.withOperators(ended.Route, requestModel), &ended, s.states.ended)
+}
+
+// tallyAnswer counts an answer among the streams or among the whole ones, and lets go of the stream's label set.
+func (w *watch) tallyAnswer(ended *telemetry.Ended) {
+	s := w.sink
+	switch {
+	case ended.Outcome == "":
+		// The tap saw at most a part of the answer, whose longest gap and totals would be wrong.
+	case ended.Buffered:
+		w.tallyIn(s.buffered.table, w.streamValues(ended.Model, ended.Dialect), ended, s.buffered.ended)
+	default:
+		if w.streamSet == nil {
+			w.Identify(ended.Model, ended.Dialect)
+		}
+		s.streams.ended(w.tally(w.streamSet, ended))
 	}
-	s.streams.ended(w.tally(w.streamSet, &ended))
+	if w.streamSet != nil {
+		w.streamSet.Release()
+	}
 }

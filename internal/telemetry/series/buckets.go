@@ -24,8 +24,7 @@ const (
 // The classic and the native bounds together cut the range into cells, so that each cell lies within one bucket of
 // either kind. A sample then adds to a single counter, and both kinds of bucket are sums of cells.
 type Buckets struct {
-	bounds   []float64 // The classic ones, without +Inf.
-	isNative bool
+	bounds []float64 // The classic ones, without +Inf.
 
 	edges []float64 // The upper bound of each cell. The last is +Inf.
 	// firstCell holds, for each exponent from minExponent up, the first cell that a sample with it can fall in.
@@ -34,22 +33,16 @@ type Buckets struct {
 	classic, native []int
 }
 
-// Classic returns a layout with these upper bounds, which must rise.
-func Classic(bounds ...float64) *Buckets { return newBuckets(bounds, nil) }
-
-// ClassicAndNative returns a layout that has native buckets too. It has room for 30 bounds.
-func ClassicAndNative(bounds ...float64) *Buckets {
+// NewBuckets returns a layout with the native buckets, and classic ones with these upper bounds. The bounds must rise,
+// and there is room for 30.
+func NewBuckets(bounds ...float64) *Buckets {
 	var native []float64
 	for index := minExponent * perOctave; index <= maxExponent*perOctave; index++ {
 		native = append(native, math.Exp2(float64(index)/perOctave))
 	}
-	return newBuckets(bounds, native)
-}
-
-func newBuckets(bounds, native []float64) *Buckets {
 	edges := slices.Concat(bounds, native, []float64{math.Inf(1)})
 	slices.Sort(edges)
-	b := &Buckets{bounds: bounds, isNative: native != nil, edges: slices.Compact(edges)}
+	b := &Buckets{bounds: bounds, edges: slices.Compact(edges)}
 	if len(b.edges) > maxCells {
 		panic("series: a histogram has too many bounds")
 	}

@@ -10,9 +10,11 @@ import (
 
 // collection is what one scrape or export shows. It is written out series by series, and never held whole.
 type collection struct {
-	store     *Store
-	tables    map[*Table]tableCopy
-	remainder remainder
+	store  *Store
+	tables map[*Table]tableCopy
+	taken  time.Time
+	// debut, unless it is zero, has the counters and histograms that were created after it shown at 0.
+	debut time.Time
 }
 
 // tableCopy holds a table's sets, and their numbers as they were within one moment. So counters that belong together
@@ -29,6 +31,8 @@ func (s *Store) collect() *collection {
 	c := &collection{store: s, tables: map[*Table]tableCopy{}}
 	for _, t := range s.tables {
 		t.tidy(now)
+	}
+	for _, t := range s.tables {
 		sets := t.list()
 		slices.SortFunc(sets, func(a, b *Set) int { return cmp.Compare(a.key, b.key) })
 		c.tables[t] = tableCopy{sets, make([]float64, len(sets)*t.numbers)}
@@ -36,7 +40,7 @@ func (s *Store) collect() *collection {
 	for _, t := range s.tables {
 		c.tables[t].readNumbers()
 	}
-	c.remainder = s.balance.remainder()
+	c.taken = time.Now()
 	s.collected = now
 	return c
 }
@@ -52,17 +56,19 @@ func (t tableCopy) readNumbers() {
 
 // point is one series of a family.
 type point struct {
-	values  []string // Its set's.
-	own     string   // Those of the family's own labels.
+	set     *Set
+	own     string // The values of the family's own labels.
 	created time.Time
-	// It has a number or a distribution, by the family's kind.
-	number       float64
-	distribution distribution
+	// It has a number or a histogram, by the family's kind.
+	number    float64
+	histogram *Histogram
+	// isLive reports that it is read as it is yielded, and not from the collection's copy.
+	isLive bool
 }
 
 func (p *point) value(c column) string {
 	if !c.isOwn {
-		return p.values[c.index]
+		return p.set.values[c.index]
 	}
 	value, rest, _ := strings.Cut(p.own, ",")
 	for range c.index {
@@ -75,35 +81,36 @@ func (p *point) value(c column) string {
 func (c *collection) points(f *Family) iter.Seq[*point] {
 	return func(yield func(*point) bool) {
 		p := &point{}
+		show := func() bool {
+			if f.Kind != KindGauge && !c.debut.IsZero() && p.created.After(c.debut) {
+				c.showAtZero(f, p)
+			}
+			return yield(p)
+		}
 		table := c.tables[f.table]
 		for i, set := range table.sets {
-			if !p.visit(f, set, table.numbers[i*f.table.numbers:], yield) {
-				return
+			numbers := table.numbers[i*f.table.numbers+f.offset:]
+			for j, own := range f.AtZero {
+				*p = point{set: set, own: own, created: set.created, number: numbers[j]}
+				if !show() {
+					return
+				}
 			}
-		}
-		if rest := c.remainder; rest.family == f {
-			yield(&point{values: rest.values, own: expired, created: c.store.started, number: rest.amount})
+			for m := set.members[f.index].Load(); m != nil; m = m.next {
+				*p = point{set, m.own, m.created, m.number.load(), m.histogram, true}
+				if !show() {
+					return
+				}
+			}
 		}
 	}
 }
 
-// visit yields p as each series that a family has in a set, and reports whether to go on.
-func (p *point) visit(f *Family, set *Set, numbers []float64, yield func(*point) bool) bool {
-	p.values, p.created = set.values, set.created
-	for i, own := range f.AtZero {
-		p.own, p.number = own, numbers[f.offset+i]
-		if !yield(p) {
-			return false
-		}
+// showAtZero also marks the set as used, so that it stays until its counts have been shown.
+func (c *collection) showAtZero(f *Family, p *point) {
+	p.number = 0
+	if f.Kind == KindHistogram {
+		p.histogram = &Histogram{buckets: f.Buckets}
 	}
-	for m := set.members[f.index].Load(); m != nil; m = m.next {
-		p.own, p.created, p.number = m.own, m.created, m.number.load()
-		if m.histogram != nil {
-			p.distribution.read(m.histogram)
-		}
-		if !yield(p) {
-			return false
-		}
-	}
-	return true
+	p.set.used.Store(int64(c.store.now()))
 }

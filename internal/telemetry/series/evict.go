@@ -28,23 +28,44 @@ type candidate struct {
 	refusals int
 }
 
-// noteRefusal needs mu.
+// noteRefusal needs Store.mu.
 func (t *Table) noteRefusal(key string) {
 	if known := t.refused[key]; known != nil {
 		known.refusals++
-	} else if len(t.refused) < maxCandidates {
+		return
+	}
+	if len(t.refused) >= maxCandidates {
+		t.weakenOne()
+	}
+	if len(t.refused) < maxCandidates {
 		t.refused[key] = &candidate{key: key, since: t.store.now(), refusals: 1}
+	}
+}
+
+// weakenOne takes a refusal from an arbitrary candidate, and forgets it if that was its last. So a flood of values
+// that come once cannot keep a busy one from being noticed. It needs Store.mu.
+func (t *Table) weakenOne() {
+	for key, c := range t.refused {
+		c.refusals--
+		if c.refusals == 0 {
+			delete(t.refused, key)
+		}
+		return
 	}
 }
 
 // tidy removes the sets that have expired, and lets busy sets that did not fit take the place of idle ones.
 func (t *Table) tidy(now time.Duration) {
 	for _, set := range t.list() {
-		t.remove(set, now-t.store.limits.TTL)
+		set.remove(now - t.store.limits.TTL)
 	}
-	for _, busy := range t.takeBusyCandidates() {
-		// A set that was used after the previous collection stays, or its last counts would never be seen.
+	for _, busy := range t.busyCandidates() {
+		// A set that was used after the previous collection stays, or its last counts would never be seen. A candidate
+		// for which that leaves no room gets a second try.
 		t.promote(strings.Split(busy.key, separator), min(busy.since, t.store.collected))
+		if _, isIn := t.sets.Load(busy.key); isIn || busy.since <= t.store.collected {
+			delete(t.candidates, busy.key)
+		}
 	}
 }
 
@@ -58,31 +79,31 @@ func (s *Set) lastUse() time.Duration {
 
 const never = time.Duration(1<<63 - 1)
 
-// remove removes a set unless it has been used after the cutoff.
-func (t *Table) remove(set *Set, cutoff time.Duration) {
-	if set.lastUse() > cutoff {
+// remove takes the set out of its table, unless it has been used after the cutoff.
+func (s *Set) remove(cutoff time.Duration) {
+	if s.lastUse() > cutoff {
 		return
 	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if !set.users.CompareAndSwap(0, removed) {
+	t := s.table
+	t.store.mu.Lock()
+	defer t.store.mu.Unlock()
+	if !s.users.CompareAndSwap(0, removed) {
 		return
 	}
-	if time.Duration(set.used.Load()) > cutoff {
-		set.users.Store(0) // A whole request came and went since the first look.
+	if time.Duration(s.used.Load()) > cutoff {
+		s.users.Store(0) // A whole request came and went since the first look.
 		return
 	}
-	t.sets.Delete(set.key)
-	t.count(set, -1)
-	t.store.balance.carry(set)
+	t.sets.Delete(s.key)
+	t.count(s, -1)
 }
 
-// takeBusyCandidates returns the busiest of the sets that have been refused often enough, and forgets them.
-func (t *Table) takeBusyCandidates() []*candidate {
-	t.mu.Lock()
+// busyCandidates returns the busiest of the sets that have been refused often enough.
+func (t *Table) busyCandidates() []*candidate {
+	t.store.mu.Lock()
 	refused := t.refused
 	t.refused = map[string]*candidate{}
-	t.mu.Unlock()
+	t.store.mu.Unlock()
 
 	for key, recent := range refused {
 		if known := t.candidates[key]; known != nil {
@@ -96,11 +117,10 @@ func (t *Table) takeBusyCandidates() []*candidate {
 	}
 	var busy []*candidate
 	for rank, c := range slices.SortedFunc(maps.Values(t.candidates), busiestFirst) {
-		isTaken := c.refusals >= busyRequests && rank < maxPromotions
-		if isTaken {
+		if c.refusals >= busyRequests && rank < maxPromotions {
 			busy = append(busy, c)
 		}
-		if isTaken || rank >= maxCandidates {
+		if rank >= maxCandidates {
 			delete(t.candidates, c.key)
 		}
 	}
@@ -112,32 +132,31 @@ func (t *Table) promote(values []string, cutoff time.Duration) {
 	if _, exists := t.sets.Load(keyOf(values)); exists {
 		return
 	}
-	t.mu.Lock()
+	t.store.mu.Lock()
 	capped := t.capped(values)
 	isFull := t.size >= t.store.limits.Sets
-	t.mu.Unlock()
+	t.store.mu.Unlock()
 
-	sets := t.list()
 	var victims []*Set
 	for i := range values {
 		if capped[i] == values[i] {
 			continue
 		}
-		idle := idlest(sets, cutoff, func(s *Set) (string, bool) { return s.values[i], isCounted(s.values[i]) })
+		idle := idlest(t.names[i].setsByName(), cutoff)
 		if idle == nil {
 			return
 		}
 		victims = append(victims, idle...)
 	}
 	if isFull && victims == nil {
-		victims = idlest(sets, cutoff, func(s *Set) (string, bool) { return s.key, !isBackstop(s.values) })
+		victims = idlest(t.setsByKey(), cutoff)
 	}
 	for _, set := range victims {
-		t.remove(set, cutoff)
+		set.remove(cutoff)
 	}
 
-	t.mu.Lock()
-	defer t.mu.Unlock()
+	t.store.mu.Lock()
+	defer t.store.mu.Unlock()
 	if !slices.Equal(t.capped(values), values) {
 		return // A request has taken the room meanwhile.
 	}
@@ -146,25 +165,28 @@ func (t *Table) promote(values []string, cutoff time.Duration) {
 	}
 }
 
+// setsByKey returns each set that counts against the table's limit, as a group of its own.
+func (t *Table) setsByKey() map[string][]*Set {
+	groups := map[string][]*Set{}
+	for _, set := range t.list() {
+		if !isBackstop(set.values) {
+			groups[set.key] = []*Set{set}
+		}
+	}
+	return groups
+}
+
 // idlest returns the group of sets that has gone unused the longest, or nil if all were used after the cutoff.
-func idlest(sets []*Set, cutoff time.Duration, groupOf func(*Set) (group string, eligible bool)) []*Set {
-	lastUse := map[string]time.Duration{}
-	for _, set := range sets {
-		if group, eligible := groupOf(set); eligible {
-			lastUse[group] = max(lastUse[group], set.lastUse())
+func idlest(groups map[string][]*Set, cutoff time.Duration) []*Set {
+	var oldest []*Set
+	for _, group := range groups {
+		var used time.Duration
+		for _, set := range group {
+			used = max(used, set.lastUse())
 		}
-	}
-	oldest, found := "", false
-	for group, used := range lastUse {
 		if used <= cutoff {
-			oldest, cutoff, found = group, used, true
+			oldest, cutoff = group, used
 		}
 	}
-	var members []*Set
-	for _, set := range sets {
-		if group, _ := groupOf(set); found && group == oldest {
-			members = append(members, set)
-		}
-	}
-	return members
+	return oldest
 }

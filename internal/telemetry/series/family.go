@@ -31,8 +31,9 @@ type Spec struct {
 	// AtZero lists the own values whose series start at 0 with their set, so that rate() sees the first increase.
 	// All other series appear when they are first used.
 	AtZero []string
-	// Buckets is for a histogram.
-	Buckets *Buckets
+	// Buckets is for a histogram. ClassicOnly keeps its native buckets from Prometheus.
+	Buckets     *Buckets
+	ClassicOnly bool
 }
 
 // Family is one metric, which has series in every Set of its Table.
@@ -51,32 +52,21 @@ type column struct {
 	index           int // In the family's own values, or else in those of the set.
 }
 
-// Declare adds a metric to the table. If one of its own labels is also one of the table's, then on this metric the
-// table's gets the prefix "label_".
+// Declare adds a metric to the table.
 func (t *Table) Declare(spec Spec) *Family {
 	f := &Family{Spec: spec, table: t, index: t.families, offset: t.numbers}
 	t.families++
 	t.numbers += len(spec.AtZero)
 
 	for i, name := range t.labels {
-		if slices.Contains(spec.Labels, name) {
-			name = t.unusedName(name)
-		}
 		f.columns = append(f.columns, column{name, cmp.Or(t.Attributes[name], name), false, i})
 	}
 	for i, name := range spec.Labels {
 		f.columns = append(f.columns, column{name, cmp.Or(t.Attributes[name], name), true, i})
 	}
 	slices.SortFunc(f.columns, func(a, b column) int { return cmp.Compare(a.name, b.name) })
-	t.store.add(f)
+	t.store.families = append(t.store.families, f)
 	return f
-}
-
-func (t *Table) unusedName(name string) string {
-	for slices.Contains(t.labels, name) {
-		name = "label_" + name
-	}
-	return name
 }
 
 // Number returns the counter or gauge in a set that has these own values.
@@ -116,18 +106,6 @@ func (f *Family) member(set *Set, own string) *member {
 			return added
 		}
 	}
-}
-
-// total returns the sum of the family's counters in a set.
-func (f *Family) total(set *Set) float64 {
-	var sum float64
-	for i := range f.AtZero {
-		sum += set.numbers[f.offset+i].load()
-	}
-	for m := set.members[f.index].Load(); m != nil; m = m.next {
-		sum += m.number.load()
-	}
-	return sum
 }
 
 // Number is the value of a counter or a gauge. It is safe for concurrent use.

@@ -55,6 +55,31 @@ func (h *Histogram) Observe(sample float64, origin *Origin) {
 	(*h.exemplars.Load())[h.buckets.classic[cell]].Store(&exemplar{origin, sample, time.Now().UnixNano()})
 }
 
+// since returns what has been observed since the previous call with the same seen, which it brings up to date.
+func (h *Histogram) since(seen *Histogram) *Histogram {
+	change := &Histogram{buckets: h.buckets}
+	change.exemplars.Store(h.exemplars.Load())
+	for p := range h.pages {
+		cells := h.pages[p].Load()
+		if cells == nil {
+			continue
+		}
+		change.pages[p].Store(new(page))
+		if seen.pages[p].Load() == nil {
+			seen.pages[p].Store(new(page))
+		}
+		for i := range cells {
+			count := cells[i].Load()
+			before := seen.pages[p].Load()[i].Swap(count)
+			change.pages[p].Load()[i].Store(count - before)
+		}
+	}
+	growth := h.sum.load() - seen.sum.load()
+	change.sum.Add(growth)
+	seen.sum.Add(growth)
+	return change
+}
+
 // distribution is a copy of a Histogram. Its count and both kinds of bucket always agree.
 type distribution struct {
 	buckets *Buckets

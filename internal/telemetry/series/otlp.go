@@ -11,25 +11,52 @@ import (
 
 // batchBytes is about how large one OTLP request gets. A collector's gRPC receiver refuses more than 4 MiB by default,
 // and the exporter needs many times the request's size in memory.
-const batchBytes = 1 << 20
+const batchBytes = 2 << 20
 
 // The most that the parts of a data point take on the wire, beside the text of its attributes.
 const pointBytes, attributeBytes, bucketBytes, exemplarBytes = 64, 12, 16, 256
 
-// Batches yields every series for OTLP, in batches that each fit one request. Sums and histograms are cumulative.
-func (s *Store) Batches() iter.Seq[[]metricdata.Metrics] {
+// Preferences are how a collector wants its metrics.
+type Preferences struct {
+	// Counters and Histograms are the temporality of each.
+	Counters, Histograms metricdata.Temporality
+	// Exponential asks for exponential histograms, in place of those with explicit bounds.
+	Exponential bool
+	Exemplars   bool
+}
+
+// Producer gives a Store's series to one exporter of OpenTelemetry's SDK. It is not safe for concurrent use.
+type Producer struct {
+	Preferences
+	store   *Store
+	deltas  deltas
+	current distribution
+}
+
+// Producer returns a Producer of the Store's series.
+func (s *Store) Producer(preferences Preferences) *Producer {
+	return &Producer{Preferences: preferences, store: s, deltas: deltas{sent: map[seriesID]*sent{}}}
+}
+
+// Batches yields every series, in the order of the metrics' declaration, in batches that each fit one request.
+func (o *Producer) Batches() iter.Seq[[]metricdata.Metrics] {
 	return func(yield func([]metricdata.Metrics) bool) {
-		c := s.collect()
+		c := o.store.collect()
+		defer o.deltas.finish(c.taken)
 		var batch []metricdata.Metrics
 		size := 0
-		for _, f := range s.families {
+		for _, f := range o.store.families {
 			for p := range c.points(f) {
+				base, hasNews := o.read(f, p, c.taken)
+				if !hasNews {
+					continue
+				}
 				if len(batch) == 0 || batch[len(batch)-1].Name != f.OTLPName {
 					batch = append(batch, metricdata.Metrics{Name: f.OTLPName, Description: f.Help, Unit: f.Unit})
 				}
 				metric := &batch[len(batch)-1]
-				metric.Data = withPoint(metric.Data, f, p)
-				size += otlpSize(f, p)
+				metric.Data = o.withPoint(metric.Data, f, base)
+				size += o.size(f, p)
 				if size < batchBytes {
 					continue
 				}
@@ -45,24 +72,63 @@ func (s *Store) Batches() iter.Seq[[]metricdata.Metrics] {
 	}
 }
 
-func otlpSize(f *Family, p *point) int {
-	size := pointBytes + bucketBytes*(len(p.distribution.native)+len(p.distribution.classic))
+// read returns a series as a data point, and leaves its histogram in o.current. It reports false for a delta of nothing.
+func (o *Producer) read(f *Family, p *point, taken time.Time) (base metricdata.DataPoint[float64], hasNews bool) {
+	base.StartTime, base.Time = p.created, taken
+	if p.isLive {
+		base.Time = time.Now()
+	}
+	isDelta := o.temporality(f) == metricdata.DeltaTemporality
+	if isDelta {
+		base.StartTime = o.deltas.subtract(f, p, base.Time)
+	}
+	hasNews = !isDelta || p.number != 0
+	if f.Kind == KindHistogram {
+		o.current.read(p.histogram)
+		for i, x := range o.current.exemplars {
+			if x != nil && (!o.Exemplars || isDelta && x.time().Before(base.StartTime)) {
+				o.current.exemplars[i] = nil
+			}
+		}
+		hasNews = !isDelta || o.current.count > 0
+	}
+	if hasNews {
+		base.Attributes, base.Value = attributesOf(f, p), p.number
+	}
+	return base, hasNews
+}
+
+func (o *Producer) temporality(f *Family) metricdata.Temporality {
+	switch f.Kind {
+	case KindCounter:
+		return o.Counters
+	case KindHistogram:
+		return o.Histograms
+	}
+	return metricdata.CumulativeTemporality
+}
+
+// size returns the most bytes that the point which was read last takes on the wire.
+func (o *Producer) size(f *Family, p *point) int {
+	size := pointBytes
 	for _, c := range f.columns {
 		size += attributeBytes + len(c.attribute) + len(p.value(c))
 	}
-	for _, x := range p.distribution.exemplars {
+	if f.Kind != KindHistogram {
+		return size
+	}
+	for _, x := range o.current.exemplars {
 		if x != nil {
 			size += exemplarBytes
 		}
 	}
-	return size
+	return size + bucketBytes*max(len(o.current.native), len(o.current.classic))
 }
 
-// withPoint returns a metric's data, which is nil at first, with one more point.
-func withPoint(data metricdata.Aggregation, f *Family, p *point) metricdata.Aggregation {
-	base := metricdata.DataPoint[float64]{
-		Attributes: attributesOf(f, p), StartTime: p.created, Time: time.Now(), Value: p.number,
-	}
+// withPoint returns a metric's data, which is nil at first, with the point that was read last.
+func (o *Producer) withPoint(
+	data metricdata.Aggregation, f *Family, base metricdata.DataPoint[float64],
+) metricdata.Aggregation {
 	switch {
 	case f.Kind == KindGauge:
 		gauge, _ := data.(metricdata.Gauge[float64])
@@ -70,18 +136,18 @@ func withPoint(data metricdata.Aggregation, f *Family, p *point) metricdata.Aggr
 		return gauge
 	case f.Kind == KindCounter:
 		sum, _ := data.(metricdata.Sum[float64])
-		sum.Temporality, sum.IsMonotonic = metricdata.CumulativeTemporality, true
+		sum.Temporality, sum.IsMonotonic = o.Counters, true
 		sum.DataPoints = append(sum.DataPoints, base)
 		return sum
-	case f.Buckets.isNative:
+	case o.Exponential:
 		histogram, _ := data.(metricdata.ExponentialHistogram[float64])
-		histogram.Temporality = metricdata.CumulativeTemporality
-		histogram.DataPoints = append(histogram.DataPoints, exponentialPoint(base, &p.distribution))
+		histogram.Temporality = o.Histograms
+		histogram.DataPoints = append(histogram.DataPoints, exponentialPoint(base, &o.current))
 		return histogram
 	}
 	histogram, _ := data.(metricdata.Histogram[float64])
-	histogram.Temporality = metricdata.CumulativeTemporality
-	histogram.DataPoints = append(histogram.DataPoints, explicitPoint(base, &p.distribution))
+	histogram.Temporality = o.Histograms
+	histogram.DataPoints = append(histogram.DataPoints, explicitPoint(base, &o.current))
 	return histogram
 }
 
@@ -102,6 +168,10 @@ type (
 )
 
 func exponentialPoint(base metricdata.DataPoint[float64], d *distribution) exponential {
+	// OTLP lists the empty buckets too, and OpenTelemetry's default limit counts them.
+	for len(d.native) > 0 && d.native[len(d.native)-1].index-d.native[0].index >= maxNativeBuckets {
+		d.halveResolution()
+	}
 	var positive metricdata.ExponentialBucket
 	if len(d.native) > 0 {
 		// Prometheus numbers a bucket by its upper bound, and OTLP by its lower one.

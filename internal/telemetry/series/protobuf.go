@@ -34,8 +34,9 @@ var metricTypes = map[Kind]dto.MetricType{
 // protobufEncoder writes Prometheus's delimited protobuf format, the only one that carries native histograms. It
 // builds no message structs, whose garbage would start the collector in the middle of a scrape.
 type protobufEncoder struct {
-	to     io.Writer
-	family wire // A family is held whole, since its length comes first.
+	to      io.Writer
+	current distribution
+	family  wire // A family is held whole, since its length comes first.
 }
 
 func (e *protobufEncoder) encode(f *Family, points iter.Seq[*point]) error {
@@ -46,7 +47,10 @@ func (e *protobufEncoder) encode(f *Family, points iter.Seq[*point]) error {
 	w.unsigned(familyType, uint64(metricTypes[f.Kind]))
 	empty := len(w.bytes)
 	for p := range points {
-		w.message(familyMetric, func() { w.metric(f, p) })
+		if f.Kind == KindHistogram {
+			e.current.read(p.histogram)
+		}
+		w.message(familyMetric, func() { w.metric(f, p, &e.current) })
 	}
 	if len(w.bytes) == empty {
 		return nil
@@ -58,7 +62,7 @@ func (e *protobufEncoder) encode(f *Family, points iter.Seq[*point]) error {
 	return err
 }
 
-func (w *wire) metric(f *Family, p *point) {
+func (w *wire) metric(f *Family, p *point, d *distribution) {
 	for _, c := range f.columns {
 		w.label(metricLabel, c.name, p.value(c))
 	}
@@ -72,9 +76,9 @@ func (w *wire) metric(f *Family, p *point) {
 		})
 	case KindHistogram:
 		w.message(metricHistogram, func() {
-			w.classicHistogram(&p.distribution)
-			if f.Buckets.isNative {
-				w.nativeHistogram(&p.distribution)
+			w.classicHistogram(d)
+			if !f.ClassicOnly {
+				w.nativeHistogram(d)
 			}
 			w.timestamp(histogramCreated, p.created)
 		})

@@ -5,10 +5,13 @@ import (
 	"iter"
 	"net/http"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/klauspost/compress/gzhttp"
 	"github.com/klauspost/compress/gzip"
 	"github.com/prometheus/client_golang/prometheus"
+	dto "github.com/prometheus/client_model/go"
 	"github.com/prometheus/common/expfmt"
 )
 
@@ -28,6 +31,7 @@ type encoder interface {
 // Handler serves the metrics of others and then those of the Store, in the format that the scraper asks for. As
 // with promhttp, the query parameter name[] selects metrics by name.
 func (s *Store) Handler(others prometheus.Gatherer) http.Handler {
+	var known scrapers
 	running := make(chan struct{}, maxScrapes)
 	// At gzip's usual level, compression would be nine tenths of the work.
 	compressed, _ := gzhttp.NewWrapper(gzhttp.CompressionLevel(gzip.BestSpeed), gzhttp.EnableZstd(false))
@@ -42,14 +46,20 @@ func (s *Store) Handler(others prometheus.Gatherer) http.Handler {
 		format := expfmt.NegotiateAccept(r.Header, formats...)
 		w.Header().Set("Content-Type", string(format))
 		w.Header().Add("Vary", "Accept")
-		_ = s.write(w, format, others, r.URL.Query()["name[]"]) // It fails only if the scraper has gone.
+		// It fails only if the scraper has gone.
+		_ = s.write(w, format, others, r.URL.Query()["name[]"], known.arrive(r))
 	}))
 }
 
-func (s *Store) write(w io.Writer, format expfmt.Format, others prometheus.Gatherer, only []string) error {
+func (s *Store) write(
+	w io.Writer, format expfmt.Format, others prometheus.Gatherer, only []string, debut time.Time,
+) error {
 	isWanted := func(name string) bool { return len(only) == 0 || slices.Contains(only, name) }
 	standard := expfmt.NewEncoder(w, format)
 	families, _ := others.Gather() // After an error it still returns what it could gather.
+	if format.FormatType() == expfmt.TypeOpenMetrics {
+		untypeClashes(families)
+	}
 	for _, family := range families {
 		if !isWanted(family.GetName()) {
 			continue
@@ -64,6 +74,7 @@ func (s *Store) write(w io.Writer, format expfmt.Format, others prometheus.Gathe
 		own = &protobufEncoder{to: w}
 	}
 	c := s.collect()
+	c.debut = debut
 	for _, family := range s.families {
 		if !isWanted(family.Name) {
 			continue
@@ -73,4 +84,21 @@ func (s *Store) write(w io.Writer, format expfmt.Format, others prometheus.Gathe
 		}
 	}
 	return standard.(expfmt.Closer).Close() // It writes the line that ends OpenMetrics.
+}
+
+// untypeClashes takes the type from each counter whose name, less _total, is that of another metric. OpenMetrics names
+// a counter so, and forbids a name to stand twice. The Go runtime has such a pair, in go_memstats_alloc_bytes.
+func untypeClashes(families []*dto.MetricFamily) {
+	for _, family := range families {
+		short, isCounter := strings.CutSuffix(family.GetName(), "_total")
+		hasShortName := func(other *dto.MetricFamily) bool { return other.GetName() == short }
+		if !isCounter || !slices.ContainsFunc(families, hasShortName) {
+			continue
+		}
+		family.Type = dto.MetricType_UNTYPED.Enum()
+		for _, metric := range family.GetMetric() {
+			metric.Untyped = &dto.Untyped{Value: new(metric.GetCounter().GetValue())}
+			metric.Counter = nil
+		}
+	}
 }

@@ -6,8 +6,6 @@
 package series
 
 import (
-	"cmp"
-	"slices"
 	"sync"
 	"time"
 )
@@ -25,12 +23,14 @@ type Store struct {
 	limits   Limits
 	started  time.Time
 	tables   []*Table
-	families []*Family // Sorted by name.
+	families []*Family // In the order of their declaration.
+
+	// mu guards which sets the tables have. It is never held for work that grows with the number of sets.
+	mu sync.Mutex
 
 	// collecting guards the rest. Only scrapes and exports take it.
 	collecting sync.Mutex
 	collected  time.Duration // When the previous collection began.
-	balance    balance
 }
 
 // NewStore returns an empty Store.
@@ -38,8 +38,3 @@ func NewStore(limits Limits) *Store { return &Store{limits: limits, started: tim
 
 // now returns the time on the Store's monotonic clock.
 func (s *Store) now() time.Duration { return time.Since(s.started) }
-
-func (s *Store) add(family *Family) {
-	s.families = append(s.families, family)
-	slices.SortFunc(s.families, func(a, b *Family) int { return cmp.Compare(a.Name, b.Name) })
-}

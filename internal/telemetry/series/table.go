@@ -1,6 +1,7 @@
 package series
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"sync"
@@ -19,22 +20,23 @@ type Table struct {
 	store             *Store
 	labels            []string
 	families, numbers int      // How many of each a Set has room for.
-	sets              sync.Map // From a key to its *Set. It changes only under mu.
+	sets              sync.Map // From a key to its *Set. It changes only under Store.mu.
+	names             []*Names // For each label.
 
-	// mu guards the rest. It is never held for work that grows with the number of sets.
-	mu      sync.Mutex
+	// Store.mu guards these.
 	size    int
-	values  []map[string]int      // For each label, how many sets have each value.
 	refused map[string]*candidate // What has overflowed since the previous collection, by key.
 
 	candidates map[string]*candidate // What overflowed before that. Store.collecting guards it.
 }
 
-// Table adds a table with these labels.
-func (s *Store) Table(labels ...string) *Table {
+// Table adds a table with these labels. Those that are in shared take their values from there.
+func (s *Store) Table(shared map[string]*Names, labels ...string) *Table {
 	t := &Table{store: s, labels: labels, refused: map[string]*candidate{}, candidates: map[string]*candidate{}}
-	for range labels {
-		t.values = append(t.values, map[string]int{})
+	for i, label := range labels {
+		names := cmp.Or(shared[label], s.Names(s.limits.Values))
+		names.holders = append(names.holders, holder{t, i})
+		t.names = append(t.names, names)
 	}
 	s.tables = append(s.tables, t)
 	return t
@@ -65,8 +67,8 @@ func (t *Table) Acquire(values ...string) (set *Set, overflowed bool) {
 		return set, false
 	}
 
-	t.mu.Lock()
-	defer t.mu.Unlock()
+	t.store.mu.Lock()
+	defer t.store.mu.Unlock()
 	set = t.holdOrAdd(t.capped(values))
 	if set == nil {
 		set = t.holdOrAdd(slices.Repeat([]string{Overflow}, len(values)))
@@ -104,31 +106,23 @@ func (t *Table) hold(key string) *Set {
 	return nil
 }
 
-// capped returns the values with Overflow in the place of each that its label has no room for. It needs mu.
+// capped returns the values with Overflow in the place of each that its label has no room for. It needs Store.mu.
 func (t *Table) capped(values []string) []string {
 	values = slices.Clone(values)
 	for i, value := range values {
-		if !t.fits(i, value) {
+		if !t.names[i].fits(value) {
 			values[i] = Overflow
 		}
 	}
 	return values
 }
 
-// fits reports whether a label has this value already, or has room for it. It needs mu.
-func (t *Table) fits(label int, value string) bool {
-	return !isCounted(value) || t.values[label][value] > 0 || len(t.values[label]) < t.store.limits.Values
-}
-
-// isCounted reports whether a value counts against its label's limit. To Prometheus an empty label is an absent one.
-func isCounted(value string) bool { return value != "" && value != Overflow }
-
 // isBackstop reports whether these are the values of the set that takes everything once the table is full.
 func isBackstop(values []string) bool {
 	return !slices.ContainsFunc(values, func(value string) bool { return value != Overflow })
 }
 
-// holdOrAdd returns nil if the set does not exist and the table is full. It keeps values, and needs mu.
+// holdOrAdd returns nil if the set does not exist and the table is full. It keeps values, and needs Store.mu.
 func (t *Table) holdOrAdd(values []string) *Set {
 	key := keyOf(values)
 	if set := t.hold(key); set != nil {
@@ -147,18 +141,13 @@ func (t *Table) holdOrAdd(values []string) *Set {
 	return set
 }
 
-// count enters a set's addition (1) or removal (-1) in the table's sizes. It needs mu.
+// count enters a set's addition (1) or removal (-1) in the table's sizes. It needs Store.mu.
 func (t *Table) count(set *Set, change int) {
 	if !isBackstop(set.values) {
 		t.size += change
 	}
 	for i, value := range set.values {
-		if isCounted(value) {
-			t.values[i][value] += change
-		}
-		if t.values[i][value] == 0 {
-			delete(t.values[i], value)
-		}
+		t.names[i].count(value, change)
 	}
 }
 

@@ -16,6 +16,7 @@ type textEncoder struct {
 	to          io.Writer
 	openMetrics bool
 	text        []byte
+	current     distribution
 	labels      []byte // Of the current series, each followed by a comma.
 }
 
@@ -32,7 +33,8 @@ func (e *textEncoder) encode(f *Family, points iter.Seq[*point]) error {
 			e.labels = appendLabel(e.labels, c.name, p.value(c))
 		}
 		if f.Kind == KindHistogram {
-			e.histogram(f.Name, bounds, &p.distribution)
+			e.current.read(p.histogram)
+			e.histogram(f.Name, bounds, &e.current)
 		} else {
 			e.begin(f.Name, "")
 			e.text = append(e.appendFloat(e.text, p.number), '\n')
