@@ -27,17 +27,19 @@ linters:
           list-mode: strict
           allow: [$gostd]
         core:
-          files: ["**/internal/measure/**", "**/sse/llm/*.go", "!$test"]
+          files: ["**/internal/measure/**", "**/internal/exchange/**", "**/sse/llm/*.go", "!$test"]
           list-mode: strict
           allow:
             - $gostd
             - github.com/ssetap/ssetap/internal/measure
+            - github.com/ssetap/ssetap/internal/exchange
+            - github.com/ssetap/ssetap/internal/telemetry$
             - github.com/ssetap/ssetap/sse$
             - github.com/ssetap/ssetap/sse/record
             - github.com/andybalholm/brotli
             - github.com/klauspost/compress
         core-does-no-io:
-          files: ["**/internal/measure/**", "!$test"]
+          files: ["**/internal/measure/**", "**/internal/exchange/**", "!$test"]
           deny:
             - {pkg: os, desc: the core takes bytes and times}
             - {pkg: net$, desc: the core takes bytes and times}

@@ -82,3 +82,21 @@ type Open struct {
 	Waiting bool
 	observe.Progress
 }
+
+// Unwatched is a Watch that reports nothing.
+type Unwatched struct{ observe.Nothing }
+
+// Update does nothing.
+func (Unwatched) Update(Request) {}
+
+// Respond does nothing.
+func (Unwatched) Respond(Request) {}
+
+// TraceID returns "".
+func (Unwatched) TraceID() string { return "" }
+
+// End does nothing.
+func (Unwatched) End(Ended) {}
+
+// Withdraw does nothing.
+func (Unwatched) Withdraw() {}

@@ -6,18 +6,16 @@ package llm
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"strings"
-	"syscall"
 	"time"
 
+	"github.com/ssetap/ssetap/internal/exchange"
 	"github.com/ssetap/ssetap/internal/measure"
-	"github.com/ssetap/ssetap/internal/measure/figure"
-	"github.com/ssetap/ssetap/internal/measure/observe"
+	"github.com/ssetap/ssetap/internal/telemetry"
 	"github.com/ssetap/ssetap/sse/record"
 )
 
@@ -41,8 +39,19 @@ type Options struct {
 	StallAfter time.Duration
 	// IgnoreDefects are left out of the Record.
 	IgnoreDefects []record.Defect
-	// Buffered also reads a model's answers that do not stream, and the type of its HTTP errors.
-	Buffered bool
+	// NoBuffered leaves a model's answers that do not stream unread.
+	NoBuffered bool
+	// Objectives, from record.ParseObjectives, are the limits by which a Record's State is judged.
+	Objectives record.Objectives
+}
+
+// forExchange returns the options of an exchange that leaves its record in result.
+func (o Options) forExchange(result **record.Record) *exchange.Options {
+	return &exchange.Options{
+		MaxFrameBytes: max(0, o.MaxFrameBytes), StallAfter: o.StallAfter, IgnoreDefects: o.IgnoreDefects,
+		NoBuffered: o.NoBuffered, Objectives: o.Objectives,
+		OnEnd: func(e *telemetry.Ended) { *result = &e.Record },
+	}
 }
 
 // Response is what is known before the body. The zero value stands for an event stream whose start is not known.
@@ -61,12 +70,11 @@ type Response struct {
 
 // Tracker follows one response body. It is not safe for concurrent use, and must be finished.
 type Tracker struct {
-	tracker  *measure.Tracker
-	response Response
-	// zero is the time from which the tracker counts.
-	zero time.Time
-	// err is why no more is read.
-	err    error
+	exchange exchange.Exchange
+	// zero is the time from which the exchange counts.
+	zero           time.Time
+	headersUntimed bool
+	// result is nil until Finish.
 	result *record.Record
 }
 
@@ -75,44 +83,65 @@ func NewTracker(response Response, options Options) (*Tracker, error) {
 	if options.MaxFrameBytes < 0 || options.StallAfter < 0 {
 		return nil, fmt.Errorf("llm: the options must not be negative: %+v", options)
 	}
-	t := &Tracker{response: response, zero: cmp.Or(response.Start, response.HeadersAt)}
-	config := measure.Config{
-		Method: response.Method, Path: response.Path, Status: response.Status, ContentType: "text/event-stream",
-		MaxFrameBytes: options.MaxFrameBytes, StallAfter: options.StallAfter,
-		IgnoreDefects: options.IgnoreDefects, Buffered: options.Buffered,
+	t := &Tracker{zero: cmp.Or(response.Start, response.HeadersAt), headersUntimed: response.HeadersAt.IsZero()}
+	place := exchange.Place{Start: measure.UnknownStart}
+	if !response.Start.IsZero() {
+		place = exchange.Place{StartedAt: response.Start.UTC()}
 	}
-	if response.Header != nil {
-		config.ContentType = response.Header.Get("Content-Type")
-		config.ContentEncoding = strings.Join(response.Header.Values("Content-Encoding"), ",")
+	request := exchange.Request{Method: response.Method}
+	request.SetTarget(response.Path)
+	t.exchange.Begin(options.forExchange(&t.result), place, request)
+
+	headers := exchange.Response{Status: response.Status}
+	if response.Header == nil {
+		headers.ContentType = "text/event-stream"
 	}
-	if response.Start.IsZero() {
-		config.Start = measure.UnknownStart
+	copyHeaders(response.Header, headers.SetHeader)
+	var at exchange.Moment
+	if !t.headersUntimed {
+		at = t.moment(response.HeadersAt)
 	}
-	if !response.HeadersAt.IsZero() {
-		config.Headers = t.moment(response.HeadersAt)
-	}
-	var err error
-	t.tracker, err = measure.New(config, observe.Nothing{})
-	if err != nil {
-		return nil, err
+	if skip := t.exchange.Respond(at, headers); skip != "" {
+		return nil, errorFor(skip)
 	}
 	return t, nil
 }
 
-func (t *Tracker) moment(at time.Time) measure.Moment {
+func copyHeaders(from http.Header, set func(name, value string)) {
+	for name, values := range from {
+		for _, value := range values {
+			set(strings.ToLower(name), value)
+		}
+	}
+}
+
+// errorFor returns the error for an exchange's reason to read no more.
+func errorFor(skip record.Skip) error {
+	switch skip {
+	case "":
+		return nil
+	case record.UnsupportedEncoding:
+		return ErrUnsupportedEncoding
+	case record.Capacity:
+		return ErrTooLarge
+	}
+	return ErrNotStream
+}
+
+func (t *Tracker) moment(at time.Time) exchange.Moment {
 	if t.zero.IsZero() {
 		t.zero = at
 	}
-	return measure.Moment{At: max(0, at.Sub(t.zero))}
+	return exchange.Moment{At: max(0, at.Sub(t.zero))}
 }
 
 // Write takes the next piece of the body, as it came off the wire at this time. It does not retain the chunk.
 // A damaged stream is no error. After ErrNotStream or ErrTooLarge, it reads no more and returns the same again.
 func (t *Tracker) Write(at time.Time, chunk []byte) error {
-	if t.err == nil {
-		t.err = t.tracker.Write(t.moment(at), chunk)
+	if t.result != nil {
+		return ErrFinished
 	}
-	return t.err
+	return errorFor(t.exchange.ResponseBody(t.moment(at), chunk))
 }
 
 // Finish ends the response at this time, and returns its Record. The cause is nil or io.EOF if the body came to its
@@ -121,47 +150,13 @@ func (t *Tracker) Finish(at time.Time, cause error) record.Record {
 	if t.result != nil {
 		return *t.result
 	}
-	how := measure.Abort
-	switch {
-	case t.err != nil:
-		how = measure.Dropped
-	case cause == nil, errors.Is(cause, io.EOF):
-		how = measure.CleanEnd
+	end := exchange.End{At: t.moment(at)}
+	if cause != nil && !errors.Is(cause, io.EOF) && !t.exchange.IsHTTPError() {
+		end.Cut, end.Cause = true, causeOf(cause)
 	}
-	r := t.tracker.Finish(t.moment(at), how).Record
-	switch {
-	case r.Outcome == record.Aborted:
-		r.AbortCause = causeOf(cause)
-	case r.Outcome == "" && r.Skipped == "":
-		r.Skipped = record.Capacity
+	t.exchange.End(end)
+	if t.headersUntimed {
+		t.result.Headers, t.result.Wait = nil, nil
 	}
-	t.response.describe(&r)
-	t.err, t.result = ErrFinished, &r
-	return r
-}
-
-// describe adds what is known of a response to its Record.
-func (response *Response) describe(r *record.Record) {
-	r.Version, r.Status = record.Version, response.Status
-	r.RequestID = measure.Clean(response.Header.Get("X-Request-Id"))
-	if !response.Start.IsZero() {
-		r.StartedAt = response.Start.UTC()
-	}
-	switch {
-	case response.HeadersAt.IsZero():
-		r.Headers = nil
-	case r.Skipped == record.HTTPError && !response.Start.IsZero():
-		r.Wait = new(figure.Seconds(response.HeadersAt.Sub(response.Start)))
-	}
-}
-
-// causeOf names the side that gave up. A deadline is the caller's own.
-func causeOf(err error) record.Cause {
-	switch {
-	case errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
-		return record.ClientLeft
-	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, syscall.ECONNRESET):
-		return record.UpstreamReset
-	}
-	return record.OtherCause
+	return *t.result
 }

@@ -67,7 +67,7 @@ func TestTransport(t *testing.T) {
 		"a server that dies":    {200, "text/event-stream", "", word, "cut", "aborted upstream_reset"},
 		"a client that leaves":  {200, "text/event-stream", "", word, "leave", "aborted client_left"},
 		"hanging up on the end": {200, "text/event-stream", "", word + done, "leave", "complete"},
-		"no response":           {0, "", "", "", "cut", "no_response other"},
+		"no response":           {0, "", "", "", "cut", "no_response upstream_reset"},
 		"a page":                {200, "text/html", "", "<p>", "", "not_stream"},
 		"other JSON":            {200, "application/json", "", `[1,2]`, "", "not_stream"},
 		"an unknown encoding":   {200, "text/event-stream", "lzma", word, "", "unsupported_encoding"},
@@ -92,7 +92,7 @@ func TestTransport(t *testing.T) {
 			}))
 			defer server.Close()
 			var records []record.Record
-			client := &http.Client{Transport: Transport(nil, Options{Buffered: true}, func(r record.Record) { records = append(records, r) })}
+			client := &http.Client{Transport: Transport(nil, Options{}, func(r record.Record) { records = append(records, r) })}
 			request, _ := http.NewRequest(http.MethodPost, server.URL+"/v1/chat/completions?key=secret", nil)
 			request.Header.Set("X-Request-Id", "id")
 			if response, err := client.Do(request); err == nil {

@@ -9,20 +9,23 @@ import (
 	"sync"
 	"time"
 
+	"github.com/ssetap/ssetap/internal/exchange"
 	"github.com/ssetap/ssetap/internal/measure"
-	"github.com/ssetap/ssetap/internal/measure/figure"
 	"github.com/ssetap/ssetap/sse/record"
 )
 
-// Transport returns a RoundTripper that measures the responses of next, or of http.DefaultTransport if that is nil.
+// Transport returns a RoundTripper that measures the requests of next, or of http.DefaultTransport if that is nil.
 // It changes no byte of a request or a response.
 //
 // It calls done once for each request, on the goroutine that read the end of the body or closed it. A response that
-// is no stream gets a Record too, with the reason in Skipped. A frame's time is that of the Read that returned it, so
-// a caller that reads slowly sees its own delays as gaps.
+// is no model's answer gets a Record too, with the reason in Skipped. A frame's time is that of the Read that returned
+// it, so a caller that reads slowly sees its own delays as gaps.
 func Transport(next http.RoundTripper, options Options, done func(record.Record)) http.RoundTripper {
 	if next == nil {
 		next = http.DefaultTransport
+	}
+	if done == nil {
+		done = func(record.Record) {}
 	}
 	return &transport{next, options, done}
 }
@@ -34,33 +37,25 @@ type transport struct {
 }
 
 func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
-	known := Response{Method: cmp.Or(request.Method, http.MethodGet), Path: request.URL.EscapedPath()}
-	known.Start = time.Now()
-	done := func(r record.Record) {
-		r.RequestID = cmp.Or(measure.Clean(request.Header.Get("X-Request-Id")), r.RequestID)
-		r.Upstream = measure.Clean(request.URL.Host)
-		if t.done != nil {
-			t.done(r)
-		}
+	trip := t.begin(request)
+	sent := request
+	if request.Body != nil && request.Body != http.NoBody {
+		sent = new(*request) // A RoundTripper must not change its caller's request.
+		sent.Body = &requestBody{request.Body, trip}
 	}
-	response, err := t.next.RoundTrip(request)
+	response, err := t.next.RoundTrip(sent)
 	if err != nil {
-		r := record.Record{Skipped: record.NoResponse, AbortCause: causeOf(err)}
-		r.Wait = new(figure.Seconds(time.Since(known.Start)))
-		known.describe(&r)
-		done(r)
+		trip.feed(func(exchange.Moment) bool { return true }, err)
 		return response, err
 	}
-
-	known.Status, known.Header, known.HeadersAt = response.StatusCode, response.Header, time.Now()
-	tracker, err := NewTracker(known, t.options)
-	if err != nil {
-		r := record.Record{Skipped: cmp.Or(measure.SkipFor(known.Status), skipFor(err))}
-		known.describe(&r)
-		done(r)
-		return response, nil
+	if response.Request == sent {
+		response.Request = request
 	}
-	response.Body = &body{next: response.Body, tracker: tracker, done: done}
+	headers := exchange.Response{Status: response.StatusCode}
+	copyHeaders(response.Header, headers.SetHeader)
+	if trip.feed(func(now exchange.Moment) bool { return trip.exchange.Respond(now, headers) == "" }, nil) {
+		response.Body = &responseBody{response.Body, trip}
+	}
 	return response, nil
 }
 
@@ -69,55 +64,86 @@ func (t *transport) CloseIdleConnections() {
 	(&http.Client{Transport: t.next}).CloseIdleConnections()
 }
 
-func skipFor(err error) record.Skip {
-	switch {
-	case errors.Is(err, ErrNotStream):
-		return record.NotStream
-	case errors.Is(err, ErrUnsupportedEncoding):
-		return record.UnsupportedEncoding
+func (t *transport) begin(request *http.Request) *roundTrip {
+	trip := &roundTrip{ctx: request.Context(), start: time.Now(), done: t.done}
+	headers := exchange.Request{Method: cmp.Or(request.Method, http.MethodGet)}
+	headers.SetTarget(request.URL.RequestURI())
+	copyHeaders(request.Header, headers.SetHeader)
+	place := exchange.Place{Upstream: measure.Clean(request.URL.Host), StartedAt: trip.start.UTC()}
+	trip.exchange.Begin(t.options.forExchange(&trip.result), place, headers)
+	return trip
+}
+
+// roundTrip feeds one request to an exchange.
+type roundTrip struct {
+	ctx   context.Context
+	start time.Time
+	done  func(record.Record)
+
+	// mu is needed because net/http sends the request on a goroutine of its own, and any may close the response.
+	mu       sync.Mutex
+	exchange exchange.Exchange
+	// result is nil until the exchange has ended.
+	result *record.Record
+}
+
+// feed gives the exchange an event, which reports whether more is wanted. If not, or if err says that there is no
+// more, it ends the exchange. It reports whether that is still open.
+func (t *roundTrip) feed(event func(now exchange.Moment) (more bool), err error) (open bool) {
+	t.mu.Lock()
+	if t.result != nil {
+		t.mu.Unlock()
+		return false
 	}
-	return record.Internal
+	now := exchange.Moment{At: time.Since(t.start)}
+	open = event(now) && err == nil
+	if !open {
+		t.end(now, err)
+	}
+	t.mu.Unlock()
+	if !open {
+		t.done(*t.result)
+	}
+	return open
 }
 
-// body passes a response body on, and shows it to a Tracker.
-type body struct {
-	next io.ReadCloser
-	done func(record.Record)
-
-	// mu is needed because a body may be closed while another goroutine reads it.
-	mu sync.Mutex
-	// tracker is nil once the Record is made.
-	tracker *Tracker
+func (t *roundTrip) end(now exchange.Moment, err error) {
+	end := exchange.End{At: now}
+	reachedEnd := t.exchange.Responded() && errors.Is(err, io.EOF)
+	if err != nil && !reachedEnd && !t.exchange.IsHTTPError() {
+		end.Cut, end.Cause = true, causeIn(t.ctx, err)
+	}
+	t.exchange.End(end)
 }
 
-func (b *body) Read(p []byte) (int, error) {
-	n, err := b.next.Read(p)
-	b.take(p[:n], err)
+// requestBody passes a request's body on, and shows it to the exchange.
+type requestBody struct {
+	io.ReadCloser
+	trip *roundTrip
+}
+
+func (b *requestBody) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	b.trip.feed(func(now exchange.Moment) bool {
+		b.trip.exchange.RequestBody(now, p[:n])
+		return true
+	}, nil)
 	return n, err
 }
 
-func (b *body) Close() error {
-	b.take(nil, context.Canceled)
-	return b.next.Close()
+// responseBody passes a response's body on, and shows it to the exchange.
+type responseBody struct {
+	io.ReadCloser
+	trip *roundTrip
 }
 
-// take measures a chunk, and ends the Record if there is a cause.
-func (b *body) take(chunk []byte, cause error) {
-	if r, ended := b.track(time.Now(), chunk, cause); ended {
-		b.done(r)
-	}
+func (b *responseBody) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	b.trip.feed(func(now exchange.Moment) bool { return b.trip.exchange.ResponseBody(now, p[:n]) == "" }, err)
+	return n, err
 }
 
-func (b *body) track(now time.Time, chunk []byte, cause error) (r record.Record, ended bool) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.tracker == nil {
-		return r, false
-	}
-	if err := b.tracker.Write(now, chunk); err == nil && cause == nil {
-		return r, false
-	}
-	r = b.tracker.Finish(now, cause)
-	b.tracker = nil
-	return r, true
+func (b *responseBody) Close() error {
+	b.trip.feed(func(exchange.Moment) bool { return true }, context.Canceled)
+	return b.ReadCloser.Close()
 }

@@ -1,0 +1,52 @@
+package exchange
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/ssetap/ssetap/internal/measure"
+	"github.com/ssetap/ssetap/internal/measure/request"
+)
+
+// readPath takes the model and the streaming mode that the request's target names.
+func (x *Exchange) readPath() {
+	r := &x.request
+	x.model, x.asked.Stream, _ = measure.AskedByPath(r.path + "?" + r.query)
+	x.model, r.query = strings.Clone(x.model), ""
+}
+
+// RequestBody takes the next chunk that the client sent, and does not retain it. It reports whether it wants more.
+func (x *Exchange) RequestBody(_ Moment, chunk []byte) (more bool) {
+	if x.uploadOver {
+		return false
+	}
+	if x.upload == nil {
+		x.upload = request.NewReader(x.request.contentEncoding, x.host.Spend)
+	}
+	if x.upload == nil || !x.upload.Write(chunk) {
+		x.StopUpload()
+	}
+	return !x.uploadOver
+}
+
+// WantsRequestBody reports whether RequestBody would read a chunk.
+func (x *Exchange) WantsRequestBody() bool { return !x.uploadOver }
+
+// StopUpload ends the reading of the request's body, and keeps what it has told so far.
+func (x *Exchange) StopUpload() {
+	upload := x.upload
+	x.upload, x.uploadOver = nil, true
+	if upload == nil {
+		return
+	}
+	body := upload.Close()
+	x.model = cmp.Or(body.Model, x.model)
+	x.asked.IncludeUsage, x.asked.WarmUp = body.IncludeUsage, body.WarmUp
+	x.asked.Stream = cmp.Or(x.asked.Stream, body.Stream)
+	// Only a known API has a known default.
+	if x.asked.Stream == nil && body.UsesDefault && measure.APIOf(x.request.path) != "" {
+		_, _, streamsByDefault := measure.AskedByPath(x.request.path)
+		x.asked.Stream = &streamsByDefault
+	}
+	x.watch.Update(x.summary())
+}
