@@ -24,7 +24,7 @@ type judge struct {
 
 // judge returns a Result even with an error. It then has neither an outcome nor a skip reason.
 func (j *judge) judge(response *capture.Response) (*Result, error) {
-	result := &Result{Method: measure.Clean(response.Method), Path: measure.Clean(response.Path)}
+	result := &Result{Method: measure.Clean(response.Request.Method), Path: measure.Clean(response.Request.Path)}
 	bare := response.Status == 0
 	status := cmp.Or(response.Status, http.StatusOK)
 	r := record.Record{Version: record.Version, Skipped: measure.SkipFor(status)}
@@ -58,7 +58,7 @@ func (j *judge) judge(response *capture.Response) (*Result, error) {
 // follow runs a tracker over the body.
 func (j *judge) follow(response *capture.Response) (record.Record, error) {
 	config := measure.Config{
-		Method: cmp.Or(j.Method, response.Method), Path: cmp.Or(j.Path, response.Path),
+		Method: cmp.Or(j.Method, response.Request.Method), Path: cmp.Or(j.Path, response.Request.Path),
 		ContentType: response.ContentType, ContentEncoding: cmp.Or(j.ContentEncoding, response.ContentEncoding),
 		Headers: measure.Moment{At: response.HeadersAt}, MaxFrameBytes: j.MaxFrameBytes,
 		IgnoreDefects: j.IgnoreDefects,

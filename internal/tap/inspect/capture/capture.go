@@ -1,9 +1,8 @@
 // Package capture finds the HTTP responses in what people save: a bare body, the output of curl, a paste from a log,
-// a HAR file or a VCR cassette. It does not judge them.
+// a HAR file or a test's recording. It does not judge them.
 package capture
 
 import (
-	"bufio"
 	"errors"
 	"io"
 	"iter"
@@ -29,7 +28,7 @@ type Kind int
 const (
 	Single  Kind = iota // One body, with or without the header blocks of `curl -i`.
 	Verbose             // The output of `curl -v`, which can hold several exchanges.
-	Archive             // A HAR file or a cassette. When its bytes arrive says nothing about its responses.
+	Archive             // A HAR file or a recording. When its bytes arrive says nothing about its responses.
 )
 
 // Capture is an input whose layout is known.
@@ -43,9 +42,10 @@ type Capture struct {
 	Responses iter.Seq2[*Response, error]
 }
 
-// Response is one HTTP response. Of its request it has only the method and the path, since the rest can hold keys.
+// Response is one HTTP response.
 type Response struct {
-	Method, Path string // Empty if the capture does not show the request. The path has no query.
+	// Request is empty if the capture does not show it.
+	Request Request
 
 	// Status is 0 for a bare body, whose ContentType and ContentEncoding come from its first bytes.
 	Status      int
@@ -57,12 +57,21 @@ type Response struct {
 	HeadersAt time.Duration
 
 	Body io.Reader
+	// Messages are those of a WebSocket, in both directions. The Body is then empty.
+	Messages []Message
+}
+
+// Message is one message of a WebSocket.
+type Message struct {
+	FromClient, Binary bool
+	At                 time.Time
+	Data               []byte
 }
 
 // Open tells the layout of an input by its first bytes. It waits for no more of them than that takes, so the input may
 // be a live pipe. The clock tells when the latest bytes arrived.
 func Open(input io.Reader, clock func() time.Duration) Capture {
-	in := unfence(asUTF8(bufio.NewReaderSize(input, bufferBytes)))
+	in := unfence(asUTF8(input))
 	archive := openArchive(in)
 	if archive != nil {
 		return Capture{Kind: Archive, Responses: archive}
@@ -99,13 +108,3 @@ func (r *Response) setHeader(name, value string) {
 		r.RequestID = value
 	}
 }
-
-// setRequest keeps the method, and the path of a URL or of a request line's target.
-func (r *Response) setRequest(method, target string) {
-	r.Method = strings.ToUpper(method)
-	r.Path = requestPath.FindStringSubmatch(target)[1]
-}
-
-// requestPath has a URL's path as its group, and matches any text. url.Parse would refuse the placeholders, such as
-// <API_BASE>, that recorders put where the host was.
-var requestPath = regexp.MustCompile(`^(?:[^/?#]*://)?[^/?#]*([^?#;]*)`)

@@ -46,7 +46,7 @@ func readAll(input io.Reader) (all []seen, err error) {
 			return all, err
 		}
 		body, end := io.ReadAll(r.Body)
-		all = append(all, seen{r.Method, r.Path, r.Status, r.ContentType, r.ContentEncoding, string(body), end})
+		all = append(all, seen{r.Request.Method, r.Request.Path, r.Status, r.ContentType, r.ContentEncoding, string(body), end})
 	}
 	return all, nil
 }

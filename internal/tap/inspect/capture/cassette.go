@@ -6,35 +6,57 @@ import (
 	"strings"
 )
 
-func cassetteEntries(document any) any {
-	return append(list(at(document, "interactions")), list(at(document, "http_interactions"))...)
+// cassetteReader returns the reader for the cassettes of vcrpy, go-vcr and Ruby's VCR. They differ in the names of a
+// few fields.
+func cassetteReader(parse parser) func([]byte) ([]*Response, error) {
+	return func(content []byte) (responses []*Response, err error) {
+		documents, err := parse(content)
+		for _, document := range documents {
+			for _, entry := range append(list(at(document, "interactions")), list(at(document, "http_interactions"))...) {
+				responses = append(responses, cassetteResponse(entry))
+			}
+		}
+		return responses, err
+	}
 }
 
-// cassetteResponse reads an interaction of vcrpy, go-vcr or Ruby's VCR. They differ in the names of a few fields.
 func cassetteResponse(entry any) *Response {
 	request, response := at(entry, "request"), at(entry, "response")
 	r := &Response{
-		Status: cmp.Or(number(response, "status", "code"), number(response, "code"), number(response, "status_code")),
+		Request: newRequest(text(request, "method"), cmp.Or(text(request, "uri"), text(request, "url"))),
+		Status:  cmp.Or(number(response, "status", "code"), number(response, "code"), number(response, "status_code")),
 	}
-	r.setRequest(text(request, "method"), cmp.Or(text(request, "uri"), text(request, "url")))
-	headers, _ := at(response, "headers").(map[string]any)
+	cassetteHeaders(request, r.Request.setHeader)
+	r.Request.setBody(cassetteBody(request))
+	cassetteHeaders(response, r.setHeader)
+	r.setSavedBody(cassetteBody(response), io.EOF)
+	return r
+}
+
+// cassetteHeaders calls set for each header of a request or a response.
+func cassetteHeaders(message any, set func(name, value string)) {
+	headers, _ := at(message, "headers").(map[string]any)
 	for name, values := range headers {
-		r.setHeader(name, text(values))
+		set(name, text(values))
 		for _, value := range list(values) {
-			r.setHeader(name, text(value))
+			set(name, text(value))
 		}
 	}
+}
 
-	encoded := text(response, "body", "base64_string")
+func cassetteBody(message any) io.Reader {
 	// Before version 6, vcrpy called the body of an httpx response its content.
-	content := cmp.Or(text(response, "body", "string"), text(response, "body"), text(response, "content"))
+	content := cmp.Or(text(message, "body", "string"), text(message, "body"), text(message, "content"))
+	return savedBody(content, text(message, "body", "base64_string"))
+}
+
+// savedBody returns a body that a recorder saved either as it was or in base64.
+func savedBody(content, encoded string) io.Reader {
 	switch {
 	case encoded != "":
-		r.setSavedBody(fromBase64(encoded), io.EOF)
+		return fromBase64(encoded)
 	case content != "":
-		r.setSavedBody(strings.NewReader(content), io.EOF)
-	default:
-		r.setSavedBody(strings.NewReader(""), ErrNoBody)
+		return strings.NewReader(content)
 	}
-	return r
+	return failing{ErrNoBody}
 }

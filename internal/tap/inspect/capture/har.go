@@ -5,19 +5,24 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"math"
 	"strings"
+	"time"
 )
 
-func harEntries(document any) any { return at(document, "log", "entries") }
+func readHAR(content []byte) (responses []*Response, err error) {
+	documents, err := parseJSON(content)
+	for _, entry := range list(at(documents[0], "log", "entries")) {
+		responses = append(responses, harResponse(entry))
+	}
+	return responses, err
+}
 
 // harResponse reads an entry of HAR 1.2. Names that begin with an underscore are Chrome's additions.
 func harResponse(entry any) *Response {
 	response := at(entry, "response")
-	r := &Response{Status: number(response, "status")}
-	r.setRequest(text(entry, "request", "method"), text(entry, "request", "url"))
-	for _, header := range list(at(response, "headers")) {
-		r.setHeader(text(header, "name"), text(header, "value"))
-	}
+	r := &Response{Request: harRequest(at(entry, "request")), Status: number(response, "status")}
+	eachPair(at(response, "headers"), r.setHeader)
 	r.ContentType = cmp.Or(r.ContentType, text(response, "content", "mimeType"))
 
 	content := text(response, "content", "text")
@@ -34,8 +39,44 @@ func harResponse(entry any) *Response {
 	if text(response, "_error") != "" {
 		end = ErrBroken
 	}
+	var err error
+	r.Messages, err = socketMessages(list(at(entry, "_webSocketMessages")))
+	if err != nil {
+		body, r.Messages = failing{err}, nil
+	}
 	r.setSavedBody(body, end)
 	return r
+}
+
+func harRequest(saved any) Request {
+	request := newRequest(text(saved, "method"), text(saved, "url"))
+	eachPair(at(saved, "headers"), request.setHeader)
+	request.setBody(strings.NewReader(text(saved, "postData", "text")))
+	return request
+}
+
+// socketMessages reads a WebSocket's messages as Chrome saves them. It saves no close frame.
+func socketMessages(saved []any) (messages []Message, err error) {
+	const opText, opBinary = 1, 2
+	for _, item := range saved {
+		opcode := number(item, "opcode")
+		if opcode != opText && opcode != opBinary {
+			continue
+		}
+		seconds, _ := at(item, "time").(float64)
+		message := Message{
+			FromClient: text(item, "type") == "send", Binary: opcode == opBinary,
+			At: time.UnixMicro(int64(math.Round(seconds * 1e6))), Data: []byte(text(item, "data")),
+		}
+		if message.Binary {
+			message.Data, err = io.ReadAll(fromBase64(text(item, "data")))
+		}
+		if err != nil {
+			return nil, err
+		}
+		messages = append(messages, message)
+	}
+	return messages, nil
 }
 
 // base64Chunks decodes a body. Polly.js saves a compressed one as a JSON list with the base64 of each chunk.

@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	blankLines = bom + `(?:[ \t]*\r?\n)*`
+	blankLines = `(?:[ \t]*\r?\n)*`
 	// firstWords are how a stream, a header block or curl's messages begin.
 	firstWords = `(?:data:|event:|id:|retry:|:[ \r\n]|HTTP/|\* |\[?\{"|\[\{\r?\n)`
 	// prompt covers "$", "me@box:~$", "[me@box ~]$", "me@box work %" and "PS C:\>", each after an optional "(venv)".
@@ -113,7 +113,7 @@ func patternLike(prefix string) string {
 
 // withoutPrefix takes a prefix off each line that has it. On a blank line, editors trim the prefix's spaces.
 func withoutPrefix(pattern string) func([]byte) ([]byte, error) {
-	prefix := regexp.MustCompile("^\uFEFF?" + pattern)
+	prefix := regexp.MustCompile("^" + pattern)
 	blank := regexp.MustCompile(`^(?:` + strings.TrimRight(pattern, " \t") + `)?[ \t]*\r?\n?$`)
 	return func(line []byte) ([]byte, error) {
 		if blank.Match(line) {

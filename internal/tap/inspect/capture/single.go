@@ -16,7 +16,7 @@ import (
 const maxHeadBytes = 1 << 20
 
 var (
-	headStart  = regexp.MustCompile(`^` + bom + `HTTP/`)
+	headStart  = regexp.MustCompile(`^HTTP/`)
 	statusLine = regexp.MustCompile(`^\S*HTTP/\S*\s+([1-9]\d\d)(?:\s|$)`)
 )
 

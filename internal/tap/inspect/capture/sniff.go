@@ -6,18 +6,15 @@ import (
 	"regexp"
 
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // maxPeekBytes limits how far a pattern may look into the input.
 const maxPeekBytes = 16 << 10
 
-// bom is the pattern of the byte-order mark that Windows puts before UTF-8.
-const bom = `(?:\xef\xbb\xbf)?`
-
 var (
-	utf16Start = regexp.MustCompile(`^(?:\xff\xfe|\xfe\xff)`)
-	gzipStart  = regexp.MustCompile(`^\x1f\x8b`)
-	zstdStart  = regexp.MustCompile(`^\x28\xb5\x2f\xfd`)
+	gzipStart = regexp.MustCompile(`^\x1f\x8b`)
+	zstdStart = regexp.MustCompile(`^\x28\xb5\x2f\xfd`)
 	// decodedStart matches a body that is plainly not compressed.
 	decodedStart = regexp.MustCompile(`^(?:data:|event:|id:|retry:|:[ \r\n]|\xef\xbb\xbf|\[?\s*\{\s*"|\n\n|\r\n)`)
 )
@@ -31,8 +28,8 @@ var framings = []struct {
 	// Three 32-bit numbers, of which the first two are small, and then a header whose name starts with a colon.
 	{"application/vnd.amazon.eventstream", regexp.MustCompile(`(?s)^[\x00\x01].{3}\x00.{8}:`)},
 	{"audio/wav", regexp.MustCompile(`(?s)^RIFF.{4}WAVE`)},
-	{"application/x-ndjson", regexp.MustCompile(`^` + bom + `\{[^\n]*?"done": ?[tf]`)},
-	{"application/json", regexp.MustCompile(`^` + bom + `\[\s*\{\s*"(?:candidates|usageMetadata|promptFeedback)"`)},
+	{"application/x-ndjson", regexp.MustCompile(`^\{[^\n]*?"done": ?[tf]`)},
+	{"application/json", regexp.MustCompile(`^\[\s*\{\s*"(?:candidates|usageMetadata|promptFeedback)"`)},
 }
 
 // peeker reads ahead without consuming. Each byte is a rune to it, so that patterns can match binary data.
@@ -87,13 +84,29 @@ func skip(in *bufio.Reader, pattern *regexp.Regexp) bool {
 	return match != nil
 }
 
-// asUTF8 undoes the UTF-16 in which Windows PowerShell saves a command's output.
-func asUTF8(in *bufio.Reader) *bufio.Reader {
-	if peek(in, utf16Start) == nil {
-		return in
+// asUTF8 takes off a byte-order mark, and undoes the UTF-16 in which Windows PowerShell saves a command's output.
+func asUTF8(input io.Reader) *bufio.Reader {
+	source := bufio.NewReaderSize(input, bufferBytes)
+	text := transform.NewReader(source, unicode.BOMOverride(transform.Nop))
+	return bufio.NewReaderSize(wholeChunks{text, source}, bufferBytes)
+}
+
+// wholeChunks reads all that has arrived at source in one call. A transform.Reader alone would cut it into pieces of
+// 4 KiB, which a record would count as chunks.
+type wholeChunks struct {
+	text   io.Reader
+	source *bufio.Reader
+}
+
+func (w wholeChunks) Read(p []byte) (n int, err error) {
+	for {
+		var more int
+		more, err = w.text.Read(p[n:])
+		n += more
+		if err != nil || n == len(p) || w.source.Buffered() == 0 {
+			return n, err
+		}
 	}
-	decoder := unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder()
-	return bufio.NewReaderSize(decoder.Reader(in), bufferBytes)
 }
 
 // framingOf returns the content type that a body's first bytes show, or "".
@@ -106,16 +119,21 @@ func framingOf(body *bufio.Reader) string {
 	return ""
 }
 
-// setBody attaches the body and corrects the content encoding. `curl --compressed`, browsers and most recorders decode
-// a body and keep its header, while a bare body may be compressed all the same.
+// setBody attaches the body and corrects the content encoding.
 func (r *Response) setBody(body *bufio.Reader) {
-	r.Body = body
+	r.Body, r.ContentEncoding = body, encodingOf(body, r.ContentEncoding)
+}
+
+// encodingOf returns how a body is still compressed. `curl --compressed`, browsers and most recorders decode a body and
+// keep its header, while a bare body may be compressed all the same.
+func encodingOf(body *bufio.Reader, declared string) string {
 	switch {
-	case r.ContentEncoding == "" && peek(body, gzipStart) != nil:
-		r.ContentEncoding = "gzip"
-	case r.ContentEncoding == "" && peek(body, zstdStart) != nil:
-		r.ContentEncoding = "zstd"
-	case r.ContentEncoding != "" && (peek(body, decodedStart) != nil || framingOf(body) != ""):
-		r.ContentEncoding = ""
+	case declared == "" && peek(body, gzipStart) != nil:
+		return "gzip"
+	case declared == "" && peek(body, zstdStart) != nil:
+		return "zstd"
+	case declared != "" && (peek(body, decodedStart) != nil || framingOf(body) != ""):
+		return ""
 	}
+	return declared
 }

@@ -13,8 +13,9 @@ import (
 var (
 	verboseStart = regexp.MustCompile(`^` + blankLines + `(?:` + meterHeading + `)?(?:` + meterUpdate + `)*` +
 		traceTime + `(?:\* |Note: |> [A-Z]+ \S+ HTTP/|< HTTP/)`)
-	requestLine  = regexp.MustCompile(`^` + traceTime + `> ([A-Z]+) (\S+) HTTP/`)
-	responseMark = regexp.MustCompile(`^` + traceTime + `<`)
+	requestLine   = regexp.MustCompile(`^` + traceTime + `> ([A-Z]+) (\S+) HTTP/`)
+	requestHeader = regexp.MustCompile(`^` + traceTime + `> ([\w-]+):(.*)`)
+	responseMark  = regexp.MustCompile(`^` + traceTime + `<`)
 	// echoedHead is a header block that -i writes to the standard output as well.
 	echoedHead = regexp.MustCompile(`^(?:HTTP/(?:[^\r\n]+\r?\n)+\r?\n)+`)
 )
@@ -23,8 +24,8 @@ var (
 type verbose struct {
 	in    *bufio.Reader
 	clock func() time.Duration
-	// request has the method and path of the latest request line.
-	request Response
+	// request is the latest one. curl does not show its body.
+	request Request
 }
 
 func verboseResponses(in *bufio.Reader, clock func() time.Duration) iter.Seq2[*Response, error] {
@@ -63,6 +64,9 @@ func (v *verbose) readHead() (*Response, error) {
 		}
 		raw = progress.ReplaceAll(raw, nil)
 		v.takeRequest(raw)
+		if header := requestHeader.FindSubmatch(raw); header != nil {
+			v.request.setHeader(string(header[1]), string(header[2]))
+		}
 		mark := responseMark.Find(raw)
 		line := strings.TrimSpace(string(raw[len(mark):]))
 		status := statusOf(line)
@@ -70,7 +74,7 @@ func (v *verbose) readHead() (*Response, error) {
 		case mark == nil:
 			echoed = echoed || status != 0
 		case status >= 200:
-			r = &Response{Method: v.request.Method, Path: v.request.Path, Status: status}
+			r = &Response{Request: v.request, Status: status}
 		case r == nil:
 		case line != "":
 			r.setHeaderLine(line)
@@ -88,8 +92,7 @@ func (v *verbose) readHead() (*Response, error) {
 func (v *verbose) takeRequest(line []byte) bool {
 	match := requestLine.FindSubmatch(line)
 	if match != nil {
-		v.request = Response{}
-		v.request.setRequest(string(match[1]), string(match[2]))
+		v.request = newRequest(string(match[1]), string(match[2]))
 	}
 	return match != nil
 }
