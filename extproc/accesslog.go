@@ -1,20 +1,22 @@
 package extproc
 
 import (
-	"cmp"
+	"time"
 
 	datav3 "github.com/envoyproxy/go-control-plane/envoy/data/accesslog/v3"
 	accesslogv3 "github.com/envoyproxy/go-control-plane/envoy/service/accesslog/v3"
-
-	"github.com/ssetap/ssetap/internal/telemetry"
-	"github.com/ssetap/ssetap/sse/record"
 )
 
-// accessLog learns why requests ended, which Envoy never tells an external processor.
+// accessLog learns when and why requests ended, and how their attempts went, which
+// Envoy never tells an external processor.
 type accessLog struct {
 	accesslogv3.UnimplementedAccessLogServiceServer
 	server *Server
 }
+
+// goAwayLead lets a draining tap's GOAWAY reach Envoy before the end of the log's stream does. Envoy then opens the next
+// one on the connection that gets its new requests.
+const goAwayLead = 20 * time.Millisecond
 
 func (a accessLog) StreamAccessLogs(logs accesslogv3.AccessLogService_StreamAccessLogsServer) error {
 	// Envoy never ends this stream, so the handler must be free to return at shutdown.
@@ -33,38 +35,22 @@ func (a accessLog) StreamAccessLogs(logs accesslogv3.AccessLogService_StreamAcce
 	}()
 	select {
 	case <-broken:
-	case <-a.server.stopping:
+	case <-a.server.draining:
+		time.Sleep(goAwayLead)
 	}
 	return logs.SendAndClose(&accesslogv3.StreamAccessLogsResponse{})
 }
 
 func (a accessLog) take(logged *datav3.HTTPAccessLogEntry) {
 	defer a.server.advice.logPanic()
-	kind := logged.GetCommonProperties().GetAccessLogType()
-	if kind != datav3.AccessLogType_NotSet && kind != datav3.AccessLogType_DownstreamEnd {
-		return // The request is still running.
+	s := a.server
+	switch logged.GetCommonProperties().GetAccessLogType() {
+	case datav3.AccessLogType_UpstreamEnd:
+		s.attempts.add(logged)
+	case datav3.AccessLogType_DownstreamEnd, datav3.AccessLogType_NotSet:
+		// The request goes on after a redirect.
+		if entry := newLogEntry(logged, s.clock.Now().At); entry.reason != internalRedirect {
+			s.calls.log(entry)
+		}
 	}
-	entry := newLogEntry(logged)
-	if a.server.calls.log(entry) {
-		a.server.reportUnclaimed(entry)
-	}
-}
-
-// reportUnclaimed reports an entry whose request this tap did not observe. Each of Envoy's workers sends all its
-// entries to one tap of the cluster, and spreads its requests over all of them.
-func (s *Server) reportUnclaimed(entry *logEntry) {
-	mayBeStream := entry.status == 0 || entry.modelPath || entry.eventStream
-	// Without these attributes no call has a key, so every entry would look like another tap's.
-	if entry.cause == "" || !mayBeStream || s.keyless.Load() {
-		return
-	}
-	r := request{id: entry.requestID, status: entry.status, values: make([]string, len(s.sources))}
-	r.setAttributes(s.sources, entry.attribute)
-
-	line := telemetry.Ended{LabelValues: r.labelValues(&s.config)}
-	r.describe(&line.Record, &s.config)
-	entry.explain(&line.Record)
-	line.Kind, line.LogKey, line.StartedAt = record.CauseLine, entry.key.String(), entry.arrived
-	line.AbortCause = cmp.Or(line.AbortCause, record.OtherCause)
-	s.callback.add(&line.Record)
 }

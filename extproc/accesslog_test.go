@@ -2,6 +2,7 @@ package extproc
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -9,9 +10,11 @@ import (
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
 	datav3 "github.com/envoyproxy/go-control-plane/envoy/data/accesslog/v3"
 	accesslogv3 "github.com/envoyproxy/go-control-plane/envoy/service/accesslog/v3"
+	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/timestamppb"
 	"google.golang.org/protobuf/types/known/wrapperspb"
 
+	"github.com/ssetap/ssetap/internal/telemetry"
 	"github.com/ssetap/ssetap/sse/record"
 )
 
@@ -30,17 +33,17 @@ func (f *fixture) visit() visit {
 }
 
 // ask opens a leg inline.
-func (v visit) ask(metadata ...string) *exchange {
+func (v visit) ask(metadata ...string) *leg {
 	return v.askOn(v.open(false, metadata...))
 }
 
-func (v visit) askOn(e *exchange) *exchange {
+func (v visit) askOn(e *leg) *leg {
 	e.tell(with(requestHeaders(":path", v.path, "x-request-id", "id", "x-team", "red"),
 		"request.time", v.arrived.Format(time.RFC3339Nano), "source.address", "[::1]:4000", "xds.route_name", "llm"))
 	return e
 }
 
-func (e *exchange) stream() *exchange {
+func (e *leg) stream() *leg {
 	e.tell(responseHeaders(":status", "200", "content-type", "text/event-stream"))
 	e.tell(body(word, false))
 	return e
@@ -77,8 +80,8 @@ func (f *fixture) send(entries ...*datav3.HTTPAccessLogEntry) {
 func (f *fixture) expectNothingMore(begun int) {
 	f.Helper()
 	f.server.Shutdown(f.Context())
-	if len(f.begun) != begun || len(f.ended) > 0 || len(f.lines) > 0 {
-		f.Errorf("%d requests began, want %d; there are %d more ends and %d more cause lines", len(f.begun), begun, len(f.ended), len(f.lines))
+	if len(f.begun) != begun || len(f.ended) > 0 {
+		f.Errorf("%d requests began, want %d; there are %d more ends", len(f.begun), begun, len(f.ended))
 	}
 }
 
@@ -133,66 +136,107 @@ func TestAnEntryFindsItsCallWheneverItComes(t *testing.T) {
 		f.must(e.CloseSend())
 		logAt("after the close")
 		r := f.expectEnd(record.Aborted, "")
-		if r.AbortCause != record.UpstreamReset || r.GatewayReason != "upstream_reset_after_response_started" || r.LogKey != "" {
+		if r.AbortCause != record.UpstreamReset || r.GatewayReason != "upstream_reset_after_response_started" {
 			t.Errorf("%s: %+v", when, r.Record)
 		}
 		f.expectNothingMore(1)
 	}
 }
 
-func TestAnotherTapWritesDownTheCause(t *testing.T) {
-	t.Parallel()
-	observer, other := serve(t, nil), serve(t, withReplicaLabel)
-	v := observer.visit()
-	observer.must(v.ask().stream().CloseSend())
-	download := other.visit()
-	download.path = "/file"
-	other.send(v.entry(200, "stream_idle_timeout"), download.entry(200, "downstream_remote_disconnect"),
-		other.visit().entry(200, "via_upstream"), other.visit().entry(0, "internal_redirect"))
-
-	r, line := observer.expectEnd(record.Aborted, ""), <-other.lines
-	if r.AbortCause != record.UnknownCause || len(r.LogKey) != 16 || line.LogKey != r.LogKey {
-		t.Errorf("the record is %+v, and the line's key %q", r.Record, line.LogKey)
-	}
-	if line.Kind != record.CauseLine || line.AbortCause != record.IdleTimeout || line.Outcome != "" || line.Skipped != "" ||
-		line.Route != "llm" || line.LabelValues[0] != "10.0.0.7:8000" || strings.Contains(fmt.Sprint(line), "SECRET") {
-		t.Errorf("the line is %+v", line)
-	}
-	other.expectNothingMore(0)
-}
-
-func TestALoneTapWritesNoLineForARequestThatItHasEnded(t *testing.T) {
-	f := serve(t, func(_ *fixture, c *Config) { c.MaxHeldBytes = 1 })
-	complete, shed := f.visit(), f.visit()
-	complete.ask().stream().tell(body("data: [DONE]\n\n", true))
-	f.expectEnd(record.Complete, "")
-	e := shed.ask().stream()
-	e.tell(body("data: "+strings.Repeat("x", 50<<10), false))
-	e.expectRelease()
-	f.expectEnd("", record.Capacity)
-	// Much traffic passes before the shed response ends.
-	f.send(complete.entry(200, "downstream_remote_disconnect"))
-	f.server.calls.mu.Lock()
-	for i := range 3 * maxRecent {
-		f.server.calls.recent.add(callName{key: logKey(i)}, 0)
-	}
-	remembered := len(f.server.calls.recent.newer) + len(f.server.calls.recent.older)
-	f.server.calls.mu.Unlock()
-	f.send(shed.entry(200, "downstream_remote_disconnect"))
-	if f.expectNothingMore(2); remembered > 2*maxRecent {
-		t.Errorf("%d calls are remembered", remembered)
-	}
-}
-
-func TestEntriesPastTheLimitAreUnclaimedAtOnce(t *testing.T) {
+func TestEntriesThatNoCallClaimsAreBounded(t *testing.T) {
 	var r registry
 	for i := range maxEarly + 1 {
-		if unclaimed := r.log(&logEntry{key: logKey(i + 1)}); unclaimed != (i == maxEarly) {
-			t.Fatalf("entry %d: unclaimed is %v", i, unclaimed)
+		r.log(&logEntry{key: logKey{arrived: int64(i + 1)}})
+	}
+	for range earlySweeps {
+		r.sweep()
+	}
+	waiting := len(r.early)
+	if r.sweep(); waiting != maxEarly || len(r.early) != 0 {
+		t.Errorf("%d entries waited, and %d are left", waiting, len(r.early))
+	}
+}
+
+func TestAReasonIsNeverCutInAWord(t *testing.T) {
+	for details, want := range map[string]string{
+		"ext_proc_error_gRPC_error_14{SECRET}":          "ext_proc_error_gRPC_error_14",
+		"ext_proc_error_per-message_timeout_exceeded":   "ext_proc_error_per-message_timeout_exceeded",
+		"rbac_access_denied_matched_policy[SECRET]":     "rbac_access_denied_matched_policy",
+		"a_long_" + strings.Repeat("w", maxReasonBytes): "a_long",
+	} {
+		if got := reasonOf(details); got != want {
+			t.Errorf("%q gives %q, want %q", details, got, want)
 		}
 	}
-	if len(r.sweep(1)) != 0 || len(r.sweep(1)) != maxEarly || len(r.early) != 0 {
-		t.Error("entries do not wait through one sweep")
+}
+
+func TestAnObservedRequestEndsWhenTheLogSays(t *testing.T) {
+	t.Parallel()
+	f := serve(t, nil)
+	v := f.visit()
+	v.arrived = v.arrived.Add(-time.Hour) // The clocks need not agree.
+	e := v.askOn(f.open(true)).stream()
+	entry := v.entry(200, "downstream_remote_disconnect")
+	entry.Response.ResponseBodyBytes = uint64(len(word))
+	entry.CommonProperties.TimeToFirstDownstreamTxByte = durationpb.New(time.Second)
+	entry.CommonProperties.Duration = durationpb.New(time.Second + time.Microsecond)
+	f.send(entry)
+	e.expectRelease() // Envoy has not closed the stream.
+	if r := f.expectEnd(record.Aborted, ""); r.AbortCause != record.ClientLeft || *r.FinalSilence > 0.001 {
+		t.Errorf("%+v", r.Record)
+	}
+}
+
+func TestWithoutTheLogAnObservedEndIsUncertain(t *testing.T) {
+	t.Parallel()
+	f := serve(t, func(_ *fixture, c *Config) { c.StallAfter = time.Nanosecond })
+	e := f.visit().askOn(f.open(true))
+	e.tell(responseHeaders(":status", "200", "content-type", "text/event-stream"))
+	for !slices.ContainsFunc(f.describeOpen(), func(o telemetry.Open) bool { return o.Stalled }) {
+		time.Sleep(time.Millisecond)
+	}
+	f.must(e.CloseSend())
+	if r := f.expectEnd(record.Aborted, ""); r.State != record.Unknown || r.Stalls != 0 || !r.IsUncertain("final_silence_s") {
+		t.Errorf("%+v", r.Record)
+	}
+}
+
+func TestAttemptsAreJoinedToTheirRequest(t *testing.T) {
+	t.Parallel()
+	f := serve(t, nil)
+	v := f.visit()
+	attempt := func(began time.Duration, status uint32, flags *datav3.ResponseFlags) *datav3.HTTPAccessLogEntry {
+		entry := v.entry(status, "")
+		common := entry.CommonProperties
+		common.AccessLogType, common.ResponseFlags = datav3.AccessLogType_UpstreamEnd, flags
+		common.StartTime, common.Duration = timestamppb.New(v.arrived.Add(began)), durationpb.New(time.Second)
+		return entry
+	}
+	e := v.ask()
+	e.tell(with(responseHeaders(":status", "200", "content-type", "text/event-stream"), "upstream.request_attempt_count", "3"))
+	e.tell(body(word+"data: [DONE]\n\n", true))
+	e.expectRelease()
+	last := v.entry(200, "via_upstream")
+	last.CommonProperties.TimeToFirstUpstreamTxByte = durationpb.New(3 * time.Second)
+	ofAnEarlierRequest := attempt(-time.Minute, 500, nil)
+	f.send(ofAnEarlierRequest, attempt(0, 503, nil), attempt(1500*time.Millisecond, 0, &datav3.ResponseFlags{UpstreamRequestTimeout: true}), last)
+	r := f.expectEnd(record.Complete, "")
+	const want = "3 [{10.0.0.7:8000 503  1} {10.0.0.7:8000 0 route_timeout 1}]"
+	if got := fmt.Sprint(r.Attempts, r.FailedAttempts); got != want || *r.RetryWait != 3 || r.State != record.OK {
+		t.Errorf("got %s: %+v", got, r.Record)
+	}
+}
+
+func TestTheGatewaysDelayIsFreeOfClockSkew(t *testing.T) {
+	f := serve(t, nil)
+	v := f.visit()
+	v.arrived = v.arrived.Add(time.Hour)
+	began := time.Now()
+	v.ask().stream().tell(body("", true))
+	f.expectEnd(record.Truncated, "")
+	v.ask(sideMetadata, "backend").stream().tell(body("", true))
+	if r := f.expectEnd(record.Truncated, ""); *r.GatewayDelay <= 0 || *r.GatewayDelay > time.Since(began).Seconds() {
+		t.Errorf("the delay is %v s", *r.GatewayDelay)
 	}
 }
 
@@ -230,7 +274,7 @@ func TestWhoseErrorItIs(t *testing.T) {
 		}
 	}
 	f.visit().ask().tell(responseHeaders(":status", "500"))
-	if r := f.expectEnd("", record.HTTPError); r.ErrorSource != "" || r.LogKey == "" {
+	if r := f.expectEnd("", record.HTTPError); r.ErrorSource != "" {
 		t.Errorf("with nothing to tell by: %+v", r.Record)
 	}
 	f.expectNothingMore(13)
@@ -240,13 +284,7 @@ func TestARequestWithNoResponseHasItsReplica(t *testing.T) {
 	f := serve(t, withReplicaLabel)
 	v := f.visit()
 	e := v.ask()
-	for len(f.server.Open()) == 0 {
-		time.Sleep(time.Millisecond)
-	}
 	f.send(v.entry(0, "downstream_remote_disconnect"))
-	if open := f.server.Open(); len(open) > 0 {
-		t.Errorf("after its entry, %v is open", open)
-	}
 	f.must(e.CloseSend())
 	r := f.expectEnd("", record.NoResponse)
 	if r.AbortCause != record.ClientLeft || r.Cluster != "pool" || r.Labels["replica"] != "10.0.0.7:8000" || r.ErrorSource != "" {
@@ -256,20 +294,20 @@ func TestARequestWithNoResponseHasItsReplica(t *testing.T) {
 
 func TestTheLegsOfARedirectAreOneRequest(t *testing.T) {
 	t.Parallel()
-	for name, play := range map[string]func(visit) (last *exchange){
-		"the first leg stays open": func(v visit) *exchange {
+	for name, play := range map[string]func(visit) (last *leg){
+		"the first leg stays open": func(v visit) *leg {
 			first := v.ask()
 			<-v.begun
 			last := v.ask()
 			first.expectRelease()
 			return last
 		},
-		"it closes first": func(v visit) *exchange {
+		"it closes first": func(v visit) *leg {
 			v.must(v.ask().CloseSend())
 			<-v.begun
 			return v.ask()
 		},
-		"its handler runs last": func(v visit) *exchange {
+		"its handler runs last": func(v visit) *leg {
 			first, last := v.open(false), v.ask()
 			<-v.begun
 			v.askOn(first).expectRelease()
@@ -290,16 +328,6 @@ func TestTheLegsOfARedirectAreOneRequest(t *testing.T) {
 	}
 }
 
-func TestALegWhoseSuccessorIsElsewhereIsNoFailure(t *testing.T) {
-	t.Parallel()
-	f := serve(t, nil)
-	v := f.visit()
-	e := v.ask()
-	f.send(v.entry(0, "internal_redirect"))
-	f.must(e.CloseSend())
-	f.expectEnd("", record.NotStream)
-}
-
 func TestTheTwoSidesAreNotLegsAndShareAnEntry(t *testing.T) {
 	f := serve(t, func(f *fixture, c *Config) {
 		var err error
@@ -307,7 +335,7 @@ func TestTheTwoSidesAreNotLegsAndShareAnEntry(t *testing.T) {
 		f.must(err)
 	})
 	v := f.visit()
-	sides := []*exchange{v.ask(), v.ask(sideMetadata, "backend").stream()}
+	sides := []*leg{v.ask(), v.ask(sideMetadata, "backend").stream()}
 	sides[0].stream()
 	f.send(v.entry(200, "response_timeout"))
 	for i, want := range []struct {

@@ -13,13 +13,13 @@ import (
 // What the log says, once each, about Envoy's configuration.
 const (
 	adviceDuplex = "Envoy uses FULL_DUPLEX_STREAMED, in which it cannot fail open: if ssetap stops, bodies are cut. " +
-		"Set processing_mode.response_body_mode to STREAMED and request_body_mode to NONE"
+		"Set processing_mode.response_body_mode to STREAMED, and request_body_mode to NONE"
 	adviceBodyMode = "Envoy buffers or withholds response bodies, so streams are skipped as unsupported_mode. " +
 		"Set processing_mode.response_body_mode to STREAMED"
 	adviceNoResponseHeaders = "Envoy skips response headers, so responses are skipped as unsupported_mode. " +
 		"Set processing_mode.response_header_mode to SEND"
-	adviceRequestBody = "Envoy sends request bodies, which ssetap ignores. " +
-		"Set processing_mode.request_body_mode to NONE"
+	adviceInlineRequestBody = "Envoy sends request bodies inline, which strips their content-length and can hang " +
+		"WebSockets. Set processing_mode.request_body_mode to NONE, or observability_mode to true"
 	adviceRequestTrailers = "Envoy sends request trailers, which ssetap ignores. " +
 		"Set processing_mode.request_trailer_mode to SKIP"
 	adviceNoStatus = "response headers arrive without :status, so HTTP errors go unnoticed. " +
@@ -43,6 +43,7 @@ type advice struct {
 	labelsSeen []atomic.Bool
 	panics     atomic.Int64
 	bodies     bodies
+	objectives unusedObjectives
 }
 
 func (a *advice) init(config *Config) {
@@ -82,10 +83,10 @@ func (a *advice) checkLabels(values []string) {
 			continue
 		}
 		where := "forward_rules.allowed_headers"
-		if l.Source == label.Attribute {
+		if l.source.Source == label.Attribute {
 			where = "request_attributes or response_attributes"
 		}
 		const text = "--label %s is empty, since %s has not arrived. If it should have, add it to %s in Envoy"
-		a.once(fmt.Sprintf(text, l.Name, l.Key, where))
+		a.once(fmt.Sprintf(text, l.Name, l.source.Key, where))
 	}
 }

@@ -10,10 +10,9 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/metadata"
 
+	"github.com/ssetap/ssetap/internal/exchange"
 	"github.com/ssetap/ssetap/internal/intake/arrival"
-	"github.com/ssetap/ssetap/internal/intake/clock"
 	"github.com/ssetap/ssetap/internal/intake/shed"
-	"github.com/ssetap/ssetap/internal/measure"
 	"github.com/ssetap/ssetap/internal/telemetry"
 	"github.com/ssetap/ssetap/sse/record"
 )
@@ -38,24 +37,24 @@ type call struct {
 	duplex, introduced atomic.Bool
 	// busySince is when work on the current message began, or 0.
 	busySince atomic.Int64
-	released  atomic.Pointer[record.Skip]
+	// released is why the tap has let go. It is empty if the access log has told of the request's end.
+	released atomic.Pointer[record.Skip]
 
-	// mu guards the fields from here to request against the watchdog.
-	mu       sync.Mutex
-	state    state
-	sawBody  bool
-	watch    telemetry.Watch
-	tracker  *measure.Tracker
-	timeline timeline
-	usage    shed.Usage
+	// mu guards the fields from here to place against the watchdog.
+	mu    sync.Mutex
+	state state
+	// begun reports that the exchange has had the request, and sawBody that a chunk of the response has come.
+	begun, sawBody bool
+	bodyBytes      int64
+	timeline       timeline
+	usage          shed.Usage
+	exchange       exchange.Exchange
 	// refused is why there is no room for the request, if so.
 	refused telemetry.Limit
-	// wasShed reports that the request has a record although its response goes on.
-	wasShed bool
-	request request
+	// ending is set while the call is settling.
+	ending *ending
+	place  place
 
-	// settle, if set after the last message, ends the call after a wait for the access log.
-	settle func()
 	// leave lets the handler return.
 	leave signal
 	side  record.Side
@@ -66,7 +65,7 @@ type state uint8
 
 const (
 	reading state = iota
-	// settling has had its last message, and waits to learn why the request ended.
+	// settling wants no more messages, and waits for the access log.
 	settling
 	// ended has been reported, or has nothing to report.
 	ended
@@ -91,9 +90,7 @@ func (c *call) run() {
 	c.arrivals.Close()
 	// Envoy holds a slot for the request until the handler returns, so that comes before any wait.
 	c.leave.raise()
-	if c.settle != nil {
-		c.settle()
-	}
+	c.settle()
 	c.server.calls.remove(c)
 }
 
@@ -177,22 +174,10 @@ func (c *call) guarded(in state, work func()) (after state) {
 func (c *call) recovered(cause any) {
 	c.server.advice.panicked(cause)
 	defer c.server.advice.logPanic() // The sink may be what is broken.
-	broken := c.tracker
-	c.tracker = nil
 	if c.state != ended {
-		defer c.skip(c.timeline.last, record.Internal)
+		defer c.report(exchange.End{At: c.timeline.last, Lost: record.Internal})
 	}
-	if broken != nil {
-		broken.Discard()
-	}
-}
-
-// closeDelay returns how long after a request has gone Envoy closes its gRPC stream.
-func (c *call) closeDelay() time.Duration {
-	if c.observing {
-		return c.server.config.CloseDelay
-	}
-	return 0
+	c.exchange.Abandon()
 }
 
 // backlog returns for how long the tap has been running without reaching the end of what Envoy sent.
@@ -202,15 +187,4 @@ func (c *call) backlog(now time.Duration) time.Duration {
 		return 0
 	}
 	return c.server.clock.Running(since, now)
-}
-
-func (c *call) describeOpen(now clock.Moment) telemetry.Open {
-	r := &c.request
-	open := telemetry.Open{
-		Record: record.Record{RequestID: r.id, Route: r.route, Upstream: r.upstream}, Age: c.timeline.since(now).At, Waiting: c.tracker == nil,
-	}
-	if c.tracker != nil {
-		open.Progress = c.tracker.Progress()
-	}
-	return open
 }

@@ -3,9 +3,7 @@ package extproc
 import (
 	"context"
 	"sync"
-	"time"
 
-	"github.com/ssetap/ssetap/internal/measure/observe"
 	"github.com/ssetap/ssetap/internal/telemetry"
 	"github.com/ssetap/ssetap/sse/record"
 )
@@ -65,14 +63,3 @@ func (c *callback) close(ctx context.Context) {
 	case <-ctx.Done():
 	}
 }
-
-// noSink stands in for a nil Config.Sink.
-type noSink struct{ observe.Nothing }
-
-func (s noSink) Begin(telemetry.Request) telemetry.Watch { return s }
-func (noSink) Update(telemetry.Request)                  {}
-func (noSink) Withdraw()                                 {}
-func (noSink) Paused(time.Duration)                      {}
-func (noSink) Respond(telemetry.Request)                 {}
-func (noSink) TraceID() string                           { return "" }
-func (noSink) End(telemetry.Ended)                       {}

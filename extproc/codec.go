@@ -1,6 +1,8 @@
 package extproc
 
 import (
+	"cmp"
+
 	extprocv3 "github.com/envoyproxy/go-control-plane/envoy/service/ext_proc/v3"
 	"google.golang.org/grpc/encoding"
 	grpcproto "google.golang.org/grpc/encoding/proto"
@@ -9,9 +11,9 @@ import (
 	"google.golang.org/protobuf/proto"
 )
 
-// message is one ProcessingRequest. Nearly all are plain response chunks, which are read in place.
+// message is one ProcessingRequest. Nearly all are plain chunks of a body, which are read in place.
 type message struct {
-	// whole is nil for a plain response chunk.
+	// whole is nil for a plain chunk.
 	whole *extprocv3.ProcessingRequest
 
 	chunk
@@ -21,9 +23,10 @@ type message struct {
 type chunk struct {
 	body []byte
 	// stamp is when Envoy got the chunk or the headers, in microseconds since 1970, or 0 if it did not tell.
-	stamp     int64
-	last      bool
-	observing bool
+	stamp int64
+	// ofRequest reports a chunk of the request's body, and last the end of either body.
+	ofRequest, last bool
+	observing       bool
 }
 
 // Envoy's Lua filter leaves its stamp in the dynamic metadata, under this namespace and key.
@@ -32,10 +35,12 @@ const (
 	stampKey       = "at"
 )
 
-func (m *message) isResponseBody() bool { return m.whole == nil || m.whole.GetResponseBody() != nil }
+func (m *message) isResponseBody() bool {
+	return m.whole == nil && !m.ofRequest || m.whole.GetResponseBody() != nil
+}
 
 func (m *message) endsResponse() bool {
-	return m.last || m.whole.GetResponseTrailers() != nil || m.whole.GetResponseHeaders().GetEndOfStream()
+	return m.last && !m.ofRequest || m.whole.GetResponseTrailers() != nil || m.whole.GetResponseHeaders().GetEndOfStream()
 }
 
 func (m *message) free() {
@@ -78,10 +83,13 @@ func (c codec) Unmarshal(data mem.BufferSlice, v any) error {
 }
 
 func chunkOf(whole *extprocv3.ProcessingRequest) chunk {
-	body := whole.GetResponseBody()
-	c := chunk{body: body.GetBody(), last: body.GetEndOfStream(), observing: whole.GetObservabilityMode()}
+	body := cmp.Or(whole.GetResponseBody(), whole.GetRequestBody())
+	c := chunk{
+		body: body.GetBody(), ofRequest: whole.GetRequestBody() != nil, last: body.GetEndOfStream(),
+		observing: whole.GetObservabilityMode(),
+	}
 	// Any other message carries the stamp of the one before it.
-	if body != nil || whole.GetResponseHeaders() != nil {
+	if whole.GetResponseBody() != nil || whole.GetResponseHeaders() != nil {
 		stamp := whole.GetMetadataContext().GetFilterMetadata()[stampNamespace].GetFields()[stampKey]
 		c.stamp = parseStamp([]byte(stamp.GetStringValue()))
 	}
@@ -104,8 +112,9 @@ func parseStamp(text []byte) int64 {
 	return stamp
 }
 
-// The one-byte tags that a plain response chunk consists of.
+// The one-byte tags that a plain chunk consists of.
 const (
+	requestBodyTag     = 4<<3 | byte(protowire.BytesType)
 	responseBodyTag    = 5<<3 | byte(protowire.BytesType)
 	metadataContextTag = 8<<3 | byte(protowire.BytesType)
 	observabilityTag   = 10<<3 | byte(protowire.VarintType)
@@ -119,19 +128,26 @@ const (
 	stringValueTag = 3<<3 | byte(protowire.BytesType)
 )
 
-// readChunk reads a ProcessingRequest that is a response chunk and nothing else, with its fields in
+// readChunk reads a ProcessingRequest that is a chunk of a body and nothing else, with its fields in
 // the order in which Envoy writes them. All else is left to the generated code.
 func readChunk(wire []byte) (c chunk, ok bool) {
 	inner, wire, ok := cutBytes(wire, responseBodyTag)
 	if !ok {
+		inner, wire, c.ofRequest = cutBytes(wire, requestBodyTag)
+	}
+	if !ok && !c.ofRequest {
 		return chunk{}, false
 	}
 	c.body, inner, _ = cutBytes(inner, bodyTag)
 	c.last, inner = cutPair(inner, endOfStreamTag, 1)
 	metadata, wire, _ := cutBytes(wire, metadataContextTag)
+	ok = true
 	if len(metadata) > 0 {
 		c.stamp = readStamp(metadata)
 		ok = c.stamp != 0
+	}
+	if c.ofRequest {
+		c.stamp = 0
 	}
 	c.observing, wire = cutPair(wire, observabilityTag, 1)
 	return c, ok && len(inner) == 0 && len(wire) == 0

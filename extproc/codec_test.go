@@ -33,6 +33,11 @@ func FuzzFastPathAgreesWithGeneratedCode(f *testing.F) {
 		}
 		f.Add(wire)
 	}
+	upload, _ := proto.Marshal(requestBody(word, true))
+	if fast, ok := readChunk(upload); !ok || !fast.ofRequest {
+		f.Errorf("the fast path reads %q as %+v", upload, fast)
+	}
+	f.Add(upload)
 	f.Fuzz(func(t *testing.T, wire []byte) {
 		fast, ok := readChunk(wire)
 		if !ok {
@@ -42,7 +47,7 @@ func FuzzFastPathAgreesWithGeneratedCode(f *testing.F) {
 		if err := proto.Unmarshal(wire, &got); err != nil {
 			t.Fatalf("the fast path accepts %q: %v", wire, err)
 		}
-		if got.GetResponseBody() == nil || fmt.Sprint(chunkOf(&got)) != fmt.Sprint(fast) ||
+		if got.GetResponseBody() == nil && got.GetRequestBody() == nil || fmt.Sprint(chunkOf(&got)) != fmt.Sprint(fast) ||
 			got.GetProtocolConfig() != nil || got.GetAttributes() != nil {
 			t.Fatalf("%q is %v, but the fast path reads %+v", wire, &got, fast)
 		}

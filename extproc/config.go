@@ -7,15 +7,15 @@ import (
 	"math"
 	"time"
 
-	"github.com/ssetap/ssetap/internal/telemetry"
 	"github.com/ssetap/ssetap/internal/telemetry/label"
+	"github.com/ssetap/ssetap/metrics"
 	"github.com/ssetap/ssetap/sse/record"
 )
 
 // Config says what a Server observes and where it reports. The zero Config is valid.
 type Config struct {
-	// Sink gets measurements as they are taken. It is the *Sink of package metrics, or nil.
-	Sink telemetry.Sink
+	// Sink gets measurements as they are taken, or is nil.
+	Sink *metrics.Sink
 	// OnRecord gets each record, one at a time, on a goroutine of its own, so it cannot hold up a stream. While 4,096
 	// records wait for it, further ones are dropped and counted. It must not change a record's maps or slices.
 	OnRecord func(record.Record)
@@ -25,23 +25,18 @@ type Config struct {
 	TLS *tls.Config
 
 	// Labels go to the records and the Sink, which must have their names in the same order. Fields go only to the
-	// records. Both come from ParseLabels.
+	// records. They come from ParseLabels and ParseFields.
 	Labels, Fields []Label
-	// Objectives, from ParseObjectives, give each record its verdict.
-	Objectives Objectives
+	// Objectives, from ParseObjectives, are the limits by which requests are judged.
+	Objectives record.Objectives
 	// SkipHeaders are the request headers, in lower case, that leave a request unobserved.
 	SkipHeaders []string
 	// StallAfter is the silence that counts as a stall. With 0, none does.
 	StallAfter time.Duration
-	// CloseDelay is Envoy's deferred_close_timeout, by which an observing tap learns of an abort late. With 0, it is
-	// Envoy's default of 5 s.
-	CloseDelay time.Duration
 	// IgnoreDefects are left out of the records and the measurements.
 	IgnoreDefects []record.Defect
-	// Buffered also reads a model's answers that do not stream, and the types of its HTTP errors.
-	Buffered bool
-	// Timelines tells the Sink when each stream's frames came.
-	Timelines bool
+	// NoBuffered leaves a model's answers that do not stream unread.
+	NoBuffered bool
 
 	// Past a limit, the streams at fault go on unobserved. A limit of 0 takes its default.
 
@@ -58,11 +53,7 @@ type Config struct {
 }
 
 func (c Config) withDefaults() Config {
-	if c.Sink == nil {
-		c.Sink = noSink{}
-	}
 	c.Log = cmp.Or(c.Log, slog.Default())
-	c.CloseDelay = cmp.Or(c.CloseDelay, 5*time.Second)
 	c.MaxStreams = cmp.Or(c.MaxStreams, 20_000)
 	c.MaxFrameBytes = cmp.Or(c.MaxFrameBytes, 16<<20)
 	c.MaxHeldBytes = cmp.Or(c.MaxHeldBytes, 256<<20)
@@ -72,14 +63,27 @@ func (c Config) withDefaults() Config {
 }
 
 // Label names a value that is taken from a header or from one of Envoy's attributes.
-type Label = label.Label
+type Label struct {
+	Name   string
+	source label.Label
+}
 
 // ParseLabels reads labels as `ssetap serve --label` does: NAME=request:HEADER, NAME=response:HEADER or
-// NAME=attribute:ATTRIBUTE. It refuses any that may hold a credential.
-func ParseLabels(specs ...string) ([]Label, error) { return label.Parse(specs) }
+// NAME=attribute:ATTRIBUTE. It refuses any that may hold a credential, or that has the name of one of ssetap's own.
+func ParseLabels(specs ...string) ([]Label, error) { return exported(label.Parse(specs)) }
 
-// Objectives are the limits by which requests are judged.
-type Objectives = record.Objectives
+// ParseFields is like ParseLabels, but allows any name, as `ssetap serve --field` does.
+func ParseFields(specs ...string) ([]Label, error) { return exported(label.ParseFields(specs)) }
+
+func exported(parsed []label.Label, err error) ([]Label, error) {
+	var labels []Label
+	for _, source := range parsed {
+		labels = append(labels, Label{source.Name, source})
+	}
+	return labels, err
+}
 
 // ParseObjectives reads objectives as `ssetap serve --slo` does, such as "first_output=2s".
-func ParseObjectives(specs ...string) (Objectives, error) { return record.ParseObjectives(specs...) }
+func ParseObjectives(specs ...string) (record.Objectives, error) {
+	return record.ParseObjectives(specs...)
+}

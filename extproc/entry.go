@@ -1,11 +1,8 @@
 package extproc
 
 import (
-	"encoding/binary"
-	"fmt"
-	"hash/fnv"
+	"hash/maphash"
 	"net"
-	"net/http"
 	"strconv"
 	"strings"
 	"time"
@@ -13,25 +10,26 @@ import (
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
 	datav3 "github.com/envoyproxy/go-control-plane/envoy/data/accesslog/v3"
 
-	"github.com/ssetap/ssetap/internal/measure"
+	"github.com/ssetap/ssetap/internal/exchange"
 	"github.com/ssetap/ssetap/sse/record"
 )
 
 // logKey names a request by its start in Envoy and its client's address, which both the attributes and the access log
-// have. Clients can choose x-request-id, but not these. It is the same on every tap, since stored records join on it.
-type logKey uint64
-
-func keyOf(arrived time.Time, source string) logKey {
-	hash := fnv.New64a()
-	_, _ = hash.Write(append(binary.BigEndian.AppendUint64(nil, uint64(arrived.UnixMicro())), source...))
-	return logKey(hash.Sum64())
+// have. Clients can choose x-request-id, but not these.
+type logKey struct {
+	// arrived is in microseconds since 1970, and source is a hash.
+	arrived int64
+	source  uint64
 }
 
-func (k logKey) String() string {
-	if k == 0 {
-		return ""
+var hashSeed = maphash.MakeSeed()
+
+// hashOf returns 0 for "".
+func hashOf(text string) uint64 {
+	if text == "" {
+		return 0
 	}
-	return fmt.Sprintf("%016x", uint64(k))
+	return maphash.String(hashSeed, text)
 }
 
 // The response code details of a response that the upstream made and nothing cut, and of a leg that was redirected.
@@ -42,39 +40,46 @@ const (
 
 // logEntry is what the tap keeps of an entry of the access log. It has no path or header, which may hold credentials.
 type logEntry struct {
-	key                      logKey
-	arrived                  time.Time
-	requestID                string
+	key logKey
+	// received is on the tap's clock.
+	received                 time.Duration
 	route, cluster, upstream string
 	// status is 0 if Envoy sent the client no response.
 	status int
 	// reason is the name with which the response code details begin.
 	reason string
 	// cause is empty if the upstream's response ended cleanly.
-	cause record.Cause
-	// modelPath reports that the path is that of a model's API, and eventStream that the response was labelled SSE.
-	modelPath, eventStream bool
+	cause     record.Cause
+	attempts  int
+	bodyBytes int64
+
+	// These count from the request's arrival in Envoy, and are 0 for what never happened: the last attempt's first byte
+	// was sent, its response began, that began to go to the client, and the request ended.
+	asked, answered, forwarded, ended time.Duration
 }
 
-func newLogEntry(entry *datav3.HTTPAccessLogEntry) *logEntry {
+func newLogEntry(entry *datav3.HTTPAccessLogEntry, now time.Duration) *logEntry {
 	common, response := entry.GetCommonProperties(), entry.GetResponse()
-	arrived := common.GetStartTime().AsTime()
 	return &logEntry{
-		key:         keyOf(arrived, addressText(common.GetDownstreamRemoteAddress())),
-		arrived:     arrived,
-		requestID:   strings.Clone(measure.Clean(entry.GetRequest().GetRequestId())),
-		route:       labelValue(common.GetRouteName()),
-		cluster:     labelValue(common.GetUpstreamCluster()),
-		upstream:    labelValue(addressText(common.GetUpstreamRemoteAddress())),
-		status:      int(response.GetResponseCode().GetValue()),
-		reason:      reasonOf(response.GetResponseCodeDetails()),
-		cause:       causeOf(response.GetResponseCodeDetails(), common.GetResponseFlags()),
-		modelPath:   measure.APIOf(pathOf(entry.GetRequest().GetPath())) != "",
-		eventStream: measure.IsEventStream(response.GetResponseHeaders()["content-type"]),
+		key: logKey{
+			arrived: common.GetStartTime().AsTime().UnixMicro(),
+			source:  hashOf(addressText(common.GetDownstreamRemoteAddress())),
+		},
+		received:  now,
+		route:     labelValue(common.GetRouteName()),
+		cluster:   labelValue(common.GetUpstreamCluster()),
+		upstream:  labelValue(addressText(common.GetUpstreamRemoteAddress())),
+		status:    int(response.GetResponseCode().GetValue()),
+		reason:    reasonOf(response.GetResponseCodeDetails()),
+		cause:     causeOf(response.GetResponseCodeDetails(), common.GetResponseFlags()),
+		attempts:  int(common.GetUpstreamRequestAttemptCount()),
+		bodyBytes: int64(response.GetResponseBodyBytes()),
+		asked:     common.GetTimeToFirstUpstreamTxByte().AsDuration(),
+		answered:  common.GetTimeToFirstUpstreamRxByte().AsDuration(),
+		forwarded: common.GetTimeToFirstDownstreamTxByte().AsDuration(),
+		ended:     common.GetDuration().AsDuration(),
 	}
 }
-
-func (e *logEntry) isRedirect() bool { return e.reason == internalRedirect }
 
 // attribute returns the entry's value for one of Envoy's attributes, or "".
 func (e *logEntry) attribute(name string) string {
@@ -89,23 +94,23 @@ func (e *logEntry) attribute(name string) string {
 	return ""
 }
 
-// explain says in a record why its request failed.
-func (e *logEntry) explain(r *record.Record) {
-	r.AbortCause = e.cause
-	if e.reason != viaUpstream {
-		r.GatewayReason = e.reason
+// explain says what Envoy's reason and cause mean for a request, which may have got an HTTP error.
+func explain(end *exchange.End, reason string, cause record.Cause, isHTTPError bool) {
+	end.Cause = cause
+	if reason != viaUpstream {
+		end.GatewayReason = reason
 	}
-	if r.Status < http.StatusBadRequest {
+	if !isHTTPError {
 		return
 	}
-	r.ErrorSource = record.FromGateway
+	end.ErrorSource = record.FromGateway
 	// The details of an upstream's error change if its body is cut, which the gateway's own replies never are.
-	if e.reason == viaUpstream || e.cause == record.ClientLeft || strings.Contains(e.reason, "after_response_started") {
-		r.ErrorSource = record.FromUpstream
+	if reason == viaUpstream || cause == record.ClientLeft || strings.Contains(reason, "after_response_started") {
+		end.ErrorSource = record.FromUpstream
 	}
 	// A refusal, such as a 404 for want of a route, cut nothing short.
-	if r.ErrorSource == record.FromUpstream || e.cause == record.OtherCause {
-		r.AbortCause = ""
+	if end.ErrorSource == record.FromUpstream || cause == record.OtherCause {
+		end.Cause = ""
 	}
 }
 
@@ -120,10 +125,17 @@ func addressText(address *corev3.Address) string {
 	return address.GetPipe().GetPath()
 }
 
+// maxReasonBytes limits a gateway reason. A longer one is cut between words.
+const maxReasonBytes = 128
+
 // reasonOf returns the name with which response code details begin. What follows it may quote a peer or a policy.
 func reasonOf(details string) string {
-	rest := strings.TrimLeft(details, "abcdefghijklmnopqrstuvwxyz0123456789_.")
-	return strings.Clone(measure.Clean(details[:len(details)-len(rest)]))
+	rest := strings.TrimLeft(details, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-")
+	name := details[:len(details)-len(rest)]
+	if len(name) > maxReasonBytes {
+		name = name[:1+strings.LastIndexAny(name[:maxReasonBytes+1], "_.-")]
+	}
+	return strings.Clone(strings.TrimRight(name, "_.-"))
 }
 
 // causeOf goes by the details before the flags, since several causes share a flag. The flags may be nil.
@@ -144,7 +156,7 @@ func causeOf(details string, flags *datav3.ResponseFlags) record.Cause {
 	case flags.GetStreamIdleTimeout():
 		return record.IdleTimeout
 	case strings.HasPrefix(details, "upstream_reset"), flags.GetUpstreamProtocolError(), flags.GetUpstreamRemoteReset(),
-		flags.GetUpstreamConnectionTermination():
+		flags.GetUpstreamConnectionTermination(), flags.GetUpstreamConnectionFailure():
 		return record.UpstreamReset
 	case strings.HasPrefix(details, "downstream_local_disconnect"):
 		return record.OtherCause // Envoy itself closed the connection, as when a listener drains.

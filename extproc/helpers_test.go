@@ -21,6 +21,7 @@ import (
 
 	"github.com/ssetap/ssetap/internal/measure/observe"
 	"github.com/ssetap/ssetap/internal/telemetry"
+	"github.com/ssetap/ssetap/metrics"
 	"github.com/ssetap/ssetap/sse/record"
 )
 
@@ -30,12 +31,12 @@ const word = `data: {"model":"m","choices":[{"delta":{"content":"Hi"}}]}` + "\n\
 
 // sink hands the test each request that ends and each limit that is hit.
 type sink struct {
-	ended   chan telemetry.Ended
-	lines   chan telemetry.Ended
-	limits  chan telemetry.Limit
-	begun   chan telemetry.Request
-	onFrame func(telemetry.Request)
-	onStall func()
+	describeOpen func() []telemetry.Open
+	ended        chan telemetry.Ended
+	limits       chan telemetry.Limit
+	begun        chan telemetry.Request
+	onFrame      func(telemetry.Request)
+	onStall      func()
 }
 
 func (s *sink) Begin(r telemetry.Request) telemetry.Watch {
@@ -43,21 +44,17 @@ func (s *sink) Begin(r telemetry.Request) telemetry.Watch {
 	return &watch{sink: s, request: r}
 }
 
-func (s *sink) Unclaimed(line telemetry.Ended) { s.lines <- line }
-func (s *sink) LimitHit(limit telemetry.Limit) { s.limits <- limit }
-func (*sink) Paused(time.Duration)             {}
+func (s *sink) View(open func() []telemetry.Open) { s.describeOpen = open }
+func (s *sink) LimitHit(limit telemetry.Limit)    { s.limits <- limit }
+func (*sink) Paused(time.Duration)                {}
 
 type watch struct {
-	observe.Nothing
+	telemetry.Unwatched
 	sink    *sink
 	request telemetry.Request
 }
 
-func (*watch) Respond(telemetry.Request) {}
-func (*watch) Update(telemetry.Request)  {}
-func (*watch) Withdraw()                 {}
-func (*watch) TraceID() string           { return "" }
-func (w *watch) End(e telemetry.Ended)   { w.sink.ended <- e }
+func (w *watch) End(e telemetry.Ended) { w.sink.ended <- e }
 func (w *watch) Stalled(bool) {
 	if w.sink.onStall != nil {
 		w.sink.onStall()
@@ -99,11 +96,13 @@ type fixture struct {
 
 func serve(t *testing.T, adjust func(*fixture, *Config)) *fixture {
 	f := &fixture{T: t, sink: sink{
-		ended: make(chan telemetry.Ended, 100), lines: make(chan telemetry.Ended, 100),
+		ended:  make(chan telemetry.Ended, 100),
 		limits: make(chan telemetry.Limit, 100), begun: make(chan telemetry.Request, 100),
 	}}
+	carrier := new(metrics.Sink)
+	telemetry.Attach(carrier, &f.sink)
 	config := Config{
-		Sink: &f.sink, Log: slog.New(slog.NewTextHandler(&f.log, nil)), StallAfter: time.Minute,
+		Sink: carrier, Log: slog.New(slog.NewTextHandler(&f.log, nil)), StallAfter: time.Minute,
 	}
 	if adjust != nil {
 		adjust(f, &config)
@@ -128,23 +127,24 @@ func (f *fixture) must(err error) {
 	}
 }
 
-type exchange struct {
+// leg is one gRPC stream, as Envoy sees it.
+type leg struct {
 	*fixture
 	pb.ExternalProcessor_ProcessClient
 	observing bool
 }
 
 // open takes the gRPC metadata as name, value...
-func (f *fixture) open(observing bool, pairs ...string) *exchange {
+func (f *fixture) open(observing bool, pairs ...string) *leg {
 	ctx, cancel := context.WithTimeout(metadata.AppendToOutgoingContext(f.Context(), pairs...), time.Minute)
 	f.Cleanup(cancel)
 	client, err := pb.NewExternalProcessorClient(f.conn).Process(ctx)
 	f.must(err)
-	return &exchange{f, client, observing}
+	return &leg{f, client, observing}
 }
 
 // begin gets as far as the response headers of a stream.
-func (f *fixture) begin(observing bool, id string) *exchange {
+func (f *fixture) begin(observing bool, id string) *leg {
 	e := f.open(observing)
 	e.tell(requestHeaders(":path", "/v1/chat/completions", "x-request-id", id))
 	e.tell(responseHeaders(":status", "200", "content-type", "text/event-stream"))
@@ -152,7 +152,7 @@ func (f *fixture) begin(observing bool, id string) *exchange {
 }
 
 // tell sends a message and, inline, returns its reply.
-func (e *exchange) tell(m *pb.ProcessingRequest) *pb.ProcessingResponse {
+func (e *leg) tell(m *pb.ProcessingRequest) *pb.ProcessingResponse {
 	e.Helper()
 	m.ObservabilityMode = e.observing
 	if e.must(e.Send(m)); e.observing {
@@ -164,7 +164,7 @@ func (e *exchange) tell(m *pb.ProcessingRequest) *pb.ProcessingResponse {
 }
 
 // expectRelease checks that the tap ends the gRPC stream with OK, and sends nothing unasked.
-func (e *exchange) expectRelease() {
+func (e *leg) expectRelease() {
 	e.Helper()
 	if reply, err := e.Recv(); !errors.Is(err, io.EOF) {
 		e.Fatalf("got %v and %v, want the end of the stream", reply, err)
@@ -205,6 +205,10 @@ func responseHeaders(pairs ...string) *pb.ProcessingRequest {
 
 func body(chunk string, last bool) *pb.ProcessingRequest {
 	return &pb.ProcessingRequest{Request: &pb.ProcessingRequest_ResponseBody{ResponseBody: &pb.HttpBody{Body: []byte(chunk), EndOfStream: last}}}
+}
+
+func requestBody(chunk string, last bool) *pb.ProcessingRequest {
+	return &pb.ProcessingRequest{Request: &pb.ProcessingRequest_RequestBody{RequestBody: &pb.HttpBody{Body: []byte(chunk), EndOfStream: last}}}
 }
 
 // with adds attributes to a message, as name, value...

@@ -2,22 +2,21 @@ package extproc
 
 import (
 	"cmp"
-	"errors"
-	"net/http"
 	"time"
 
 	filterv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/ext_proc/v3"
 
+	"github.com/ssetap/ssetap/internal/exchange"
 	"github.com/ssetap/ssetap/internal/intake/clock"
 	"github.com/ssetap/ssetap/internal/measure"
 	"github.com/ssetap/ssetap/internal/telemetry"
 	"github.com/ssetap/ssetap/sse/record"
 )
 
-// observe takes the current message, which was read at this time.
+// observe turns the current message, which was read at this time, into an event of the exchange.
 func (c *call) observe(read clock.Moment) {
 	m := &c.message
-	if c.watch == nil {
+	if !c.begun {
 		c.begin(read)
 		if c.state != reading {
 			return
@@ -26,15 +25,15 @@ func (c *call) observe(read clock.Moment) {
 	switch {
 	case m.isResponseBody(), m.whole.GetResponseTrailers() != nil:
 		c.responseBody(read)
-	case m.whole.GetResponseHeaders() != nil && c.tracker == nil:
+	case m.ofRequest:
+		c.requestBody(read)
+	case m.whole.GetResponseHeaders() != nil && !c.exchange.Responded():
 		c.responseHeaders(read)
-	case m.whole.GetRequestBody() != nil:
-		c.server.advice.once(adviceRequestBody)
 	case m.whole.GetRequestTrailers() != nil:
 		c.server.advice.once(adviceRequestTrailers)
 	}
-	if reason := c.released.Load(); reason != nil && c.state == reading {
-		c.skip(c.timeline.last, *reason)
+	if reason := c.released.Load(); reason != nil && *reason != "" && c.state == reading {
+		c.letGo(*reason)
 	}
 }
 
@@ -46,99 +45,97 @@ func (c *call) begin(read clock.Moment) {
 		c.state = ended // The reply is the gateway's own, and no backend was asked.
 		return
 	}
-	excluded := c.readRequest(read)
-	c.register()
+	c.place.values = make([]string, len(s.sources))
+	key, hasKey := c.readAttributes()
+	c.setStart(read, hasRequest)
+	request, excluded := c.readRequest()
+	c.id = hashOf(request.ID())
+	if hasKey {
+		c.register(key, request)
+	}
 	if c.state == ended {
 		return
 	}
-	if c.watch == nil {
-		c.watch = s.config.Sink.Begin(c.summary())
+	if !c.begun {
+		c.exchange.Begin(&s.options, c, request)
+		c.begun = true
 	}
 	if c.duplex.Load() {
 		s.advice.once(adviceDuplex)
 	}
-	now := c.timeline.note(read, 0)
+	c.timeline.note(read, 0)
 	switch {
 	case excluded:
-		c.pass(now, record.Excluded)
-	case !s.Ready():
-		c.pass(now, record.Shutdown)
+		c.letGo(record.Excluded)
+	case isClosed(s.stopping):
+		c.letGo(record.Shutdown)
 	case c.refused != "":
-		s.hit(c.refused)
-		c.pass(now, record.Capacity)
+		c.shed(c.refused)
+	}
+}
+
+// requestBody takes a chunk of the prompt, or of what a socket's client sends.
+func (c *call) requestBody(read clock.Moment) {
+	x, body := &c.exchange, c.message.body
+	if !c.observing {
+		c.server.advice.once(adviceInlineRequestBody)
+	}
+	now := c.timeline.notBeforeLast(c.timeline.since(read))
+	if x.IsSocket() {
+		c.timeline.last = now
+		x.RequestBody(now, body)
+		c.afterChunk(x.ResponseBody(now, nil))
+		return
+	}
+	if !x.WantsRequestBody() {
+		c.server.budget.Pass(&c.usage, c.workBegan(), len(body))
+	} else if c.Spend(len(body)) {
+		x.RequestBody(now, body)
+	}
+	// An upload that there is no room to parse costs only what it would have told, and its answer is still read.
+	if limit := cmp.Or(c.refused, c.hold()); limit != "" && limit != telemetry.LimitBacklog {
+		c.server.hit(limit)
+		c.refused = ""
+		x.StopUpload()
+	}
+	if c.message.last {
+		x.StopUpload()
+	}
+	if limit := cmp.Or(c.refused, c.work()); limit != "" {
+		c.shed(limit)
 	}
 }
 
 func (c *call) responseHeaders(read clock.Moment) {
-	s, r := c.server, &c.request
+	s := c.server
+	if key, hasKey := c.readAttributes(); hasKey && !c.isNamed() {
+		s.calls.name(c, key) // The attributes for the key came only with the response.
+	}
 	response := c.readResponse()
+	if response.Status == 0 {
+		s.advice.once(adviceNoStatus)
+	}
 	// The stamping filter follows the client's side, so on the backend's it has not yet seen the message.
 	if c.side != record.Backend {
 		c.timeline.useStamps(c.message.stamp)
 	}
-	now := c.timeline.note(read, c.message.stamp)
-	r.respondedAt = now
-	if r.status == 0 {
-		s.advice.once(adviceNoStatus)
-	}
-	switch {
-	case r.failed():
-		c.trackError(response)
-	case measure.SkipFor(cmp.Or(r.status, http.StatusOK)) != "", r.method == http.MethodHead:
-		c.pass(now, record.NotStream)
-	default:
-		c.track(now, response)
-	}
-}
-
-func (c *call) newTracker(response response) (*measure.Tracker, error) {
-	config, r := &c.server.config, &c.request
-	return measure.New(measure.Config{
-		Method: r.method, Path: r.path, Status: r.status,
-		ContentType: response.contentType, ContentEncoding: response.contentEncoding,
-		Headers: r.respondedAt, Start: c.timeline.startKind(),
-		MaxFrameBytes: config.MaxFrameBytes, StallAfter: config.StallAfter, CloseDelay: c.closeDelay(),
-		IgnoreDefects: config.IgnoreDefects, Buffered: config.Buffered, Timeline: config.Timelines,
-		Budget: c.spendDecoded,
-	}, c.watch)
-}
-
-// trackError reads an HTTP error's body for its type if the operator has asked for that, and otherwise ends the call.
-func (c *call) trackError(response response) {
-	if c.server.config.Buffered && !c.over && !c.bodyIsWithheld() {
-		c.tracker, _ = c.newTracker(response) // It is nil for a body that cannot hold a type.
-	}
-	if c.tracker == nil {
-		c.httpError()
-	}
-}
-
-// track begins to measure a response that may be a stream.
-func (c *call) track(now measure.Moment, response response) {
-	s, r := c.server, &c.request
-	c.watch.Respond(c.summary())
-	tracker, err := c.newTracker(response)
-	labelled := measure.IsEventStream(response.contentType)
-	switch {
-	case errors.Is(err, measure.ErrNotStream):
-		c.pass(now, record.NotStream)
-	case err != nil:
+	c.usage.Restart() // A large prompt does not make its answer a fast one.
+	passedOver := c.exchange.Respond(c.timeline.note(read, c.message.stamp), response)
+	labelled := measure.IsEventStream(response.ContentType) && !c.exchange.IsHTTPError()
+	if passedOver == record.UnsupportedEncoding {
 		s.advice.once(adviceEncoding)
-		c.pass(now, record.UnsupportedEncoding)
+	}
+	switch {
+	case passedOver != "", c.over:
+		c.end(exchange.End{At: c.timeline.last})
 	case c.bodyIsWithheld() && labelled:
 		s.advice.once(adviceBodyMode)
-		c.pass(now, record.UnsupportedMode)
+		c.letGo(record.UnsupportedMode)
 	case c.bodyIsWithheld():
 		s.advice.once(adviceBodyMode)
-		c.pass(now, record.NotStream)
-	default:
-		c.tracker = tracker
-		if labelled && c.side != record.Backend {
-			s.advice.checkLabels(r.values)
-		}
-		if c.over {
-			c.finish(now, measure.CleanEnd)
-		}
+		c.letGo(record.NotStream)
+	case labelled && c.side != record.Backend:
+		s.advice.checkLabels(c.place.values)
 	}
 }
 
@@ -150,57 +147,65 @@ func (c *call) bodyIsWithheld() bool {
 
 // responseBody takes a chunk, or the trailers as an empty last one.
 func (c *call) responseBody(read clock.Moment) {
-	s, body := c.server, c.message.body
+	s, x, body := c.server, &c.exchange, c.message.body
 	now := c.timeline.note(read, c.message.stamp)
-	if c.tracker == nil {
-		s.advice.once(adviceNoResponseHeaders)
-		c.pass(now, record.UnsupportedMode)
-		return
-	}
-	if !c.sawBody && c.message.isResponseBody() {
+	if !c.sawBody {
+		if !x.Responded() {
+			s.advice.once(adviceNoResponseHeaders)
+			c.letGo(record.UnsupportedMode)
+			return
+		}
 		c.sawBody = true
-		s.advice.bodies.seen(c.request.route, read.At)
+		s.advice.bodies.seen(c.place.route, read.At)
 	}
-	if limit := c.spend(len(body)); limit != "" {
-		c.shed(now, limit)
+	c.bodyBytes += int64(len(body))
+	if !x.IsSocket() && !c.spend(len(body)) {
+		c.shed(c.refused)
 		return
 	}
-	err := c.tracker.Write(now, body)
+	c.afterChunk(x.ResponseBody(now, body))
+}
+
+// afterChunk takes the exchange's reason to want no more, if it has one.
+func (c *call) afterChunk(passedOver record.Skip) {
 	switch {
-	case errors.Is(err, measure.ErrNotStream):
-		c.skip(now, record.NotStream)
-	case err != nil:
-		c.shed(now, cmp.Or(c.refused, telemetry.LimitDecompression))
-	case c.over:
-		c.finish(now, measure.CleanEnd)
-	case len(body) > 0:
+	case passedOver == record.Capacity:
+		c.shed(cmp.Or(c.refused, telemetry.LimitDecompression))
+	case passedOver != "", c.over:
+		c.end(exchange.End{At: c.timeline.last})
+	case len(c.message.body) > 0:
 		if limit := cmp.Or(c.hold(), c.work()); limit != "" {
-			c.shed(now, limit)
+			c.shed(limit)
 		}
 	}
 }
 
-// spend accounts for bytes that are about to be parsed. Like hold and work, it returns the limit for which the stream
-// must be shed, or "".
-func (c *call) spend(size int) telemetry.Limit {
-	if size == 0 {
-		return ""
+// Spend accounts for bytes that the exchange has decoded or is about to parse, and reports whether there is room for
+// them and for what it holds.
+func (c *call) Spend(size int) bool {
+	if c.spend(size) {
+		c.refused = c.hold()
 	}
-	s, now := c.server, time.Duration(c.busySince.Load())
-	return s.budget.Spend(&c.usage, now, size, s.clock.Throttled(now))
+	return c.refused == ""
 }
 
-func (c *call) hold() telemetry.Limit { return c.server.budget.Hold(&c.usage, c.tracker.Held()) }
+// spend accounts for bytes that are about to be parsed. If there is no room for them, refused says why.
+func (c *call) spend(size int) bool {
+	if size > 0 && c.refused == "" {
+		s, now := c.server, c.workBegan()
+		c.refused = s.budget.Spend(&c.usage, now, size, s.clock.Throttled(now))
+	}
+	return c.refused == ""
+}
+
+func (c *call) workBegan() time.Duration { return time.Duration(c.busySince.Load()) }
+
+// hold and work return the limit for which the request must be shed, or "".
+
+func (c *call) hold() telemetry.Limit { return c.server.budget.Hold(&c.usage, c.exchange.Held()) }
 
 func (c *call) work() telemetry.Limit {
 	s := c.server
 	done := s.clock.Now().At
-	took := s.clock.Running(time.Duration(c.busySince.Load()), done)
-	return s.budget.Work(&c.usage, took, c.backlog(done))
-}
-
-// spendDecoded takes bytes that a compressed chunk has given, and reports whether the tracker may go on.
-func (c *call) spendDecoded(size int) bool {
-	c.refused = cmp.Or(c.spend(size), c.hold())
-	return c.refused == ""
+	return s.budget.Work(&c.usage, s.clock.Running(c.workBegan(), done), c.backlog(done))
 }

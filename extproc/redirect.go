@@ -1,37 +1,39 @@
 package extproc
 
-import "github.com/ssetap/ssetap/sse/record"
+import (
+	"github.com/ssetap/ssetap/internal/exchange"
+	"github.com/ssetap/ssetap/sse/record"
+)
 
 // register enters the call under its key, and makes one request of the legs of an internal redirect.
 //
 // Envoy runs its filters anew for each leg. So each is a gRPC stream of its own, with the same key and request id, and
-// only the last gets a response. That leg takes over the start and the Watch of the first, and the others end in
+// only the last gets a response. That leg takes over the start and the exchange of the first, and the others end in
 // silence. Handlers run in any order, so a leg may also find that a later one has begun, or even ended.
-func (c *call) register() {
-	if c.request.key == 0 {
-		return
-	}
-	earlier, superseded := c.server.calls.name(c)
+func (c *call) register(key logKey, request exchange.Request) {
+	earlier, superseded := c.server.calls.name(c, key)
 	switch {
 	case superseded:
 		c.state = ended
 	case earlier != nil:
-		c.takeOver(earlier)
+		c.takeOver(earlier, request)
 	}
 }
 
 // takeOver locks an earlier call while it holds its own lock. No call does so for a later one, so they cannot deadlock.
-func (c *call) takeOver(earlier *call) {
+func (c *call) takeOver(earlier *call, request exchange.Request) {
 	earlier.mu.Lock()
 	defer earlier.mu.Unlock()
 	switch {
-	case earlier.request.status != 0 || earlier.tracker != nil:
+	case earlier.exchange.Responded():
 		// The client got that response, so the two calls only happen to have the same name.
 	case earlier.state == ended:
 		c.state = ended // The request has been counted.
 	default:
-		c.watch, c.timeline = earlier.watch, earlier.timeline
-		c.request.startedAt, c.request.entryDelay = earlier.request.startedAt, earlier.request.entryDelay
+		c.timeline, c.place.startedAt = earlier.timeline, earlier.place.startedAt
+		c.exchange.Redirect(&earlier.exchange, c, request)
+		c.begun = true
+		c.server.budget.Hold(&earlier.usage, 0)
 		earlier.state = ended
 		earlier.release(record.NotStream) // The reason is never reported.
 		earlier.woken.raise()

@@ -1,9 +1,9 @@
 package extproc
 
 import (
-	"hash/maphash"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/ssetap/ssetap/sse/record"
 )
@@ -12,10 +12,8 @@ const (
 	// An entry of the access log waits for its call through this many sweeps of the watchdog, since after a pause
 	// the log's handler may run ahead of the call's. Sweeps are counted because they do not pass during a pause.
 	earlySweeps = 3
-	// maxEarly limits how many entries wait. A further one is unclaimed at once.
+	// maxEarly limits how many entries wait. A further one is dropped.
 	maxEarly = 8192
-	// Between maxRecent and twice as many of the latest calls of one kind are remembered after their end.
-	maxRecent = 16384
 )
 
 // callName is the same for all legs of one request on one side of the gateway.
@@ -24,19 +22,34 @@ type callName struct {
 	backend bool
 }
 
+// entryDelay is the time from a request's arrival in Envoy to the tap's hearing of it, by their two wall clocks.
+type entryDelay struct {
+	delay time.Duration
+	// blurred reports that a pause of the tap may have lengthened it.
+	known, blurred bool
+}
+
+// identity is what other calls may ask of one, even after its end. It is fixed once the call has a name.
+type identity struct {
+	// id is a hash of the request id.
+	id    uint64
+	entry entryDelay
+}
+
 // registration is the registry's part of a call.
 type registration struct {
-	// The registry's lock guards these. Only the call itself sets name and id, which is a hash of its request id.
+	// The registry's lock guards these. Only the call itself sets its name.
 	index int
 	name  callName
-	id    uint64
-	// redirects is how many more redirects the access log has told of than the tap has seen earlier legs.
-	redirects int
+	identity
 
 	logged atomic.Pointer[logEntry]
 	// woken ends the wait for the access log.
 	woken signal
 }
+
+// isNamed reports whether Envoy has sent the attributes by which the access log names the request.
+func (r *registration) isNamed() bool { return r.name != callName{} }
 
 func (r *registration) deliver(entry *logEntry) {
 	r.logged.CompareAndSwap(nil, entry)
@@ -50,17 +63,13 @@ type registry struct {
 	byName map[callName]*call
 	// early holds the entries for which no call on the client's side has come.
 	early map[logKey]earlyEntry
-	// An entry may also come after its call has ended. A shed response may go on for minutes, so those calls are
-	// remembered apart from the rest, which would soon push them out.
-	recent, recentShed recentCalls
+	ended recent[callName, identity]
 }
 
 type earlyEntry struct {
 	*logEntry
 	sweeps int
 }
-
-var idSeed = maphash.MakeSeed()
 
 // add returns how many calls are open now.
 func (r *registry) add(c *call) int {
@@ -74,34 +83,29 @@ func (r *registry) add(c *call) int {
 
 // name enters a call under its request's key. It returns the open leg of the same request that came before it, if any,
 // and whether another leg has taken or will take the call's place.
-func (r *registry) name(c *call) (earlier *call, superseded bool) {
+func (r *registry) name(c *call, key logKey) (earlier *call, superseded bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	name := callName{c.request.key, c.side == record.Backend}
-	c.id = maphash.String(idSeed, c.request.id)
+	name := callName{key, c.side == record.Backend}
 	other := r.byName[name]
-	endedID, hasEnded := r.findEnded(name)
+	ended, hasEnded := r.ended.find(name)
 	switch {
 	case other == nil || other.id != c.id:
-		if hasEnded && endedID == c.id {
+		if hasEnded && ended.id == c.id {
 			return nil, true
 		}
 	case c.arrivals.Before(other.arrivals):
-		other.redirects--
 		return nil, true
 	default:
-		earlier, c.redirects = other, other.redirects-1
+		earlier, c.entry = other, other.entry
 	}
 
 	if r.byName == nil {
 		r.byName = map[callName]*call{}
 	}
 	c.name, r.byName[name] = name, c
-	if waiting, found := r.early[name.key]; found {
+	if waiting, found := r.early[key]; found {
 		c.deliver(waiting.logEntry)
-		if !name.backend {
-			delete(r.early, name.key)
-		}
 	}
 	if earlier != nil && earlier.logged.Load() != nil {
 		c.deliver(earlier.logged.Load())
@@ -109,61 +113,48 @@ func (r *registry) name(c *call) (earlier *call, superseded bool) {
 	return earlier, false
 }
 
-func (r *registry) findEnded(name callName) (id uint64, found bool) {
-	id, found = r.recent.find(name)
-	if !found {
-		return r.recentShed.find(name)
+// clientEntry returns the entry delay of a request on the client's side, or the zero one if the tap is not there.
+func (r *registry) clientEntry(key logKey) entryDelay {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if c := r.byName[callName{key: key}]; c != nil {
+		return c.entry
 	}
-	return id, true
+	ended, _ := r.ended.find(callName{key: key})
+	return ended.entry
 }
 
-// log gives an entry to the calls on both sides. It reports whether it has found no call for it and cannot keep it.
-func (r *registry) log(entry *logEntry) (unclaimed bool) {
+// log gives an entry to the calls on both sides.
+func (r *registry) log(entry *logEntry) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	clientSide := callName{key: entry.key}
 	for _, name := range []callName{clientSide, {entry.key, true}} {
-		switch c := r.byName[name]; {
-		case c == nil:
-		case entry.isRedirect():
-			c.redirects++
-		default:
+		if c := r.byName[name]; c != nil {
 			c.deliver(entry)
 		}
 	}
-	_, hasEnded := r.findEnded(clientSide)
-	switch {
-	case hasEnded, r.byName[clientSide] != nil, entry.isRedirect():
-		return false
-	case len(r.early) >= maxEarly:
-		return true
-	case r.early == nil:
+	_, hasEnded := r.ended.find(clientSide)
+	if hasEnded || r.byName[clientSide] != nil || len(r.early) >= maxEarly {
+		return
+	}
+	if r.early == nil {
 		r.early = map[logKey]earlyEntry{}
 	}
 	r.early[entry.key] = earlyEntry{logEntry: entry}
-	return false
 }
 
-// sweep returns the entries that have now waited for their call through more than this many sweeps.
-func (r *registry) sweep(sweeps int) (unclaimed []*logEntry) {
+// sweep drops the entries whose calls have not come in time.
+func (r *registry) sweep() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for key, waiting := range r.early {
 		waiting.sweeps++
 		r.early[key] = waiting
-		if waiting.sweeps > sweeps {
-			unclaimed = append(unclaimed, waiting.logEntry)
+		if waiting.sweeps > earlySweeps {
 			delete(r.early, key)
 		}
 	}
-	return unclaimed
-}
-
-// wasRedirected reports whether Envoy went on with the call's request in a leg that this tap has not seen.
-func (r *registry) wasRedirected(c *call) bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return c.redirects > 0
 }
 
 // remove takes a call that has ended.
@@ -177,18 +168,11 @@ func (r *registry) remove(c *call) {
 	r.calls = r.calls[:last]
 	if r.byName[c.name] == c {
 		delete(r.byName, c.name)
-		r.recentFor(c).add(c.name, c.id)
+		r.ended.add(c.name, c.identity)
 	}
 	if last == 0 && cap(r.calls) > 1024 {
 		r.calls, r.byName = nil, nil // Maps never shrink.
 	}
-}
-
-func (r *registry) recentFor(c *call) *recentCalls {
-	if c.wasShed {
-		return &r.recentShed
-	}
-	return &r.recent
 }
 
 func (r *registry) len() int {
@@ -202,22 +186,4 @@ func (r *registry) list(buffer []*call) []*call {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return append(buffer, r.calls...)
-}
-
-// recentCalls maps the names of the latest calls to the hashes of their request ids.
-type recentCalls struct{ newer, older map[callName]uint64 }
-
-func (r *recentCalls) add(name callName, id uint64) {
-	if r.newer == nil || len(r.newer) == maxRecent {
-		r.newer, r.older = map[callName]uint64{}, r.newer
-	}
-	r.newer[name] = id
-}
-
-func (r *recentCalls) find(name callName) (id uint64, found bool) {
-	id, found = r.newer[name]
-	if !found {
-		id, found = r.older[name]
-	}
-	return id, found
 }

@@ -47,16 +47,15 @@ func replyTo(m *message, modes *pb.ProtocolConfiguration) any {
 		return &pb.ProcessingResponse{Response: &pb.ProcessingResponse_ResponseBody{ResponseBody: body}}
 	case m.isResponseBody():
 		return responseBodyReply
+	case m.ofRequest && isDuplex(modes.GetRequestBodyMode()):
+		body := echo(m.body, m.last)
+		return &pb.ProcessingResponse{Response: &pb.ProcessingResponse_RequestBody{RequestBody: body}}
+	case m.ofRequest:
+		return requestBodyReply
 	}
-	switch r := m.whole.GetRequest().(type) {
+	switch m.whole.GetRequest().(type) {
 	case *pb.ProcessingRequest_RequestHeaders:
 		return requestHeadersReply
-	case *pb.ProcessingRequest_RequestBody:
-		if isDuplex(modes.GetRequestBodyMode()) {
-			body := echo(r.RequestBody.GetBody(), r.RequestBody.GetEndOfStream())
-			return &pb.ProcessingResponse{Response: &pb.ProcessingResponse_RequestBody{RequestBody: body}}
-		}
-		return requestBodyReply
 	case *pb.ProcessingRequest_RequestTrailers:
 		return requestTrailersReply
 	case *pb.ProcessingRequest_ResponseHeaders:

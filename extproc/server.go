@@ -10,7 +10,6 @@ import (
 	"net"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	accesslogv3 "github.com/envoyproxy/go-control-plane/envoy/service/accesslog/v3"
@@ -22,6 +21,7 @@ import (
 	healthv1 "google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/keepalive"
 
+	"github.com/ssetap/ssetap/internal/exchange"
 	"github.com/ssetap/ssetap/internal/intake/arrival"
 	"github.com/ssetap/ssetap/internal/intake/clock"
 	"github.com/ssetap/ssetap/internal/intake/shed"
@@ -39,24 +39,27 @@ type Server struct {
 	config Config
 	// sources are the Config's Labels and then its Fields.
 	sources []Label
+	// sink is nil if the Config has none.
+	sink    telemetry.Sink
+	options exchange.Options
 
 	grpc     *grpc.Server
-	health   *health.Server
 	clock    *clock.Clock
 	arrivals *arrival.Timer
 	budget   *shed.Budget
 	calls    registry
+	attempts attemptLog
 	advice   advice
 	callback *callback
 
-	// keyless reports that the latest request to end lacked the attributes by which the access log names it.
-	keyless atomic.Bool
 	// working counts the calls that have not been reported, which may outlast their handlers.
 	working sync.WaitGroup
-	// stopping is closed when Shutdown begins.
-	stopping     chan struct{}
-	stopOnce     sync.Once
-	stopWatchdog func()
+	// draining is closed when Drain or Shutdown begins, and stopping when Shutdown does.
+	draining, stopping chan struct{}
+	// drained is closed when no connection and no call is left.
+	drained             chan struct{}
+	drainOnce, stopOnce sync.Once
+	stopWatchdog        func()
 }
 
 // NewServer returns a Server, which must be shut down.
@@ -65,33 +68,46 @@ func NewServer(config Config) *Server {
 	s := &Server{
 		config:  config,
 		sources: slices.Concat(config.Labels, config.Fields),
-		health:  health.NewServer(),
-		clock:   clock.New(config.Sink.Paused),
+		options: exchange.Options{
+			Objectives: config.Objectives, IgnoreDefects: config.IgnoreDefects, NoBuffered: config.NoBuffered,
+			MaxFrameBytes: config.MaxFrameBytes, StallAfter: config.StallAfter,
+		},
 		budget: shed.New(shed.Limits{
 			Streams: config.MaxStreams, HeldBytes: config.MaxHeldBytes, BodyRate: config.MaxBodyRate,
 			Memory: config.MaxMemory,
 		}),
-		stopping: make(chan struct{}),
+		draining: make(chan struct{}), stopping: make(chan struct{}), drained: make(chan struct{}),
 	}
+	if config.Sink != nil {
+		s.sink = telemetry.SinkOf(config.Sink)
+	}
+	s.options.Sink, s.options.OnEnd = s.sink, s.ended
+	if viewer, views := s.sink.(telemetry.Viewer); views {
+		s.options.Timelines = true
+		viewer.View(s.open)
+	}
+	s.clock = clock.New(s.paused)
 	s.arrivals = arrival.NewTimer(s.clock)
 	s.advice.init(&s.config)
 	s.callback = startCallback(s)
 
-	s.grpc = grpc.NewServer(s.options()...)
+	s.grpc = grpc.NewServer(s.grpcOptions()...)
 	processor := extprocv3.ExternalProcessor_ServiceDesc
 	processor.Streams = []grpc.StreamDesc{
 		{StreamName: "Process", Handler: s.process, ServerStreams: true, ClientStreams: true},
 	}
 	s.grpc.RegisterService(&processor, nil)
 	accesslogv3.RegisterAccessLogServiceServer(s.grpc, accessLog{server: s})
-	healthv1.RegisterHealthServer(s.grpc, s.health)
-	s.health.SetServingStatus(processor.ServiceName, healthv1.HealthCheckResponse_SERVING)
+	// It never says NOT_SERVING, which would make Envoy shun every tap that shares this one's address.
+	checks := health.NewServer()
+	healthv1.RegisterHealthServer(s.grpc, checks)
+	checks.SetServingStatus(processor.ServiceName, healthv1.HealthCheckResponse_SERVING)
 
 	s.stopWatchdog = s.startWatchdog()
 	return s
 }
 
-func (s *Server) options() []grpc.ServerOption {
+func (s *Server) grpcOptions() []grpc.ServerOption {
 	security := insecure.NewCredentials()
 	if s.config.TLS != nil {
 		security = credentials.NewTLS(s.config.TLS)
@@ -119,14 +135,37 @@ func (s *Server) Serve(l net.Listener) error {
 	return nil
 }
 
-// Ready reports whether the Server takes new requests. Its gRPC health service says the same.
-func (s *Server) Ready() bool {
+// Ready reports whether the Server takes new connections.
+func (s *Server) Ready() bool { return !isClosed(s.draining) }
+
+func isClosed(signal chan struct{}) bool {
 	select {
-	case <-s.stopping:
-		return false
-	default:
+	case <-signal:
 		return true
+	default:
+		return false
 	}
+}
+
+// Drain makes Envoy send its new requests and its access log to another tap, and goes on observing the open requests.
+// It returns when they have ended, or ctx has. Shutdown must follow.
+func (s *Server) Drain(ctx context.Context) {
+	s.beginDraining()
+	select {
+	case <-s.drained:
+	case <-ctx.Done():
+	}
+}
+
+func (s *Server) beginDraining() {
+	s.drainOnce.Do(func() {
+		close(s.draining)
+		go func() {
+			s.grpc.GracefulStop()
+			s.working.Wait()
+			close(s.drained)
+		}()
+	})
 }
 
 // Shutdown releases every open request, whose response goes on unobserved, and waits until each has
@@ -136,23 +175,15 @@ func (s *Server) Shutdown(ctx context.Context) {
 		time.Sleep(clock.Heartbeat) // What was gathered may end responses, which then need no release.
 	}
 	s.stopOnce.Do(func() { close(s.stopping) })
-	s.health.Shutdown()
 	for _, c := range s.calls.list(nil) {
 		c.release(record.Shutdown)
 	}
-	stopped := make(chan struct{})
-	go func() {
-		s.grpc.GracefulStop()
-		s.working.Wait()
-		close(stopped)
-	}()
-	select {
-	case <-stopped:
-	case <-ctx.Done():
+	s.Drain(ctx)
+	if !isClosed(s.drained) {
 		// Stop waits for the handlers, and one that is stuck in full duplex must not hold up the exit.
 		go s.grpc.Stop()
 		select {
-		case <-stopped:
+		case <-s.drained:
 		case <-time.After(2 * connectionGrace):
 		}
 	}
@@ -163,26 +194,41 @@ func (s *Server) Shutdown(ctx context.Context) {
 // Requests returns how many requests are open.
 func (s *Server) Requests() int { return s.calls.len() }
 
-// Open describes the clients' requests that have not ended, but for any that are being worked on this instant.
-func (s *Server) Open() []telemetry.Open {
+// open describes the clients' requests that have not ended, but for any that are being worked on this instant.
+func (s *Server) open() []telemetry.Open {
 	var open []telemetry.Open
 	now := s.clock.Now()
 	for _, c := range s.calls.list(nil) {
 		if c.side == record.Backend || !c.mu.TryLock() {
 			continue
 		}
-		// A request that the access log has told of is over, although an observing Envoy closes its stream later.
-		if c.watch != nil && c.state == reading && c.logged.Load() == nil {
-			open = append(open, c.describeOpen(now))
+		if c.begun && c.state != ended {
+			open = c.exchange.AppendOpen(open, c.timeline.since(now))
 		}
 		c.mu.Unlock()
 	}
 	return open
 }
 
+// ended takes each request that an exchange reports.
+func (s *Server) ended(e *telemetry.Ended) {
+	if !e.Unrecorded {
+		s.callback.add(&e.Record)
+		s.advice.checkObjectives(&e.Record)
+	}
+}
+
+func (s *Server) paused(length time.Duration) {
+	if s.sink != nil {
+		s.sink.Paused(length)
+	}
+}
+
 // hit counts a limit, and explains it the first time.
 func (s *Server) hit(limit telemetry.Limit) {
-	s.config.Sink.LimitHit(limit)
+	if s.sink != nil {
+		s.sink.LimitHit(limit)
+	}
 	s.advice.once("observation was shed at the limit " + string(limit) +
 		"; traffic is unaffected, and ssetap_limit_hits_total counts each time")
 }

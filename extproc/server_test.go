@@ -2,6 +2,7 @@ package extproc
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -308,8 +309,8 @@ func TestAnswersThatDoNotStream(t *testing.T) {
 	const answer = `{"model":"m","choices":[{"message":{"content":"Hi"},"finish_reason":"stop"}],"usage":{"completion_tokens":3}}`
 	const refusal = `{"error":{"type":"rate_limit","message":"SECRET"}}`
 	for _, buffered := range []bool{false, true} {
-		f := serve(t, func(_ *fixture, c *Config) { c.Buffered = buffered })
-		respond := func(status, text string, last bool) *exchange {
+		f := serve(t, func(_ *fixture, c *Config) { c.NoBuffered = !buffered })
+		respond := func(status, text string, last bool) *leg {
 			e := f.open(true)
 			e.tell(requestHeaders(":method", "POST", ":path", "/v1/chat/completions"))
 			headers := responseHeaders(":status", status, "content-type", "application/json", "x-amzn-ErrorType", "Throttled:http://a")
@@ -320,7 +321,7 @@ func TestAnswersThatDoNotStream(t *testing.T) {
 			return e
 		}
 		respond("200", answer, true)
-		if r := f.expectEnd("", record.NotStream); r.Unrecorded == buffered || r.Buffered != buffered || buffered && *r.OutputTokens != 3 {
+		if r := <-f.ended; r.State != record.OK || r.Healthy() != buffered || r.Buffered != buffered || buffered && *r.OutputTokens != 3 {
 			t.Errorf("buffered is %v: %+v", buffered, r)
 		}
 		for _, c := range []struct {
@@ -329,7 +330,7 @@ func TestAnswersThatDoNotStream(t *testing.T) {
 		}{{refusal, "rate_limit", true}, {refusal, "rate_limit", false}, {"<html>", "Throttled", false}} {
 			f.must(respond("429", c.text, c.last).CloseSend())
 			r := f.expectEnd("", record.HTTPError)
-			if r.ErrorType != map[bool]string{true: c.errorType}[buffered] || r.Wait == nil || r.ErrorSource != record.FromUpstream {
+			if r.ErrorType != c.errorType || r.Wait == nil || r.ErrorSource != record.FromUpstream {
 				t.Errorf("buffered is %v, with %v: %+v", buffered, c, r)
 			}
 		}
@@ -343,5 +344,49 @@ func TestIgnoredDefectsAreLeftOut(t *testing.T) {
 		if r := f.expectEnd(record.Complete, ""); len(r.Defects) != 1-len(ignored) {
 			t.Errorf("ignoring %v, the defects are %v", ignored, r.Defects)
 		}
+	}
+}
+
+func TestAnUploadPastTheRateIsDiscardedAndItsAnswerRead(t *testing.T) {
+	f := serve(t, func(_ *fixture, c *Config) { c.MaxBodyRate = 100 << 10 })
+	for prompt, want := range map[string]string{"CANARY": "m", strings.Repeat("CANARY", 100<<10): ""} {
+		e := f.open(false)
+		e.tell(requestHeaders(":method", "POST", ":path", "/v1/chat/completions"))
+		e.tell(requestBody(`{"messages":[{"content":"`+prompt, false))
+		e.tell(requestBody(`"}],"model":"m","stream":true}`, true))
+		e.stream().tell(body("data: [DONE]\n\n", true))
+		r := f.expectEnd(record.Complete, "")
+		if r.RequestModel != want || (r.StreamRequested != nil) != (want != "") || strings.Contains(fmt.Sprint(r, f.log.String()), "CANARY") {
+			t.Errorf("%+v", r.Record)
+		}
+	}
+	f.expectLimit(telemetry.LimitBodyRate)
+}
+
+func TestADrainingTapStillObservesWhatIsOpen(t *testing.T) {
+	f := serve(t, nil)
+	e := f.begin(false, "")
+	drained := make(chan struct{})
+	go func() {
+		f.server.Drain(t.Context())
+		close(drained)
+	}()
+	<-f.server.draining
+	e.tell(body(word+"data: [DONE]\n\n", true))
+	f.expectEnd(record.Complete, "")
+	if <-drained; f.server.Ready() {
+		t.Error("it is ready")
+	}
+}
+
+func TestAnObjectiveThatMatchesNothingIsLoggedOnce(t *testing.T) {
+	f := serve(t, func(_ *fixture, c *Config) {
+		c.Objectives, _ = ParseObjectives("model=llama*:gap=1s", "model=lama*:gap=2s")
+	})
+	for range 2 * trialRequests {
+		f.server.advice.checkObjectives(&record.Record{RequestModel: "llama3"})
+	}
+	if log := f.log.String(); strings.Count(log, "\n") != 1 || !strings.Contains(log, "model=lama*") || !strings.Contains(log, "[llama3]") {
+		t.Error(log)
 	}
 }

@@ -55,11 +55,10 @@ func (t *timeline) since(now clock.Moment) measure.Moment {
 	return measure.Moment{At: now.At - t.start.At, Blur: now.Blur}
 }
 
-// before returns the time that lies this long before now, but not before the latest message.
-func (t *timeline) before(now clock.Moment, delay time.Duration) measure.Moment {
-	now.At -= delay
-	if end := t.since(now); end.At > t.last.At {
-		return end
+// notBeforeLast returns a time from the start, or that of the latest message if that is later.
+func (t *timeline) notBeforeLast(at measure.Moment) measure.Moment {
+	if at.At > t.last.At {
+		return at
 	}
 	return t.last
 }

@@ -69,7 +69,7 @@ func TestTimeline(t *testing.T) {
 	if now := line.since(clock.Moment{At: start + 1001*ms}); now.At != time.Second || line.startKind() != measure.ExactStart {
 		t.Errorf("once the tap has caught up, its own clock gives %+v", now)
 	}
-	if end := line.before(clock.Moment{At: start + 5*time.Second}, 5*time.Second); end.At != 600*ms {
+	if end := line.notBeforeLast(measure.Moment{At: ms}); end.At != 600*ms {
 		t.Errorf("the end is at %v, before the last message", end.At)
 	}
 

@@ -13,9 +13,8 @@ const (
 	sweepInterval = 200 * time.Millisecond
 	// stuckAfter is how long a handler may work on one message before its request is released.
 	stuckAfter = time.Second
-	// quietAfterTerminal is how long a stream must be silent after its terminal event and its access log
-	// entry for the tap not to wait out the close delay.
-	quietAfterTerminal = 100 * time.Millisecond
+	// quietAfterEntry is how long the last messages of a request may trail its entry in the access log.
+	quietAfterEntry = 100 * time.Millisecond
 )
 
 // watchdog does all that depends on time rather than on a message.
@@ -32,11 +31,7 @@ func (s *Server) startWatchdog() (stop func()) {
 		Server: s, refilled: now, swept: now,
 		memory: []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"}},
 	}
-	stopBeating := clock.Beat(w.beat)
-	return func() {
-		stopBeating()
-		s.reportUnclaimedAfter(0)
-	}
+	return clock.Beat(w.beat)
 }
 
 func (w *watchdog) beat() {
@@ -62,13 +57,7 @@ func (w *watchdog) sweep(now clock.Moment) {
 		}
 		c.tick(now)
 	}
-	w.reportUnclaimedAfter(earlySweeps)
-}
-
-func (s *Server) reportUnclaimedAfter(sweeps int) {
-	for _, entry := range s.calls.sweep(sweeps) {
-		s.reportUnclaimed(entry)
-	}
+	w.calls.sweep()
 }
 
 // isStuck leaves out long pauses only. A handler that is slow because the tap is throttled is stuck too.
@@ -81,7 +70,8 @@ func (w *watchdog) isStuck(c *call, now time.Duration) bool {
 	return min(busy, w.clock.SinceLongPause(now)) >= stuckAfter || busy >= 3*stuckAfter && w.clock.Throttled(now)
 }
 
-// tick tells a silent stream the time. It never waits for a handler.
+// tick tells a silent request the time, and ends one that the access log has told of.
+// It never waits for a handler.
 func (c *call) tick(now clock.Moment) {
 	if !c.mu.TryLock() {
 		return
@@ -94,15 +84,26 @@ func (c *call) tick(now clock.Moment) {
 		}
 	}()
 	// A message that waits for its handler, or in a backlog, may be the frame that ends the silence.
-	if c.tracker == nil || c.state != reading || c.arrivals.Unread() || c.busySince.Load() != 0 {
+	if !c.begun || c.state != reading || c.arrivals.Unread() || c.busySince.Load() != 0 {
 		return
 	}
-	at := c.timeline.since(c.arrivals.Blur(now))
-	switch {
-	case c.logged.Load() == nil:
-		c.tracker.Tick(at)
-	case c.tracker.Terminal() && at.Earliest()-c.timeline.last.At >= quietAfterTerminal:
-		// The client hung up on the terminal event. The stream is complete, so the reason is never reported.
-		c.release(record.Disconnected)
+	c.collectAttempts()
+	now = c.arrivals.Blur(now)
+	switch entry := c.logged.Load(); {
+	case entry == nil:
+		c.exchange.Tick(c.timeline.since(now))
+	case now.Earliest()-entry.received >= quietAfterEntry && c.hasSeenAllOf(entry):
+		c.release("") // An observing Envoy would close the stream only seconds later.
 	}
+}
+
+// hasSeenAllOf reports whether a request was cut, and the tap has had every message that could change its result.
+func (c *call) hasSeenAllOf(entry *logEntry) bool {
+	switch {
+	case !c.observing || entry.cause == "":
+		return false
+	case !c.exchange.Responded():
+		return entry.status == 0
+	}
+	return c.exchange.Settled() || c.bodyBytes >= entry.bodyBytes
 }

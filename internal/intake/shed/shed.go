@@ -61,6 +61,8 @@ type Usage struct {
 	// bytesBefore is what came in the window that led into the current one.
 	bytes, bytesBefore int
 	work               time.Duration
+	// admitted reports that the stream has been fast while there was allowance for it.
+	admitted bool
 }
 
 // New returns a full Budget.
@@ -74,9 +76,7 @@ func New(limits Limits) *Budget {
 func (b *Budget) Refill(elapsed time.Duration) {
 	rate := b.limits.BodyRate
 	earned := int64(elapsed.Seconds() * float64(rate))
-	left := b.allowance.Load()
-	// Debt is forgiven after a second, so that the end of a flood ends the shedding.
-	b.allowance.Add(min(max(left, -rate)+earned, burstSeconds*rate) - left)
+	b.allowance.Add(min(earned, burstSeconds*rate-b.allowance.Load()))
 }
 
 // SetMemory takes the bytes of memory that are in use.
@@ -94,18 +94,32 @@ func (b *Budget) Admit(open int) telemetry.Limit {
 }
 
 // Spend takes bytes that are about to be parsed. Throttled tells that the tap keeps being paused.
+//
+// Only fast bodies spend the rate, and it goes to those that are read to their ends. One that turns out to be fast is
+// shed at once, and at no charge, if the allowance is used up. If not, it is admitted, and may run up a second's debt.
 func (b *Budget) Spend(u *Usage, now time.Duration, size int, throttled bool) telemetry.Limit {
 	u.add(now, size)
-	overdrawn := b.allowance.Add(int64(-size)) < 0
+	if u.bytes < fastBytes {
+		return ""
+	}
+	cost, floor := int64(u.bytes), int64(0)
+	if u.admitted {
+		cost, floor = int64(size), -b.limits.BodyRate
+	}
 	switch {
-	case overdrawn && u.bytes >= fastBytes:
+	case b.allowance.Load()-cost < floor:
 		b.overdrawnAt.Store(int64(now))
 		return telemetry.LimitBodyRate
 	case throttled && u.bytes >= StreamWindow:
 		return telemetry.LimitBacklog // The stream fills its window, so each pause holds up its client.
 	}
+	b.allowance.Add(-cost)
+	u.admitted = true
 	return ""
 }
+
+// Pass takes bytes that are discarded unparsed. They cost none of the rate, but do make a stream a fast one.
+func (b *Budget) Pass(u *Usage, now time.Duration, size int) { u.add(now, size) }
 
 // Flooded reports whether a stream was shed for the body rate lately.
 func (b *Budget) Flooded(now time.Duration) bool {
@@ -155,6 +169,9 @@ func (u *Usage) add(now time.Duration, size int) {
 	u.last = now
 	u.bytes += size
 }
+
+// Restart forgets what the stream has brought, and keeps what it holds.
+func (u *Usage) Restart() { *u = Usage{held: u.held} }
 
 // Flowing reports whether the stream was still bringing much of its body just now.
 func (u *Usage) Flowing(now time.Duration) bool {

@@ -39,6 +39,30 @@ func TestAFloodShedsOnlyFastStreamsAndOnlyWhileItLasts(t *testing.T) {
 	expect(t, "afterwards", b.Spend(&Usage{}, now, 1<<20, false), "")
 }
 
+func TestInAFloodTheRateGoesToBodiesThatAreReadWhole(t *testing.T) {
+	const clients, chunk, chunksEach, seconds = 20, 32 << 10, 16, 10
+	b := budget()
+	var bodies [clients]Usage
+	var chunks [clients]int
+	whole := 0
+	for tick := range seconds * 1000 {
+		b.Refill(time.Millisecond)
+		for i := range bodies {
+			chunks[i]++
+			shed := b.Spend(&bodies[i], now+time.Duration(tick)*time.Millisecond, chunk, false) != ""
+			if !shed && chunks[i] == chunksEach {
+				whole += chunk * chunksEach
+			}
+			if shed || chunks[i] == chunksEach {
+				bodies[i], chunks[i] = Usage{}, 0
+			}
+		}
+	}
+	if rate := float64(whole) / seconds / float64(b.limits.BodyRate); rate < 0.7 || rate > 1.3 {
+		t.Errorf("bodies were read whole at %.2f of the rate", rate)
+	}
+}
+
 func TestAThrottledTapShedsAStreamThatFillsItsWindow(t *testing.T) {
 	expect(t, "running", budget().Spend(&Usage{}, now, StreamWindow, false), "")
 	expect(t, "throttled", budget().Spend(&Usage{}, now, StreamWindow, true), telemetry.LimitBacklog)

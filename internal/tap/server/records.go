@@ -49,7 +49,7 @@ func (r *records) open() error {
 	if info, err := os.Stat(r.name); err == nil && info.Mode().Type() == fs.ModeNamedPipe {
 		mode = os.O_RDWR // To open a FIFO only for writing waits for its reader.
 	}
-	file, err := os.OpenFile(r.name, mode, 0o644)
+	file, err := os.OpenFile(r.name, mode, 0o640) // Records may name tenants and users, so others must not read them.
 	if err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 )
 
@@ -68,5 +69,13 @@ func TestRotationLosesNoLine(t *testing.T) {
 	}
 	if all.String() != strings.Repeat("line\n", lines) || len(files) != rotations+1 {
 		t.Errorf("%d files hold %d lines", len(files), strings.Count(all.String(), "\n"))
+	}
+}
+
+func TestOthersCannotReadTheRecords(t *testing.T) {
+	defer syscall.Umask(syscall.Umask(0))
+	info, err := mustOpen(t, filepath.Join(t.TempDir(), "records")).file.Stat()
+	if err != nil || info.Mode().Perm()&0o007 != 0 {
+		t.Errorf("the mode is %v (%v)", info.Mode(), err)
 	}
 }

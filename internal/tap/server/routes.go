@@ -4,10 +4,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/pprof"
-
-	"github.com/ssetap/ssetap/extproc"
-	"github.com/ssetap/ssetap/internal/tap/livepage"
-	"github.com/ssetap/ssetap/internal/telemetry"
 )
 
 func (t *tap) metricsHandler() http.Handler {
@@ -29,17 +25,10 @@ func text(line string) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, line) }
 }
 
-// livePage serves the live page, and changes config to feed it.
-func (t *tap) livePage(config *extproc.Config) http.Handler {
-	page := livepage.New(config.Sink)
-	config.Sink, config.Timelines = page, true
-	return t.busy(page.Handler(func() []telemetry.Open { return t.extproc.Open() }))
-}
-
-// debugHandler serves pprof, and front for every other path.
-func (t *tap) debugHandler(front http.Handler) http.Handler {
+// debugHandler serves pprof, and the live page for every other path.
+func (t *tap) debugHandler(page http.Handler) http.Handler {
 	mux := http.NewServeMux()
-	mux.Handle("/", front)
+	mux.Handle("/", t.busy(page))
 	mux.Handle("/debug/pprof/", t.busy(http.HandlerFunc(pprof.Index)))
 	// These mostly wait, and must see the process as it usually runs.
 	mux.HandleFunc("/debug/pprof/profile", pprof.Profile)

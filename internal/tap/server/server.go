@@ -15,9 +15,10 @@ import (
 
 	"github.com/ssetap/ssetap/extproc"
 	"github.com/ssetap/ssetap/internal/tap/gotune"
+	"github.com/ssetap/ssetap/internal/tap/livepage"
 	"github.com/ssetap/ssetap/internal/telemetry"
-	"github.com/ssetap/ssetap/internal/telemetry/label"
 	"github.com/ssetap/ssetap/internal/telemetry/linequeue"
+	"github.com/ssetap/ssetap/internal/telemetry/otellog"
 	"github.com/ssetap/ssetap/metrics"
 )
 
@@ -31,13 +32,11 @@ const (
 type Config struct {
 	// Listen, MetricsListen and DebugListen are each HOST:PORT or unix:PATH. The last may be empty.
 	Listen, MetricsListen, DebugListen string
-	// NoLivePage leaves only pprof at DebugListen.
-	NoLivePage bool
 	// Records is a file's name, "-" for Stdout, or empty for no records.
-	Records         string
-	TLS             TLSFiles
-	ShutdownTimeout time.Duration
-	Stdout, Stderr  io.Writer
+	Records                       string
+	TLS                           TLSFiles
+	DrainTimeout, ShutdownTimeout time.Duration
+	Stdout, Stderr                io.Writer
 
 	// Run completes these two with what they must share, such as the log and the names of the labels.
 	Extproc extproc.Config
@@ -56,8 +55,9 @@ type tap struct {
 // Run serves until ctx ends or a listener fails.
 func Run(ctx context.Context, config Config) error {
 	signal.Ignore(syscall.SIGPIPE) // A log reader that goes away must not take the tap with it.
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
+	// The parts run on through the drain, which begins when ctx ends.
+	running, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
 
 	t := &tap{}
 	logs := linequeue.New(config.Stderr, maxLogBytes, t.logLineLost)
@@ -78,7 +78,7 @@ func Run(ctx context.Context, config Config) error {
 	defer stopReopening()
 
 	config.Metrics.Records = records.writer
-	if err := t.assemble(ctx, config); err != nil {
+	if err := t.assemble(running, config); err != nil {
 		return err
 	}
 	return t.serve(ctx, &config, listeners)
@@ -86,7 +86,7 @@ func Run(ctx context.Context, config Config) error {
 
 func (t *tap) logLineLost(error) {
 	if sink := t.sink.Load(); sink != nil {
-		sink.LimitHit(telemetry.LimitLogQueue)
+		telemetry.SinkOf(sink).LimitHit(telemetry.LimitLogQueue)
 	}
 }
 
@@ -98,26 +98,27 @@ func (t *tap) assemble(ctx context.Context, config Config) error {
 	t.governor = gotune.NewGovernor()
 
 	config.Metrics.Log = t.log
-	config.Metrics.Labels = label.Names(config.Extproc.Labels)
+	for _, l := range config.Extproc.Labels {
+		config.Metrics.Labels = append(config.Metrics.Labels, l.Name)
+	}
 	config.Metrics.Objectives = config.Extproc.Objectives
 	config.Metrics.Busy = t.governor.Busy
+	otellog.Use(t.log)
 	sink, err := metrics.New(ctx, config.Metrics)
 	if err != nil {
 		return err
 	}
-	t.sink.Store(sink)
 
 	config.Extproc.Log = t.log
 	config.Extproc.Sink = sink
 	config.Extproc.TLS = tlsConfig
 	config.Extproc.MaxMemory = gotune.LimitMemory()
-	switch {
-	case config.DebugListen == "":
-	case config.NoLivePage:
-		t.debug = t.debugHandler(text("The live page is off. ssetap serves /debug/pprof/ here."))
-	default:
-		t.debug = t.debugHandler(t.livePage(&config.Extproc))
+	if config.DebugListen != "" {
+		page := livepage.New(telemetry.SinkOf(sink))
+		telemetry.Attach(sink, page)
+		t.debug = t.debugHandler(page.Handler())
 	}
+	t.sink.Store(sink)
 	t.extproc = extproc.NewServer(config.Extproc)
 	go t.governor.Run(ctx, t.extproc.Requests)
 	return nil
@@ -130,7 +131,7 @@ func (t *tap) serve(ctx context.Context, config *Config, l listeners) (err error
 	defer t.serveHTTP(l.metrics, t.metricsHandler(), failed)()
 	addresses := []any{"grpc", addressOf(l.grpc), "metrics", addressOf(l.metrics)}
 	if l.debug != nil {
-		defer t.serveHTTP(l.debug, t.debug, failed)()
+		defer t.serveHTTP(l.debug, guardLoopback(l.debug.Addr(), t.debug), failed)()
 		addresses = append(addresses, "debug", addressOf(l.debug))
 	}
 	t.log.Info("listening", append(addresses, "version", config.Metrics.Version)...)
@@ -139,6 +140,7 @@ func (t *tap) serve(ctx context.Context, config *Config, l listeners) (err error
 	case err = <-failed:
 	case <-ctx.Done():
 	}
+	t.drain(config.DrainTimeout)
 	t.shutdown(config.ShutdownTimeout)
 	return err
 }
@@ -154,6 +156,16 @@ func (t *tap) serveHTTP(l net.Listener, handler http.Handler, failed chan<- erro
 	}
 	go func() { failed <- server.Serve(l) }()
 	return func() { _ = server.Close() }
+}
+
+func (t *tap) drain(timeout time.Duration) {
+	if timeout == 0 {
+		return
+	}
+	t.log.Info("draining", "open_requests", t.extproc.Requests())
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
+	defer cancel()
+	t.extproc.Drain(ctx)
 }
 
 // shutdown gives the open streams half of the time, and the telemetry all that is then left.

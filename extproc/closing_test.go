@@ -29,7 +29,6 @@ func TestJudgeClose(t *testing.T) {
 		{"a backlog", closing{responded: true, behind: true}, tapBehind, tapBehind},
 		{"a backlog and a logged abort", closing{responded: true, behind: true, entry: left}, tapBehind, streamAborted},
 		{"a clean end that never came", closing{responded: true, entry: clean}, tapCutOff, tapCutOff},
-		{"an abort after a redirect", closing{responded: true, redirected: true}, streamAborted, streamAborted},
 
 		{"no response", closing{}, neverAnswered, neverAnswered},
 		{"no response, after a pause", closing{paused: true}, tapCutOff, tapCutOff},
@@ -37,8 +36,6 @@ func TestJudgeClose(t *testing.T) {
 		{"a later filter's error", closing{entry: badGateway}, errorUnseen, errorUnseen},
 		{"a later filter's answer", closing{entry: cached}, responseUnseen, responseUnseen},
 		{"skipped response headers", closing{entry: clean}, responseUnseen, responseUnseen},
-		{"a leg", closing{redirected: true}, legRedirected, legRedirected},
-		{"a client that gave up after a redirect", closing{redirected: true, entry: leftEarly}, neverAnswered, neverAnswered},
 	} {
 		inline := judgeClose(c.facts)
 		c.facts.observing = true

@@ -17,8 +17,6 @@ type closing struct {
 
 	// entry is the request's own in the access log, or nil.
 	entry *logEntry
-	// redirected reports that the log told of a further leg, which the tap did not see.
-	redirected bool
 }
 
 // verdict is why a stream closed.
@@ -31,7 +29,6 @@ const (
 	tapBehind
 
 	// These come before any response headers.
-	legRedirected
 	errorUnseen
 	responseUnseen
 	neverAnswered
@@ -56,8 +53,6 @@ func judgeClose(c closing) verdict {
 	case c.behind && (c.observing || !failed):
 		return tapBehind
 
-	case !c.responded && c.entry == nil && c.redirected:
-		return legRedirected
 	case !c.responded && (c.entry == nil || c.entry.status == 0 && failed):
 		return neverAnswered
 	// The tap is not shown a reply that a later filter makes in place of the upstream's, nor any of Envoy 1.36's own.
