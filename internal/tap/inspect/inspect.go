@@ -1,4 +1,4 @@
-// Package inspect runs the tracker over saved responses or a live pipe.
+// Package inspect judges saved responses or a live pipe, with the exchange that the tap uses.
 package inspect
 
 import (
@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/ssetap/ssetap/internal/measure"
 	"github.com/ssetap/ssetap/internal/tap/inspect/capture"
 	"github.com/ssetap/ssetap/sse/record"
 )
@@ -38,8 +40,9 @@ type Result struct {
 // Request returns the method and the path, or "".
 func (r *Result) Request() string { return strings.TrimSpace(r.Method + " " + r.Path) }
 
-// Read judges the response in the input, or each streamed one if it holds several. It yields an error for a stream that
-// cannot be judged, and goes on to the next. The end of the input is a clean end, and the end of ctx an abort.
+// Read judges the response in the input. Of an input that holds several it judges each stream, each whole answer of a
+// model and each turn of a socket. It yields an error for one that cannot be judged, and goes on to the next. The end
+// of the input is a clean end, and the end of ctx an abort.
 func Read(ctx context.Context, input io.Reader, o Options) iter.Seq2[*Result, error] {
 	return func(yield func(*Result, error) bool) {
 		ctx, cancel := context.WithCancel(ctx)
@@ -49,36 +52,37 @@ func Read(ctx context.Context, input io.Reader, o Options) iter.Seq2[*Result, er
 		if opened.Removed != "" {
 			o.Note("read as a paste: the " + opened.Removed + " was taken off each line")
 		}
-		j := judge{Options: o, source: source}
-		j.Live = o.Live && opened.Kind != capture.Archive
+		p := replayer{Options: o, source: source}
+		p.Live = o.Live && opened.Kind != capture.Archive
 		var others tally
-		streams := 0
+		answers := 0
 		for response, err := range opened.Responses {
 			if err != nil {
 				yield(nil, err)
 				return
 			}
-			result, err := j.judge(response)
-			if opened.Kind != capture.Single && !isStream(response, result) {
-				others.add(response, result, err)
+			found := judged{response: response}
+			found.records, found.err = p.replay(response)
+			if opened.Kind != capture.Single && !found.isAnswer() {
+				others.add(found)
 				continue
 			}
-			if opened.Hint != "" && (result.Outcome == record.NotSSE || len(result.Malformed) > 0) {
+			if opened.Hint != "" && slices.ContainsFunc(found.records, isMalformed) {
 				o.Note(opened.Hint)
 				opened.Hint = ""
 			}
-			streams++
-			j.Live = false // The clock started with the first stream's request.
-			if !yield(result, named(result, err)) {
+			answers++
+			p.Live = false // The clock started with the first stream's request.
+			if !found.results(yield) {
 				return
 			}
 		}
 		switch {
-		case streams == 0 && opened.Kind == capture.Verbose:
-			yield(others.last, named(others.last, others.lastErr))
-		case streams == 0 && others.count == 0:
+		case answers == 0 && opened.Kind == capture.Verbose:
+			others.last.results(yield)
+		case answers == 0 && others.count == 0:
 			yield(nil, errors.New("the file holds no stream to judge, and no other response"))
-		case streams == 0:
+		case answers == 0:
 			yield(nil, fmt.Errorf("the file holds no stream to judge, only %s", &others))
 		case others.count > 0:
 			o.Note("passed over " + others.String())
@@ -86,35 +90,61 @@ func Read(ctx context.Context, input io.Reader, o Options) iter.Seq2[*Result, er
 	}
 }
 
-// isStream reports whether a response was a stream. One whose body could not be read is known by its content type.
-func isStream(response *capture.Response, result *Result) bool {
-	return result.Outcome != "" || result.Skipped == "" && response.LabelledAsStream()
+func isMalformed(r record.Record) bool { return r.Outcome == record.NotSSE || len(r.Malformed) > 0 }
+
+// judged is a response with its records, or with the reason why it has none.
+type judged struct {
+	response *capture.Response
+	records  []record.Record
+	err      error
+}
+
+// isAnswer reports whether the response is worth a result among others. One whose body could not be read is known by
+// its content type.
+func (j judged) isAnswer() bool {
+	if j.err != nil {
+		return j.response.LabelledAsStream()
+	}
+	return len(j.records) > 0 && (j.records[0].Outcome != "" || j.records[0].Transport != "")
+}
+
+// results yields the records or the error under the request's name, and reports whether more are wanted.
+func (j judged) results(yield func(*Result, error) bool) bool {
+	request := Result{Method: measure.Clean(j.response.Request.Method), Path: measure.Clean(j.response.Request.Path)}
+	if j.err != nil {
+		return yield(nil, named(request.Request(), j.err))
+	}
+	for _, r := range j.records {
+		if !yield(&Result{Method: request.Method, Path: request.Path, Record: r}, nil) {
+			return false
+		}
+	}
+	return true
 }
 
 // named puts the request before an error, since the input may hold many.
-func named(result *Result, err error) error {
+func named(request string, err error) error {
 	if errors.Is(err, capture.ErrNoBody) {
 		err = fmt.Errorf("%w (for curl -v, save both outputs with 2>&1; a browser must see the stream end)", err)
 	}
-	if err == nil || result.Request() == "" {
+	if request == "" {
 		return err
 	}
-	return fmt.Errorf("%s: %w", result.Request(), err)
+	return fmt.Errorf("%s: %w", request, err)
 }
 
 // tally counts the responses that get no result.
 type tally struct {
 	count, failed, unknownFormat int
-	last                         *Result
-	lastErr                      error
+	last                         judged
 }
 
-func (t *tally) add(response *capture.Response, result *Result, err error) {
+func (t *tally) add(other judged) {
 	t.count++
-	t.last, t.lastErr = result, err
-	if result.Skipped == record.HTTPError {
+	t.last = other
+	if measure.SkipFor(other.response.Status) == record.HTTPError {
 		t.failed++
-	} else if response.LabelledAsStream() {
+	} else if other.response.LabelledAsStream() {
 		t.unknownFormat++
 	}
 }

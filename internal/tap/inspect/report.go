@@ -67,7 +67,16 @@ func Report(r *record.Record) string {
 	if r.Outcome == record.Complete && r.IsFeed() {
 		meaning = "the body ended cleanly, which is all that this dialect asks"
 	}
+	if r.Outcome == record.Complete && r.Buffered {
+		meaning = "the answer came whole, and not as a stream"
+	}
+	t.add("state", string(r.State))
 	t.add("outcome", verdict+": "+meaning)
+	t.add("cause", string(r.AbortCause))
+	t.add("error type", r.ErrorType)
+	t.add("asked for", r.RequestModel)
+	t.add("request id", r.RequestID)
+	t.add("trace id", r.TraceID)
 	if r.Skipped != "" {
 		t.add("status", fmt.Sprint(r.Status))
 		if r.Wait != nil {
@@ -84,7 +93,6 @@ func Report(r *record.Record) string {
 }
 
 func addContent(t *table, r *record.Record) {
-	t.add("error type", r.ErrorType)
 	if r.Dialect == "generic" {
 		t.add("dialect", "generic: its data need not be JSON. For an LLM API, give --path")
 	} else {
@@ -95,7 +103,9 @@ func addContent(t *table, r *record.Record) {
 	if r.Finish != "" && string(r.Finish) != r.FinishReason {
 		t.add("finish", string(r.Finish))
 	}
-	t.add("frames", fmt.Sprintf("%d in %d bytes", r.Frames, r.Bytes), fmt.Sprintf("%d with output", r.OutputFrames))
+	if !r.Buffered {
+		t.add("frames", fmt.Sprintf("%d in %d bytes", r.Frames, r.Bytes), fmt.Sprintf("%d with output", r.OutputFrames))
+	}
 	t.add("frames", some("keep-alives: %d", &r.Keepalives))
 	t.add("tokens", known("%d in", r.InputTokens), some("%d of them cached", r.CachedInputTokens))
 	t.add("tokens", known("%d out", r.OutputTokens), some("%d of them reasoning", r.ReasoningTokens))

@@ -53,6 +53,8 @@ type Response struct {
 	// ContentEncoding tells how Body is still compressed, which is not always what the header said.
 	ContentEncoding string
 	RequestID       string
+	// AWSErrorType is the header in which Bedrock names an error.
+	AWSErrorType string
 	// HeadersAt is what the clock said when the header block had been read.
 	HeadersAt time.Duration
 
@@ -106,5 +108,7 @@ func (r *Response) setHeader(name, value string) {
 		r.ContentEncoding = value
 	case "x-request-id":
 		r.RequestID = value
+	case "x-amzn-errortype":
+		r.AWSErrorType = value
 	}
 }

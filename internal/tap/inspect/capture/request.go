@@ -14,7 +14,6 @@ type Request struct {
 	// Path has no query, and Query has at most the model.
 	Path, Query            string
 	RequestID, Traceparent string
-	ContentType            string
 	// ContentEncoding tells how Body is still compressed.
 	ContentEncoding string
 	// Body is nil if it was not saved. It holds the prompt, so it is for reading and never for showing.
@@ -40,8 +39,6 @@ func newRequest(method, address string) Request {
 func (r *Request) setHeader(name, value string) {
 	value = strings.TrimSpace(value)
 	switch strings.ToLower(name) {
-	case "content-type":
-		r.ContentType = value
 	case "content-encoding":
 		r.ContentEncoding = value
 	case "x-request-id":

@@ -30,6 +30,9 @@ var framings = []struct {
 	{"audio/wav", regexp.MustCompile(`(?s)^RIFF.{4}WAVE`)},
 	{"application/x-ndjson", regexp.MustCompile(`^\{[^\n]*?"done": ?[tf]`)},
 	{"application/json", regexp.MustCompile(`^\[\s*\{\s*"(?:candidates|usageMetadata|promptFeedback)"`)},
+	// A whole answer of OpenAI, Anthropic or Gemini.
+	{"application/json", regexp.MustCompile(`(?s)^\s*\{.*?"(?:object": ?"(?:chat\.completion|response|embedding)"|` +
+		`stop_reason": ?"|finishReason": ?")`)},
 }
 
 // peeker reads ahead without consuming. Each byte is a rune to it, so that patterns can match binary data.
