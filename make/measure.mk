@@ -1,11 +1,21 @@
-.PHONY: bench bench-report fuzz
+.PHONY: bench bench-before bench-report fuzz
 
-# PARTS picks some of: paced saturated stamps scale flood freeze abuse.
-# BEFORE names another ssetap program that takes turns too.
-bench: build
+# PARTS picks some of: paced prompts saturated stamps scale crowd long flood large answers voice freeze names abuse.
+# FORM narrows them to observing or inline.
+# BEFORE is a commit, or bin/ssetap in another checkout. That tap takes turns too, with its own bootstraps.
+BEFORE_TAP = $(abspath $(or $(wildcard $(BEFORE)),bin/_before/bin/ssetap))
+
+bench: build $(if $(BEFORE),$(if $(wildcard $(BEFORE)),,bench-before))
 	@scripts/install pip
 	$(if $(PARTS),,go test ./internal/measure -run '^$$' -bench .)
-	cd e2e && go run ./bench -rounds $(or $(ROUNDS),5) $(if $(BEFORE),-before $(abspath $(BEFORE))) $(PARTS)
+	cd e2e && go run ./bench -rounds $(or $(ROUNDS),5) $(if $(BEFORE),-before $(BEFORE_TAP)) \
+		$(if $(FORM),-form $(FORM)) $(PARTS)
+
+bench-before: build
+	rm -rf bin/_before
+	mkdir bin/_before
+	set -o pipefail; git archive '$(BEFORE)' | tar -x -C bin/_before
+	cd bin/_before && go build -buildvcs=false -o bin/ ./cmd/ssetap
 
 bench-report:
 	@scripts/install go jq

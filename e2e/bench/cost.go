@@ -48,7 +48,24 @@ func (b *bench) takeTurns(setups []setup, load func(*proxy, figures) int) map[se
 		if g.tap != nil {
 			m := b.settled(g)
 			complete := m.Sum("ssetap_streams_total", "outcome", "complete")
-			results[g.setup].add("observed", complete/m.Sum("ssetap_requests_total"))
+			results[g.setup].add("observed", complete/float64(g.requests.Load()))
+		}
+	}
+	return results
+}
+
+// afresh runs load on each setup in turn, round after round. It starts the gateway anew each time, since a process
+// keeps the memory that it once needed.
+func (b *bench) afresh(setups []setup, o options, load func(*proxy, figures)) map[setup]figures {
+	results := map[setup]figures{}
+	for _, s := range setups {
+		results[s] = figures{}
+	}
+	for range b.rounds {
+		for _, s := range setups {
+			g := b.start(s, o)
+			load(g, results[s])
+			g.stop()
 		}
 	}
 	return results
@@ -70,7 +87,7 @@ func (b *bench) paced() {
 		counts = []int{b.streams}
 	}
 	for _, streams := range counts {
-		r := b.pacedTurns(b.compared(), streams)
+		r := b.pacedTurns(b.compared(), streams, shortPrompt)
 		for _, form := range b.forms() {
 			ours, target := r[setup{tap, form}], pacedTargets[form]
 			if streams == 100 {
@@ -86,12 +103,32 @@ func (b *bench) paced() {
 		}
 		b.row()
 	}
+	if b.before != "" {
+		b.streamMemory()
+	}
+}
+
+// streamMemory compares what an open stream holds in the two taps. It takes many streams, since with a few the
+// garbage collector's slack outweighs them.
+func (b *bench) streamMemory() {
+	const streams, frames = 2000, 3
+	now, before := setup{tap, b.forms()[0]}, setup{tapBefore, b.forms()[0]}
+	r := b.afresh([]setup{now, before}, options{}, func(g *proxy, f figures) {
+		b.traffic.pace(g, 1, 1, 0)
+		rest := resident(g.processor)
+		b.traffic.pace(g, streams, frames, time.Second)
+		f.add("memory", (peakResident(g.processor)-rest)/streams/1e3)
+	})
+	b.row("2,000 streams", "KB a stream")
+	b.row(now, r[now].median("memory"))
+	b.row(before, r[before].median("memory"))
+	b.atMost("memory a stream, times that before", r[now].against(r[before], "memory", ratio), 1)
 }
 
 // pacedTurns runs paced streams through each setup, and prints what they cost.
-func (b *bench) pacedTurns(setups []setup, streams int) map[setup]figures {
+func (b *bench) pacedTurns(setups []setup, streams int, prompt []byte) map[setup]figures {
 	r := b.takeTurns(setups, func(g *proxy, f figures) int {
-		all := delays(b.traffic.pace(g, streams, int(turn/interval), interval))
+		all := delays(b.traffic.paceAfter(prompt, g, streams, int(turn/interval), interval))
 		f.add("delay", quantile(all, 0.5))
 		f.add("tail", quantile(all, 0.99))
 		return len(all)

@@ -3,7 +3,9 @@
 package main
 
 import (
+	"math"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -11,30 +13,29 @@ import (
 	"github.com/ssetap/ssetap/internal/soak/gateway"
 )
 
-const floodLength = 8 * time.Second
-
-type floodKind struct {
-	name      string
-	blocks    int
-	throttled bool
-}
+const floodLength = 4 * time.Second
 
 func (b *bench) flood() {
-	for _, kind := range []floodKind{
-		{"each 8 s long", 1 << 30, false},
-		{"the same, with the tap stopped 80 ms in every 100", 1 << 30, true},
-		{"each 2 MiB, one after another", 32, false},
+	for _, kind := range []struct {
+		name      string
+		throttled bool
+	}{
+		{"each 4 s long", false},
+		{"the same, with the tap stopped 80 ms in every 100", true},
 	} {
-		setups := append([]setup{bare}, b.taps()...)
-		r, hits := map[setup]figures{}, map[setup]string{}
-		for _, s := range setups {
-			r[s] = figures{}
-		}
-		for range b.rounds {
-			for _, s := range setups {
-				hits[s] = b.floodOnce(s, kind, r[s])
+		setups, hits := append([]setup{bare}, b.taps()...), map[setup]string{}
+		r := b.afresh(setups, options{}, func(g *proxy, f figures) {
+			if kind.throttled && g.setup != bare {
+				go throttle(g.processor, 80*time.Millisecond, 20*time.Millisecond, time.Now().Add(floodLength))
 			}
-		}
+			f.add("rate", b.fetch(g, math.MaxInt))
+			f.add("envoy", peakResident(g.Process)/mebibyte)
+			if g.setup != bare {
+				m := b.settled(g)
+				f.add("aborts", m.Sum("ssetap_aborts_total"))
+				hits[g.setup] = limitsHit(nil, m)
+			}
+		})
 		b.row(kind.name, "MiB a second", "Envoy's peak MiB", "limits hit in the last round")
 		for _, s := range setups {
 			b.row(s, r[s].median("rate"), r[s].median("envoy"), hits[s])
@@ -48,34 +49,59 @@ func (b *bench) flood() {
 	}
 }
 
-// floodOnce starts the gateway afresh, since Envoy keeps the memory that it once needed. It returns the limits that
-// the tap hit.
-func (b *bench) floodOnce(s setup, kind floodKind, f figures) string {
-	g := b.start(s, options{})
-	defer g.stop()
+// fetch has 100 clients fetch unpaced streams of this many blocks, back to back. It returns the MiB a second.
+func (b *bench) fetch(g *proxy, blocks int) float64 {
 	begin := time.Now()
-	if kind.throttled && s != bare {
-		go throttle(g.processor, 80*time.Millisecond, 20*time.Millisecond, begin.Add(floodLength))
-	}
 	var sent atomic.Int64
 	together(100, func(int) {
 		for time.Since(begin) < floodLength {
 			b.traffic.run(g, &exchange{serve: func(send func([]byte)) {
-				for i := 0; i < kind.blocks && time.Since(begin) < floodLength; i++ {
+				for i := 0; i < blocks && time.Since(begin) < floodLength; i++ {
 					send(block)
 					sent.Add(int64(len(block)))
 				}
 			}})
 		}
 	})
-	f.add("rate", float64(sent.Load())/mebibyte/time.Since(begin).Seconds())
-	f.add("envoy", peakResident(g.Process)/mebibyte)
-	if s == bare {
-		return ""
+	return float64(sent.Load()) / mebibyte / time.Since(begin).Seconds()
+}
+
+func (b *bench) large() {
+	setups, hits := append([]setup{bare}, b.taps()...), map[setup]string{}
+	r := b.afresh(setups, options{}, func(g *proxy, f figures) {
+		var tokenStreams atomic.Int64
+		var beside sync.WaitGroup
+		beside.Go(func() {
+			const clients, frames = 10, 10
+			begin := time.Now()
+			together(clients, func(i int) {
+				time.Sleep(time.Duration(i+1) * interval)
+				for time.Since(begin) < floodLength-frames*interval {
+					b.traffic.pace(g, 1, frames, interval)
+					tokenStreams.Add(1)
+				}
+			})
+		})
+		f.add("rate", b.fetch(g, 2*mebibyte/len(block)))
+		beside.Wait()
+		f.add("envoy", peakResident(g.Process)/mebibyte)
+		if g.setup != bare {
+			m := b.settled(g)
+			observed := m.Sum("ssetap_streams_total", "model", tokenModel, "outcome", "complete")
+			f.add("observed", observed/float64(tokenStreams.Load()))
+			f.add("aborts", m.Sum("ssetap_aborts_total"))
+			hits[g.setup] = limitsHit(nil, m)
+		}
+	})
+	b.row("", "MiB a second", "Envoy's peak MiB", "limits hit in the last round")
+	for _, s := range setups {
+		b.row(s, r[s].median("rate"), r[s].median("envoy"), hits[s])
 	}
-	m := b.settled(g)
-	f.add("aborts", m.Sum("ssetap_aborts_total"))
-	return limitsHit(nil, m)
+	for _, s := range setups[1:] {
+		b.atLeast(s.String()+": share of bare throughput", r[s].against(r[bare], "rate", ratio), 0.75)
+		b.atLeast(s.String()+": share of token streams observed, in the worst round", slices.Min(r[s]["observed"]), 1)
+		b.atMost(s.String()+": streams taken for aborted, in any round", slices.Max(r[s]["aborts"]), 0)
+	}
 }
 
 // throttle does to a process what a CPU limit does.

@@ -5,16 +5,17 @@ package main
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
 
-	"github.com/ssetap/ssetap/envoy"
 	"github.com/ssetap/ssetap/internal/soak/gateway"
+	"github.com/ssetap/ssetap/sse/record"
 )
 
 // setup is one way to run Envoy.
@@ -27,10 +28,6 @@ const (
 )
 
 var bare = setup{}
-
-var bootstraps = map[string]string{
-	"": envoy.Observing, observing: envoy.Observing, inline: envoy.Inline, stamped: envoy.Stamped,
-}
 
 func (b *bench) forms() []string {
 	unwanted := func(form string) bool { return b.form != "" && form != b.form }
@@ -61,39 +58,36 @@ type proxy struct {
 	*gateway.Envoy
 	processor *gateway.Process // Nil for bare Envoy.
 	tap       *gateway.Tap
+	requests  atomic.Int64 // Sent through it.
+	records   string       // The file of the tap's records, if it writes them.
 }
 
 type options struct {
-	envoy    string // The program, if not the usual one.
-	http2    bool   // To the upstream.
-	tapFlags []string
+	envoy   string // The program, if not the usual one.
+	http2   bool   // To the upstream.
+	records bool   // The tap writes them.
 }
 
 func (b *bench) start(s setup, o options) *proxy {
-	g, config, address := &proxy{setup: s}, bootstraps[s.form], ""
+	g, address := &proxy{setup: s}, ""
 	switch s.processor {
 	case tap, tapBefore:
-		program := map[string]string{tap: b.tap, tapBefore: b.before}[s.processor]
-		g.tap = must(gateway.StartTap(b.ctx, gateway.TapOptions{Binary: program, Args: o.tapFlags}))
+		run := gateway.TapOptions{Binary: map[string]string{tap: b.tap, tapBefore: b.before}[s.processor]}
+		if o.records {
+			g.records = filepath.Join(must(os.MkdirTemp("", "bench")), "records.jsonl")
+			run.Args = []string{"--records", g.records}
+		}
+		g.tap = must(gateway.StartTap(b.ctx, run))
 		g.processor, address = g.tap.Process, g.tap.Address
 	case stock:
 		address = must(gateway.FreeAddress())
 		g.processor = must(gateway.Start(must(os.Executable()), []string{"-stock", address}, nil, nil))
-		config = without(config, "          access_log:", "          http_filters:")
-	default:
-		config = without(config, "          access_log:", "          http_filters:")
-		config = without(config, "          - name: ssetap\n", "          - name: envoy.filters.http.router")
-		config, _, _ = strings.Cut(config, "\n  - name: ssetap\n")
-	}
-	if o.http2 {
-		const cluster = "\n  - name: backend\n"
-		config = strings.Replace(config, cluster, cluster+"    http2_protocol_options: {}\n", 1)
 	}
 	if o.envoy == "" {
 		o.envoy = b.envoy
 	}
 	g.Envoy = must(gateway.StartEnvoy(b.ctx, gateway.EnvoyOptions{
-		Binary: o.envoy, Config: config, Backend: b.traffic.address, Tap: address,
+		Binary: o.envoy, Config: b.bootstrap(s, o.http2), Backend: b.traffic.address, Tap: address,
 	}))
 	if s != bare {
 		check(g.AwaitTaps(b.ctx, 1))
@@ -102,17 +96,27 @@ func (b *bench) start(s setup, o options) *proxy {
 	return g
 }
 
-func without(config, from, to string) string {
-	before, rest, _ := strings.Cut(config, from)
-	_, after, _ := strings.Cut(rest, to)
-	return before + to + after
-}
-
 func (g *proxy) stop() {
 	g.Stop()
 	if g.processor != nil {
 		g.processor.Stop()
 	}
+	if g.records != "" {
+		check(os.RemoveAll(filepath.Dir(g.records)))
+	}
+}
+
+// finalRecords stops the tap once it has nothing open, and returns all that it wrote.
+func (b *bench) finalRecords(g *proxy) (all []record.Record) {
+	b.settled(g)
+	g.tap.Stop()
+	file := must(os.Open(g.records))
+	for r, err := range record.Read(file) {
+		check(err)
+		all = append(all, r)
+	}
+	check(file.Close())
+	return all
 }
 
 func (b *bench) metrics(g *proxy) gateway.Metrics {

@@ -23,11 +23,18 @@ type part struct {
 
 var parts = []part{
 	{"paced", "Paced streams: 300-byte frames, 20 a second on each", (*bench).paced},
+	{"prompts", "Reading the request: prompts of 4 KB, 200 KB and 2 MB", (*bench).prompts},
 	{"saturated", "Saturated: 100 streams, each frame sent once the client has the one before", (*bench).saturated},
 	{"stamps", "The error of a gap against the client's, while the tap is paused", (*bench).stamps},
-	{"scale", "Many streams, and long ones", (*bench).scale},
+	{"scale", "1,000 and 10,000 open streams", (*bench).scale},
+	{"crowd", "As many open streams as the default limit allows", (*bench).crowd},
+	{"long", "10 times the frames in a stream", (*bench).long},
 	{"flood", "100 unpaced streams", (*bench).flood},
+	{"large", "100 clients fetch 2 MiB responses back to back, beside token streams", (*bench).large},
+	{"answers", "20 clients fetch JSON answers of 0.2 to 2 MiB back to back", (*bench).answers},
+	{"voice", "500 voice calls, with sound flowing both ways in real time", (*bench).voice},
 	{"freeze", "A frozen tap", (*bench).freeze},
+	{"names", "100,000 invented model names, at the default limits", (*bench).names},
 	{"abuse", "Hostile bodies, at the default limits", (*bench).abuse},
 }
 
@@ -47,9 +54,9 @@ type bench struct {
 func main() {
 	b := &bench{ctx: context.Background(), table: tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)}
 	flag.StringVar(&b.tap, "tap", "../bin/ssetap", "the ssetap program")
-	flag.StringVar(&b.before, "before", "", "another ssetap program, such as the last release, that takes turns too")
-	flag.StringVar(&b.form, "form", "", "only this form: observing or inline")
-	flag.IntVar(&b.streams, "streams", 0, "only this many streams, in paced and scale")
+	flag.StringVar(&b.before, "before", "", "bin/ssetap of another checkout, which takes turns too, with its own bootstraps")
+	flag.StringVar(&b.form, "form", "", "only this form: observing or inline; scale and crowd take the first")
+	flag.IntVar(&b.streams, "streams", 0, "only this many streams, in paced, crowd and voice")
 	flag.IntVar(&b.rounds, "rounds", 5, "how many turns each gateway gets; medians are reported")
 	noOpAddress := flag.String("stock", "", "only serve the stock no-op processor, on this address")
 	flag.Parse()

@@ -15,7 +15,6 @@ import (
 	"time"
 
 	"github.com/ssetap/ssetap/internal/soak/gateway"
-	"github.com/ssetap/ssetap/internal/telemetry"
 	"github.com/ssetap/ssetap/internal/testkit"
 )
 
@@ -80,14 +79,6 @@ func (b *bench) abuse() {
 	}
 	b.row("", "peak MiB so far", "limits hit")
 
-	step("100,000 model names", func() {
-		together(20, func(worker int) {
-			for i := worker; i < 100_000; i += 20 {
-				named := frameOf(fmt.Sprintf("%0128d", i))
-				b.traffic.run(g, &exchange{serve: whole(slices.Concat(named, frame, []byte(done)))})
-			}
-		})
-	})
 	// Slowly enough to stay under --max-body-rate, which would shed them first.
 	slowly := func(streams, times int, first, piece []byte) {
 		together(streams, func(int) {
@@ -116,6 +107,20 @@ func (b *bench) abuse() {
 		})
 	}
 	b.atMost("peak MiB", peakResident(g.processor)/mebibyte, 600)
+}
+
+func (b *bench) names() {
+	g := b.start(setup{tap, observing}, options{})
+	defer g.stop()
+	together(20, func(worker int) {
+		for i := worker; i < 100_000; i += 20 {
+			name := fmt.Sprint("invented-model-", i)
+			prompt := fmt.Appendf(nil, `{"model":"%s","stream":true}`, name)
+			b.traffic.run(g, &exchange{prompt: prompt, serve: whole(slices.Concat(frameOf(name), []byte(done)))})
+		}
+	})
+	b.row("limits hit", limitsHit(nil, b.settled(g)))
+	b.atMost("peak MiB", peakResident(g.processor)/mebibyte, 600)
 	page, err := http.Get(g.tap.MetricsURL)
 	check(err)
 	b.atMost("/metrics, MiB", float64(must(io.Copy(io.Discard, page.Body)))/mebibyte, 20)
@@ -124,9 +129,10 @@ func (b *bench) abuse() {
 
 func limitsHit(before, after gateway.Metrics) string {
 	var hits []string
-	for _, limit := range telemetry.Limits {
-		const name = "ssetap_limit_hits_total"
-		if n := after.Sum(name, "limit", string(limit)) - before.Sum(name, "limit", string(limit)); n > 0 {
+	const name = "ssetap_limit_hits_total"
+	for _, series := range after.Series(name) {
+		limit := gateway.Label(series, "limit")
+		if n := after.Sum(name, "limit", limit) - before.Sum(name, "limit", limit); n > 0 {
 			hits = append(hits, fmt.Sprint(limit, " ", n))
 		}
 	}

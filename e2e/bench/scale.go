@@ -3,43 +3,44 @@
 package main
 
 import (
-	"fmt"
+	"cmp"
 	"sync"
 	"time"
 )
 
 func (b *bench) scale() {
-	for _, s := range b.taps() {
-		if b.streams > 0 {
-			h := b.hold(s, b.streams)
-			b.atLeast(s.String()+": streams observed", h.observed, float64(b.streams))
-			b.atMost(s.String()+": memory for each, KB", h.growth/float64(b.streams)/1e3, 25)
-			continue
-		}
-		few, many := b.hold(s, 1000), b.hold(s, 10_000)
-		b.row(s)
-		b.atMost("at rest, MB", many.rest/1e6, 50)
-		b.atLeast("of 10,000 open streams, observed", many.observed, 10_000)
-		b.atMost("memory for each, KB", many.growth/10_000/1e3, 25)
-		b.row("Envoy's memory for each, KB, with its own", many.envoyGrowth/10_000/1e3)
-		b.atMost("afterwards, MB", many.after/1e6, 50)
-		b.atMost("goroutines left over, but for 3 on each idle connection", many.goroutines, 0)
-		if s.form == observing {
-			b.atLeast("of 20,000 open streams, observed", b.hold(s, 20_000).observed, 20_000)
-		}
-		b.atMost("10 times the streams: times the memory", many.growth/few.growth, 10)
-		b.atMost("10 times the streams: times the CPU", many.cpu/few.cpu, 10)
+	s := setup{tap, b.forms()[0]}
+	few, many := b.hold(s, 1000), b.hold(s, 10_000)
+	b.row(s)
+	b.atMost("at rest, MB", many.rest/1e6, 50)
+	b.atLeast("of 10,000 open streams, observed", many.observed, 10_000)
+	b.atMost("memory for each, KB", many.growth/10_000/1e3, 25)
+	b.row("Envoy's memory for each, KB, with its own", many.envoyGrowth/10_000/1e3)
+	b.atMost("afterwards, MB", many.after/1e6, 50)
+	b.atMost("goroutines left over, but for 3 on each idle connection", many.goroutines, 0)
+	b.atMost("10 times the streams: times the memory", many.growth/few.growth, 10)
+	b.atMost("10 times the streams: times the CPU", many.cpu/few.cpu, 10)
+}
 
-		g, f := b.start(s, options{}), figures{}
-		for range b.rounds {
-			for _, frames := range []int{1000, 10_000} {
-				before := cpu(g.processor)
-				b.traffic.lockstep(g, func(sent int) bool { return sent < frames })
-				f.add(fmt.Sprint(frames), cpu(g.processor)-before)
-			}
+func (b *bench) crowd() {
+	s, streams := setup{tap, b.forms()[0]}, cmp.Or(b.streams, 20_000)
+	h := b.hold(s, streams)
+	b.atLeast(s.String()+": streams observed", h.observed, float64(streams))
+	b.atMost(s.String()+": memory for each, KB", h.growth/float64(streams)/1e3, 25)
+}
+
+func (b *bench) long() {
+	r := b.afresh(b.taps(), options{}, func(g *proxy, f figures) {
+		cost := func(frames int) float64 {
+			before := cpu(g.processor)
+			b.traffic.lockstep(g, func(sent int) bool { return sent < frames })
+			return cpu(g.processor) - before
 		}
-		g.stop()
-		b.atMost("10 times the frames in a stream: times the CPU", f.median("10000")/f.median("1000"), 10)
+		cost(1000) // The first stream also pays for starting up.
+		f.add("growth", cost(10_000)/cost(1000))
+	})
+	for _, s := range b.taps() {
+		b.atMost(s.String()+": times the CPU", r[s].median("growth"), 10)
 	}
 }
 

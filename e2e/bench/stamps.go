@@ -4,14 +4,11 @@ package main
 
 import (
 	"math"
-	"os"
-	"path/filepath"
 	"slices"
 	"syscall"
 	"time"
 
 	"github.com/ssetap/ssetap/internal/soak/gateway"
-	"github.com/ssetap/ssetap/sse/record"
 )
 
 // pauses are what befalls the tap during one turn.
@@ -47,17 +44,14 @@ func (b *bench) stamps() {
 		}
 		b.row()
 	}
-	b.pacedTurns([]setup{{tap, observing}, {tap, stamped}}, 100)
+	b.pacedTurns([]setup{{tap, observing}, {tap, stamped}}, 100, shortPrompt)
 }
 
 // gapErrors returns by how many milliseconds the tap's gaps differ from the client's. A record holds only a stream's
 // longest gap, so it compares streams of two frames, which run one after another beside 50 long ones.
 func (b *bench) gapErrors(s setup, pause func(*gateway.Process)) (errors []float64, sampled, observed float64) {
 	const longStreams, shortAtOnce = 50, 10
-	dir := must(os.MkdirTemp("", "bench"))
-	defer func() { _ = os.RemoveAll(dir) }()
-	records := filepath.Join(dir, "records")
-	g := b.start(s, options{tapFlags: []string{"--records", records}})
+	g := b.start(s, options{records: true})
 	defer g.stop()
 
 	var long, short []pacedStream
@@ -79,17 +73,12 @@ func (b *bench) gapErrors(s setup, pause func(*gateway.Process)) (errors []float
 		})
 	}
 	m := b.settled(g)
-	g.tap.Stop()
-
 	gaps := map[string]float64{}
-	file := must(os.Open(records))
-	for r, err := range record.Read(file) {
-		check(err)
+	for _, r := range b.finalRecords(g) {
 		if r.InterOutputMean != nil {
 			gaps[r.RequestID] = *r.InterOutputMean
 		}
 	}
-	check(file.Close())
 	for _, stream := range short {
 		clients := stream.received[1].Sub(stream.received[0]).Seconds()
 		errors = append(errors, math.Abs(gaps[stream.id]-clients)*1e3)

@@ -17,10 +17,28 @@ import (
 	"time"
 )
 
-const done = "data: [DONE]\n\n"
+const (
+	done       = "data: [DONE]\n\n"
+	tokenModel = "meta-llama/Llama-3.1-8B-Instruct"
+)
+
+// shortPrompt is the body of a request unless its exchange has another.
+var shortPrompt = promptOf(0, true)
+
+// promptOf returns a chat request with this much text. The model comes after it, as from OpenAI's Python SDK.
+func promptOf(size int, stream bool) []byte {
+	return fmt.Appendf(nil, `{"messages":[{"role":"user","content":"%s"}],"model":"%s","stream":%t}`,
+		prose(size), tokenModel, stream)
+}
+
+// prose returns about this many bytes for a JSON string, with the escapes that real text has.
+func prose(size int) string {
+	const line = `The keeper wrote \"calm\" in the log each night, and then climbed the stairs to trim the lamp.\n`
+	return strings.Repeat(line, size/len(line))
+}
 
 // frame is 300 bytes, and as hard to read as vLLM's.
-var frame = frameOf("meta-llama/Llama-3.1-8B-Instruct")
+var frame = frameOf(tokenModel)
 
 func frameOf(model string) []byte {
 	return []byte(`data: {"id":"chatcmpl-8f3a1c9e4b7d42a6905e1f7c3d2b6a48","object":"chat.completion.chunk",` +
@@ -37,10 +55,12 @@ type traffic struct {
 	numbers      atomic.Int64
 }
 
-// exchange is one request. Its client checks that it gets the very bytes that its upstream sent.
+// exchange is one request. Its client and its upstream each check that they get the very bytes that the other sent.
 type exchange struct {
 	http2    bool
 	encoding string
+	prompt   []byte
+	json     bool // The answer is one JSON body.
 	// serve is the upstream. Each call of send is one write to the network.
 	serve func(send func([]byte))
 	// received, if set, is told how many bytes the client has after each read.
@@ -72,8 +92,23 @@ func newClient(transport *http.Transport) *http.Client {
 
 func (t *traffic) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	found, _ := t.streams.LoadAndDelete(r.Header.Get("x-request-id"))
-	e := found.(*exchange)
+	found.(http.Handler).ServeHTTP(w, r)
+}
+
+// expect has the upstream serve one request so, and returns the id that the request must have.
+func (t *traffic) expect(g *proxy, upstream http.Handler) string {
+	id := strconv.FormatInt(t.numbers.Add(1), 10)
+	t.streams.Store(id, upstream)
+	g.requests.Add(1)
+	return id
+}
+
+func (e *exchange) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	mustReceive(r.Body, e.prompt)
 	w.Header().Set("content-type", "text/event-stream")
+	if e.json {
+		w.Header().Set("content-type", "application/json")
+	}
 	if e.encoding != "" {
 		w.Header().Set("content-encoding", e.encoding)
 	}
@@ -89,15 +124,31 @@ func (t *traffic) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 var buffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
 
+// mustReceive reads as many bytes as were sent, and ends the program unless they are the same.
+func mustReceive(from io.Reader, sent []byte) {
+	buffer := make([]byte, min(len(sent), 16<<10))
+	for len(sent) > 0 {
+		n, err := from.Read(buffer[:min(len(buffer), len(sent))])
+		if !bytes.Equal(buffer[:n], sent[:n]) || err != nil && n < len(sent) {
+			check(errors.Join(errors.New("the gateway changed or cut the bytes of a prompt or a socket"), err))
+		}
+		sent = sent[n:]
+	}
+}
+
 // run returns the request's id.
 func (t *traffic) run(g *proxy, e *exchange) string {
-	id, client := strconv.FormatInt(t.numbers.Add(1), 10), t.http1
+	client := t.http1
+	if e.prompt == nil {
+		e.prompt = shortPrompt
+	}
 	e.sent = make(chan uint32, 1)
 	if e.http2 {
 		client = t.http2
 	}
-	t.streams.Store(id, e)
-	request := must(http.NewRequest(http.MethodPost, g.URL+"/v1/chat/completions", strings.NewReader("{}")))
+	id := t.expect(g, e)
+	request := must(http.NewRequest(http.MethodPost, g.URL+"/v1/chat/completions", bytes.NewReader(e.prompt)))
+	request.Header.Set("content-type", "application/json")
 	request.Header.Set("x-request-id", id)
 	response, err := client.Do(request)
 	check(err)
@@ -136,11 +187,17 @@ type pacedStream struct {
 
 // pace sends frames on n streams, which take even turns.
 func (t *traffic) pace(g *proxy, n, frames int, interval time.Duration) []pacedStream {
+	return t.paceAfter(shortPrompt, g, n, frames, interval)
+}
+
+// paceAfter is pace for requests with this body.
+func (t *traffic) paceAfter(prompt []byte, g *proxy, n, frames int, interval time.Duration) []pacedStream {
 	streams := make([]pacedStream, n)
 	begin := time.Now().Add(time.Duration(n) * time.Millisecond)
 	together(n, func(i int) {
 		s := &streams[i]
 		s.id = t.run(g, &exchange{
+			prompt: prompt,
 			serve: func(send func([]byte)) {
 				for k := range frames {
 					time.Sleep(time.Until(begin.Add(interval * time.Duration(k*n+i) / time.Duration(n))))
@@ -189,8 +246,8 @@ func (t *traffic) lockstep(g *proxy, more func(sent int) bool) (frames int) {
 	return frames
 }
 
-// block is 64 KB of frames.
-var block = bytes.Repeat(frame, 64<<10/len(frame))
+// block is 64 KB of frames. Their model is not tokenModel, so that the tap counts them apart.
+var block = bytes.Repeat(frameOf("meta-llama/Llama-3.1-8B-Unpaced0"), 64<<10/len(frame))
 
 // whole sends a body at once.
 func whole(body ...[]byte) func(func([]byte)) {
