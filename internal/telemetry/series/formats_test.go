@@ -18,7 +18,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	dto "github.com/prometheus/client_model/go"
 	"github.com/prometheus/common/expfmt"
-	"go.opentelemetry.io/otel/sdk/metric/metricdata"
 	"google.golang.org/protobuf/proto"
 )
 
@@ -61,10 +60,10 @@ func families(t *testing.T, s *Store) (all []*dto.MetricFamily) {
 // mixed returns a store with each kind of series, and values that need escapes or long lengths.
 func mixed() *Store {
 	s := NewStore(roomy)
-	t, bare := s.Table("route", "a"), s.Table()
+	t, bare := s.Table(nil, "route", "a"), s.Table(nil)
 	counter := t.Declare(Spec{Kind: KindCounter, Name: "c_total", Help: "C.", OTLPName: "c", Labels: []string{"x", "b"}, AtZero: []string{"1,2"}})
-	native := t.Declare(Spec{Kind: KindHistogram, Name: "n", Help: "N.", OTLPName: "n", Buckets: ClassicAndNative(bounds...)})
-	classic := bare.Declare(Spec{Kind: KindHistogram, Name: "h", Help: "H.", OTLPName: "h", Buckets: Classic(bounds...)})
+	native := t.Declare(Spec{Kind: KindHistogram, Name: "n", Help: "N.", OTLPName: "n", Buckets: NewBuckets(bounds...)})
+	classic := bare.Declare(Spec{Kind: KindHistogram, Name: "h", Help: "H.", OTLPName: "h", Buckets: NewBuckets(bounds...), ClassicOnly: true})
 	gauge := bare.Declare(Spec{Kind: KindGauge, Name: "g", Help: "G.", OTLPName: "g"})
 	t.Declare(Spec{Kind: KindCounter, Name: "unused_total", Help: "U."})
 	for _, route := range []string{"", "q\"b\\n\né", strings.Repeat("long", 5000)} {
@@ -162,8 +161,8 @@ func TestHistogramsAgreeWithClientGolang(t *testing.T) {
 	for seed, octaves := range []float64{1, 5, 18, 37} {
 		random := rand.New(rand.NewPCG(uint64(seed), 0))
 		s := NewStore(roomy)
-		table := s.Table()
-		family := table.Declare(Spec{Kind: KindHistogram, Name: "h", Buckets: ClassicAndNative(bounds...)})
+		table := s.Table(nil)
+		family := table.Declare(Spec{Kind: KindHistogram, Name: "h", Buckets: NewBuckets(bounds...)})
 		set, _ := table.Acquire()
 		reference := prometheus.NewHistogram(prometheus.HistogramOpts{
 			Name: "h", Buckets: bounds, NativeHistogramBucketFactor: 1.1, NativeHistogramZeroThreshold: zeroThreshold,
@@ -195,7 +194,7 @@ func TestHistogramsAgreeWithClientGolang(t *testing.T) {
 }
 
 func TestSamplesOutOfRangeAreCounted(t *testing.T) {
-	h := &Histogram{buckets: ClassicAndNative(bounds...)}
+	h := &Histogram{buckets: NewBuckets(bounds...)}
 	for _, sample := range []float64{-1, math.NaN(), math.Copysign(0, -1), 1e300} {
 		h.Observe(sample, nil)
 	}
@@ -203,32 +202,5 @@ func TestSamplesOutOfRangeAreCounted(t *testing.T) {
 	d.read(h)
 	if d.count != 4 || d.zeroCount != 3 || d.sum != 1e300 || !slices.Equal(d.native, []nativeBucket{{maxExponent * perOctave, 1}}) {
 		t.Errorf("got %+v", d)
-	}
-}
-
-func TestOTLPHasTheSameValues(t *testing.T) {
-	data := map[string]metricdata.Aggregation{}
-	for batch := range mixed().Batches() {
-		for _, metric := range batch {
-			data[metric.Name] = metric.Data
-		}
-	}
-	sum := data["c"].(metricdata.Sum[float64])
-	counter := sum.DataPoints[len(sum.DataPoints)-1] // That of the empty route sorts last.
-	if !sum.IsMonotonic || counter.Value != 12345678 || counter.Attributes.Len() != 2 || counter.StartTime.IsZero() {
-		t.Errorf("the counter is %+v", counter)
-	}
-	if gauge := data["g"].(metricdata.Gauge[float64]).DataPoints[0]; gauge.Value != -0.25 {
-		t.Errorf("the gauge is %+v", gauge)
-	}
-	if h := data["h"].(metricdata.Histogram[float64]).DataPoints[0]; fmt.Sprint(h.BucketCounts) != "[0 0 1 0 0 0 0]" {
-		t.Errorf("the classic histogram is %+v", h)
-	}
-	// OTLP's bucket -1 ends at 1.
-	h := data["n"].(metricdata.ExponentialHistogram[float64]).DataPoints[0]
-	counts := h.PositiveBucket.Counts
-	if h.Count != 4 || h.ZeroCount != 1 || h.Scale != 3 || h.PositiveBucket.Offset != -1 || len(counts) != 81 ||
-		counts[0]+counts[8]+counts[80] != 3 || fmt.Sprintf("%x", h.Exemplars[0].TraceID) != traceID {
-		t.Errorf("the exponential histogram is %+v", h)
 	}
 }

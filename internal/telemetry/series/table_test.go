@@ -16,7 +16,7 @@ type fleet struct {
 
 func withFleet(t *testing.T, sets, values int, test func(fleet)) {
 	synctest.Test(t, func(t *testing.T) {
-		test(fleet{NewStore(Limits{Sets: sets, Values: values, TTL: time.Hour}).Table("route", "model"), t})
+		test(fleet{NewStore(Limits{Sets: sets, Values: values, TTL: time.Hour}).Table(nil, "route", "model"), t})
 	})
 }
 
@@ -96,7 +96,6 @@ func TestASetIsScrapedBeforeItGivesWay(t *testing.T) {
 		f.use(1, "a/once")
 		f.use(busyRequests, "a/busy")
 		f.scrape("a/* a/once")
-		f.use(busyRequests, "a/busy")
 		f.scrape("a/* a/busy")
 	})
 }
@@ -108,5 +107,34 @@ func TestExpiryFreesAValue(t *testing.T) {
 		f.scrape("")
 		f.use(1, "b/y")
 		f.scrape("b/y")
+	})
+}
+
+func TestABusyValueIsNoticedAfterAFlood(t *testing.T) {
+	withFleet(t, 10, 1, func(f fleet) {
+		f.use(1, "a/first")
+		f.scrape("a/first")
+		for i := range 2 * maxCandidates {
+			f.use(1, fmt.Sprint("a/", i))
+		}
+		f.use(busyRequests, "a/real")
+		f.scrape("a/* a/real")
+	})
+}
+
+func TestTablesThatShareNamesGiveOneUpTogether(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := NewStore(Limits{Sets: 10, Values: 10, TTL: time.Hour})
+		shared := map[string]*Names{"model": s.Names(1)}
+		one, other := fleet{s.Table(shared, "route", "model"), t}, fleet{s.Table(shared, "route", "model"), t}
+		one.use(1, "a/old")
+		other.use(1, "a/busy", "a/old")
+		other.scrape("a/* a/old")
+		one.use(1, "a/old")
+		other.use(busyRequests, "a/busy")
+		other.scrape("a/* a/old") // It was used, in the first table, while the busy one waited.
+		other.use(busyRequests, "a/busy")
+		other.scrape("a/* a/busy")
+		one.scrape("")
 	})
 }
