@@ -15,7 +15,7 @@ import (
 )
 
 func BenchmarkFrame(b *testing.B) {
-	w := newSink(b, Config{}).Begin(telemetry.Request{})
+	w := newSink(b, Config{}).reporter.Begin(telemetry.Request{})
 	w.Respond(telemetry.Request{})
 	w.Identify("m", "openai_chat")
 	b.ReportAllocs()
@@ -37,7 +37,7 @@ func BenchmarkFullTables(b *testing.B) {
 			Route: "llm", LabelValues: []string{fmt.Sprint("team-", set%50), fmt.Sprint("10.0.0.", set/50, ":8000")},
 			RequestID: fmt.Sprintf("%036d", i), Traceparent: fmt.Sprintf("00-%032d-%016d-01", i+1, 1),
 		}
-		w := s.Begin(request)
+		w := s.reporter.Begin(request)
 		w.Respond(request)
 		w.Headers(time.Duration(seconds() * 1e9))
 		w.Identify("model", "openai_chat")

@@ -3,6 +3,7 @@ package metrics
 import (
 	"context"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"go.opentelemetry.io/otel/sdk/instrumentation"
@@ -20,8 +21,9 @@ type storeExporter struct {
 	producer *series.Producer
 	config   *Config
 	failures *exportLog
-	// alive ends when Close runs out of time.
-	alive context.Context
+	// isClosing is set when Close begins, and alive ends when Close runs out of time.
+	isClosing atomic.Bool
+	alive     context.Context
 }
 
 // startExports returns what makes the last export, and stops them.
@@ -29,10 +31,14 @@ func (s *reporter) startExports(
 	exporter sdkmetric.Exporter, origin *resource.Resource, failures *exportLog,
 ) (flush func(context.Context) error) {
 	alive, abandon := context.WithCancel(context.Background())
-	producer := s.store.Producer(preferencesOf(exporter))
-	reader := sdkmetric.NewPeriodicReader(storeExporter{exporter, producer, &s.config, failures, alive})
+	e := &storeExporter{
+		Exporter: exporter, producer: s.store.Producer(preferencesOf(exporter)),
+		config: &s.config, failures: failures, alive: alive,
+	}
+	reader := sdkmetric.NewPeriodicReader(e)
 	provider := sdkmetric.NewMeterProvider(sdkmetric.WithReader(reader), sdkmetric.WithResource(origin))
 	return func(ctx context.Context) error {
+		e.isClosing.Store(true)
 		defer abandon()
 		stop := context.AfterFunc(ctx, abandon)
 		defer stop()
@@ -57,9 +63,10 @@ func preferencesOf(exporter sdkmetric.Exporter) series.Preferences {
 
 // Export gives each request the whole of the reader's timeout. If they shared it, a slow collector would get the same
 // first metrics every time, and never the others.
-func (e storeExporter) Export(ctx context.Context, empty *metricdata.ResourceMetrics) error {
+func (e *storeExporter) Export(ctx context.Context, empty *metricdata.ResourceMetrics) error {
 	deadline, _ := ctx.Deadline() // The reader always sets one.
 	timeout := time.Until(deadline)
+	isLast := e.isClosing.Load()
 	done := e.config.Busy()
 	defer done()
 	scope := instrumentation.Scope{Name: scopeName, Version: e.config.Version}
@@ -71,11 +78,14 @@ func (e storeExporter) Export(ctx context.Context, empty *metricdata.ResourceMet
 		if timedOut := e.send(request, timeout); timedOut {
 			break
 		}
+		if !isLast && e.isClosing.Load() {
+			break // The time that is left goes to the last export, which has newer counts.
+		}
 	}
 	return nil
 }
 
-func (e storeExporter) send(request *metricdata.ResourceMetrics, timeout time.Duration) (timedOut bool) {
+func (e *storeExporter) send(request *metricdata.ResourceMetrics, timeout time.Duration) (timedOut bool) {
 	ctx, cancel := context.WithTimeout(e.alive, timeout)
 	defer cancel()
 	err := e.Exporter.Export(ctx, request)

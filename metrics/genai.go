@@ -77,12 +77,10 @@ func errorTypeOf(r *record.Record) string {
 		return ""
 	case r.Status >= 400:
 		return errorCode(r.Status)
-	case r.Outcome == record.Aborted, r.Skipped == record.NoResponse:
-		return cmp.Or(string(r.AbortCause), otherValue)
-	case r.Outcome == record.Complete, r.Outcome == "":
+	case r.State == record.Rejected:
 		return string(r.State)
 	}
-	return string(r.Outcome)
+	return cmp.Or(string(r.AbortCause), string(r.Outcome), otherValue)
 }
 
 // tallyGenAI counts an ended request, if it was a model's and the tap saw its end.

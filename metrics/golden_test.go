@@ -25,7 +25,7 @@ func everything(t *testing.T, config Config) *Sink {
 		Route: "llm", RequestID: strings.Repeat("é", 64), EntryDelay: new(0.002),
 		LabelValues: []string{"a"}, Traceparent: "00-4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7-01",
 	}
-	w := s.Begin(request)
+	w := s.reporter.Begin(request)
 	w.Respond(request)
 	w.Identify("m", "openai_chat")
 	w.Headers(time.Second / 8)
@@ -38,8 +38,10 @@ func everything(t *testing.T, config Config) *Sink {
 		Version: record.Version, Route: "llm", RequestID: request.RequestID, TraceID: w.TraceID(), Labels: map[string]string{"team": "a"},
 		Dialect: "openai_chat", Model: "m", Outcome: record.Complete, InputTokens: new(int64(7)), OutputTokens: new(int64(9)),
 		CachedInputTokens: new(int64(2)), ReasoningTokens: new(int64(3)), Finish: record.FinishLength, SLO: "damaged",
+		State: record.Damaged, RequestModel: "m", Upstream: "b:1", Attempts: 2, FailedAttempts: []record.Attempt{{Upstream: "b:1"}},
+		CacheWriteTokens: new(int64(1)), InputAudioTokens: new(int64(4)), OutputAudioTokens: new(int64(5)),
 		Defects: map[record.Defect]int64{record.IDChanged: 1}, Malformed: map[record.Reason]int64{record.InvalidJSON: 7},
-		Times: record.Times{Burst: true, EntryDelay: request.EntryDelay},
+		Times: record.Times{Burst: true, EntryDelay: request.EntryDelay, RetryWait: new(0.125), GatewayDelay: new(0.5)},
 	}
 	for _, f := range figure.All {
 		*f.Field(&r) = new(0.25)
@@ -51,21 +53,20 @@ func everything(t *testing.T, config Config) *Sink {
 
 	// These requests have the label from their start, so that one label set holds them all.
 	play := func(r record.Record) {
-		s.Begin(telemetry.Request{Route: "llm", Side: r.Side, LabelValues: []string{"a"}}).End(ended(r, "a"))
+		s.reporter.Begin(telemetry.Request{Route: "llm", Side: r.Side, LabelValues: []string{"a"}}).End(ended(r, "a"))
 	}
 	r.Side = record.Backend
 	play(r)
-	r.Side, r.Outcome, r.Skipped, r.SLO, r.EntryDelay = "", "", record.NotStream, "", nil
-	r.Buffered = true
+	r.Side, r.Buffered, r.Outcome, r.AbortCause, r.State = "", true, record.Aborted, record.UpstreamReset, record.Failed
 	play(r)
 	wait := record.Times{Wait: new(3.0)}
 	play(record.Record{Route: "llm", Skipped: record.HTTPError, Status: 404, ErrorSource: record.FromUpstream, Times: wait})
-	play(record.Record{Route: "llm", Skipped: record.NoResponse, Times: wait})
-	s.Paused(time.Second / 4)
+	play(record.Record{Route: "llm", Skipped: record.NoResponse, AbortCause: record.ClientLeft, Times: wait})
+	s.reporter.Paused(time.Second / 4)
 	return s
 }
 
-// The golden file is the public contract. A line may be added to it, but none may change.
+// The golden file is the public contract. A line that changes or goes needs an upgrade step in the changelog.
 func TestGoldenMetrics(t *testing.T) {
 	page := scrape(everything(t, Config{}), "")
 	got := regexp.MustCompile(`(?m)^(# \w+ )?(go|process)_.*\n|go1[^"]*`).ReplaceAllString(page, "")

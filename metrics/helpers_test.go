@@ -11,7 +11,6 @@ import (
 	"testing"
 
 	"github.com/ssetap/ssetap/internal/measure/observe"
-	"github.com/ssetap/ssetap/internal/slo"
 	"github.com/ssetap/ssetap/internal/telemetry"
 	"github.com/ssetap/ssetap/sse/record"
 )
@@ -29,8 +28,8 @@ func newSink(t testing.TB, config Config) *Sink {
 	return s
 }
 
-func objectives(t *testing.T) slo.Objectives {
-	parsed, err := slo.Parse([]string{"first_output=2s"})
+func objectives(t *testing.T) record.Objectives {
+	parsed, err := record.ParseObjectives("first_output=2s")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -69,14 +68,18 @@ func samplesOf(page string, metrics ...string) map[string]float64 {
 	return samples
 }
 
+// ended judges the record, unless the test has.
 func ended(r record.Record, labelValues ...string) telemetry.Ended {
+	if r.State == "" {
+		r.State, _ = record.Judge(&r, nil)
+	}
 	return telemetry.Ended{Result: observe.Result{Record: r}, LabelValues: labelValues}
 }
 
 // open begins a stream with one frame, and returns what ends it as complete.
 func open(s *Sink, route, model string, labelValues ...string) (end func()) {
 	// As for a replica's address, the operator's labels are known only from the response.
-	w := s.Begin(telemetry.Request{Route: route})
+	w := s.reporter.Begin(telemetry.Request{Route: route})
 	w.Respond(telemetry.Request{Route: route, LabelValues: labelValues})
 	w.Identify(model, "generic")
 	w.Frame(observe.Frame{Gap: observe.NoGap, OutputGap: observe.NoGap})
@@ -89,12 +92,11 @@ func open(s *Sink, route, model string, labelValues ...string) (end func()) {
 
 // play reports a request from its record alone.
 func play(s *Sink, r record.Record, labelValues ...string) {
-	request := telemetry.Request{Route: r.Route, Side: r.Side, EntryDelay: r.EntryDelay}
-	w := s.Begin(request)
+	request := telemetry.Request{Route: r.Route, Side: r.Side, RequestModel: r.RequestModel, NotModel: r.NotModel}
+	w := s.reporter.Begin(request)
 	if r.Outcome != "" {
 		request.LabelValues = labelValues
 		w.Respond(request)
-		w.Identify(r.Model, r.Dialect)
 	}
 	w.End(ended(r, labelValues...))
 }

@@ -11,6 +11,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/ssetap/ssetap/internal/telemetry"
 	"github.com/ssetap/ssetap/sse/record"
 )
 
@@ -58,7 +59,7 @@ func TestLabelSetsExpireButNotUnderAnOpenStream(t *testing.T) {
 	})
 }
 
-var accountedFor = []string{"ssetap_streams_total", "ssetap_skipped_total", "ssetap_requests_waiting", "ssetap_streams_active"}
+var accountedFor = []string{"ssetap_requests_ended_total", "ssetap_requests_waiting", "ssetap_streams_active"}
 
 // balanceScraper returns what scrapes only the metrics that must add up.
 func balanceScraper(s *Sink) func() string {
@@ -80,50 +81,88 @@ func expectBalance(t *testing.T, page string) {
 		}
 	}
 	if sums[0] != sums[1] || sums[0] == 0 {
-		t.Fatalf("%v requests, but %v streams, skipped, waiting and active", sums[0], sums[1])
+		t.Fatalf("%v requests, but %v ended, waiting and active", sums[0], sums[1])
 	}
 }
 
-func TestRequestsAddUpThroughExpiryAndEviction(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		s := newSink(t, Config{MaxLabelSets: 8, LabelTTL: time.Minute, Labels: []string{"upstream"}})
-		random := rand.New(rand.NewPCG(1, 2))
-		pick := func(prefix string, n int) string { return fmt.Sprint(prefix, random.IntN(n)) }
-		scrape, remainders := balanceScraper(s), map[string]float64{}
-		var ends []func()
-		for range 150 {
-			route, model, upstream := pick("r", 3), pick("m", 6), pick("u", 4)
-			for range random.IntN(15) {
-				open(s, route, model, upstream)()
-			}
-			play(s, record.Record{Route: route, Skipped: record.HTTPError}, upstream)
-			ends = append(ends, open(s, pick("r", 3), model, upstream))
-			for len(ends) > random.IntN(4) {
-				ends[0]()
-				ends = ends[1:]
-			}
-			time.Sleep(time.Duration(random.IntN(40)) * time.Second)
+func TestRequestsAddUpThroughOverflow(t *testing.T) {
+	s := newSink(t, Config{MaxLabelSets: 8, MaxModels: 3, Labels: []string{"upstream"}})
+	random := rand.New(rand.NewPCG(1, 2))
+	pick := func(prefix string, n int) string { return fmt.Sprint(prefix, random.IntN(n)) }
+	scrape := balanceScraper(s)
+	var ends []func()
+	for range 100 {
+		play(s, record.Record{Route: pick("r", 3), RequestModel: pick("m", 6), Skipped: record.HTTPError}, pick("u", 4))
+		ends = append(ends, open(s, pick("r", 3), pick("m", 6), pick("u", 4)))
+		for len(ends) > random.IntN(4) {
+			ends[0]()
+			ends = ends[1:]
+		}
+		expectBalance(t, scrape())
+	}
+}
 
-			page := scrape()
-			expectBalance(t, page)
-			for name, value := range samplesOf(page, "ssetap_requests_total", "ssetap_skipped_total") {
-				if !strings.Contains(name, "__expired") {
-					continue
-				}
-				if before, isKnown := remainders[name]; isKnown && before != value {
-					t.Fatalf("%s went from %v to %v, which rate() takes for traffic", name, before, value)
-				}
-				remainders[name] = value
-			}
+// ask reports a stream, a whole answer and a backend's stream, each asked for and answered by this model.
+func ask(s *Sink, model string) {
+	for _, r := range []record.Record{{}, {Buffered: true}, {Side: record.Backend}} {
+		r.RequestModel, r.Model, r.Outcome, r.InputTokens, r.OutputTokens = model, model, record.Complete, new(int64(1)), new(int64(1))
+		r.Duration, r.FirstOutput, r.TimePerOutputToken = new(1.0), new(1.0), new(1.0)
+		e := ended(r)
+		e.Operation = "chat"
+		s.reporter.Begin(telemetry.Request{Side: r.Side}).End(e)
+	}
+}
+
+func TestInventedModelsCostLittle(t *testing.T) {
+	s := newSink(t, Config{GenAIProvider: "vllm"})
+	ask(s, "known")
+	for i := range 100_000 {
+		name := fmt.Sprintf("%0256d", i)
+		if i < 2*DefaultMaxModels {
+			ask(s, name)
+		} else {
+			play(s, record.Record{RequestModel: name, Model: name, Outcome: record.Complete})
 		}
-		if len(remainders) < 25 {
-			t.Errorf("only %d scrapes had a new remainder, so the test shows little", len(remainders))
+	}
+	ask(s, "known")
+	page := scrape(s, "")
+	if len(page) > 20<<20 {
+		t.Errorf("/metrics has %d bytes", len(page))
+	}
+	names := map[string]bool{}
+	for _, rest := range strings.Split(page, `model="`)[1:] {
+		name, _, _ := strings.Cut(rest, `"`)
+		names[name] = true
+	}
+	if !names[""] || !names["__overflow__"] || len(names) != DefaultMaxModels+2 {
+		t.Errorf("there are %d names", len(names))
+	}
+	if want := `ssetap_streams_total{dialect="",model="known",outcome="complete",route=""} 2`; !strings.Contains(page, want) {
+		t.Errorf("there is no line %s", want)
+	}
+}
+
+func TestABusyModelTakesAnInventedOnesPlaceEverywhere(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newSink(t, Config{MaxModels: 1, GenAIProvider: "vllm"})
+		ask(s, "invented")
+		time.Sleep(time.Second)
+		scrape(s, "")
+		for range 10 {
+			time.Sleep(time.Second)
+			ask(s, "real")
 		}
+		scrape(s, "")
+		ask(s, "real")
+		expectLines(t, s, `.*"invented"`)
+		expectLines(t, s, `ssetap_(requests_ended|streams)_total\{.*"real".*\} [^0]`,
+			`ssetap_requests_ended_total{request_model="real",route="",state="ok",traffic="model",transport=""} 2`,
+			`ssetap_streams_total{dialect="",model="real",outcome="complete",route=""} 1`)
 	})
 }
 
 func TestRequestsAddUpAfterRacingWithScrapes(t *testing.T) {
-	s := newSink(t, Config{MaxLabelSets: 6, LabelTTL: time.Nanosecond})
+	s := newSink(t, Config{MaxLabelSets: 6, MaxModels: 3})
 	scrape := balanceScraper(s)
 	var running sync.WaitGroup
 	for worker := range 4 {

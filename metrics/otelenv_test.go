@@ -1,10 +1,15 @@
 package metrics
 
 import (
+	"errors"
 	"fmt"
 	"log/slog"
 	"strings"
 	"testing"
+
+	"go.opentelemetry.io/otel"
+
+	"github.com/ssetap/ssetap/internal/telemetry/otellog"
 )
 
 func setOTELVariables(t *testing.T, variables string) {
@@ -46,15 +51,21 @@ func TestOTLPVariables(t *testing.T) {
 	}
 }
 
-func TestWhatTheSDKCannotReadIsOnlyAWarning(t *testing.T) {
+func TestTheProgramKeepsItsErrorHandler(t *testing.T) {
 	setOTELVariables(t, "EXPORTER_OTLP_TRACES_ENDPOINT=http://127.0.0.1:1 RESOURCE_ATTRIBUTES=broken TRACES_SAMPLER=xray")
-	var logged strings.Builder
-	s, err := New(t.Context(), Config{Log: slog.New(slog.NewTextHandler(&logged, nil))})
+	var sinks, programs strings.Builder
+	otellog.Use(slog.New(slog.NewTextHandler(&programs, nil)))
+	defer otellog.Use(slog.New(slog.DiscardHandler))
+	s, err := New(t.Context(), Config{Log: slog.New(slog.NewTextHandler(&sinks, nil))})
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer s.Close(t.Context())
-	if text := logged.String(); s.tracer == nil || !strings.Contains(text, "OTEL_RESOURCE_ATTRIBUTES") || !strings.Contains(text, "unsupported sampler") {
-		t.Errorf("the tracer is %v, and the log %q", s.tracer, text)
+	otel.Handle(errors.New("the program's own"))
+	if text := programs.String(); !strings.Contains(text, "unsupported sampler") || !strings.Contains(text, "the program's own") {
+		t.Errorf("the program's log is %q", text)
+	}
+	if text := sinks.String(); s.reporter.tracer == nil || !strings.Contains(text, "OTEL_RESOURCE_ATTRIBUTES") {
+		t.Errorf("the tracer is %v, and the log %q", s.reporter.tracer, text)
 	}
 }

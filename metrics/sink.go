@@ -19,7 +19,7 @@ import (
 // Sink reports what an extproc.Server measures.
 type Sink struct {
 	handle
-	*reporter
+	reporter *reporter
 }
 
 type handle = telemetry.Handle
@@ -45,9 +45,9 @@ func New(ctx context.Context, config Config) (*Sink, error) {
 func (s *Sink) Handler() http.Handler {
 	process := prometheus.NewRegistry()
 	process.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	scrape := s.store.Handler(process)
+	scrape := s.reporter.store.Handler(process)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		done := s.config.Busy()
+		done := s.reporter.config.Busy()
 		defer done()
 		scrape.ServeHTTP(w, r)
 	})
@@ -57,11 +57,11 @@ func (s *Sink) Handler() http.Handler {
 // others.
 func (s *Sink) Close(ctx context.Context) error {
 	results := make(chan error)
-	for _, flush := range s.flushes {
+	for _, flush := range s.reporter.flushes {
 		go func() { results <- flush(ctx) }()
 	}
 	var err error
-	for range s.flushes {
+	for range s.reporter.flushes {
 		err = errors.Join(err, <-results)
 	}
 	return err

@@ -2,6 +2,8 @@ package metrics
 
 import (
 	"bytes"
+	"cmp"
+	"fmt"
 	"log/slog"
 	"regexp"
 	"strings"
@@ -24,7 +26,7 @@ func TestExemplars(t *testing.T) {
 func TestEveryRecordIsOneLine(t *testing.T) {
 	var out bytes.Buffer
 	s := everything(t, Config{Records: &out})
-	s.Begin(telemetry.Request{LabelValues: []string{""}}).End(telemetry.Ended{LabelValues: []string{""}, Unrecorded: true})
+	s.reporter.Begin(telemetry.Request{LabelValues: []string{""}}).End(telemetry.Ended{LabelValues: []string{""}, Unrecorded: true})
 	if err := s.Close(t.Context()); err != nil {
 		t.Fatal(err)
 	}
@@ -34,19 +36,6 @@ func TestEveryRecordIsOneLine(t *testing.T) {
 	}
 }
 
-func TestGaugesFollowTheLabelsOfTheResponse(t *testing.T) {
-	s := newSink(t, Config{Labels: []string{"pool"}})
-	w := s.Begin(telemetry.Request{LabelValues: []string{""}})
-	const nonZero = `ssetap_(requests|streams|skipped)_\w+\{.*\} [^0]`
-	expectLines(t, s, nonZero, `ssetap_requests_total{pool="",route=""} 1`, `ssetap_requests_waiting{pool="",route=""} 1`)
-	w.Respond(telemetry.Request{LabelValues: []string{"a"}})
-	w.Stalled(true)
-	expectLines(t, s, nonZero, `ssetap_requests_total{pool="",route=""} 1`, `ssetap_streams_active{pool="a",route=""} 1`, `ssetap_streams_stalled{pool="a",route=""} 1`)
-	w.Stalled(false)
-	w.End(ended(record.Record{Skipped: record.Shutdown}, "a"))
-	expectLines(t, s, nonZero, `ssetap_requests_total{pool="",route=""} 1`, `ssetap_skipped_total{pool="a",reason="shutdown",route=""} 1`)
-}
-
 func TestUncertainAndPartialStreamsStayOutOfTheHistograms(t *testing.T) {
 	s := newSink(t, Config{})
 	times := record.Times{TimePerOutputToken: new(1.0), Duration: new(2.0), Uncertain: []string{"time_per_output_token_s"}}
@@ -54,7 +43,7 @@ func TestUncertainAndPartialStreamsStayOutOfTheHistograms(t *testing.T) {
 		{Outcome: record.Aborted, AbortCause: record.ClientLeft, OutputFrames: 2, Times: times},
 		{Skipped: record.Capacity, Times: times},
 	} {
-		w := s.Begin(telemetry.Request{})
+		w := s.reporter.Begin(telemetry.Request{})
 		w.Respond(telemetry.Request{})
 		w.Identify("m", "generic")
 		w.End(ended(r))
@@ -64,7 +53,7 @@ func TestUncertainAndPartialStreamsStayOutOfTheHistograms(t *testing.T) {
 }
 
 func TestAFrameAllocatesNothing(t *testing.T) {
-	w := newSink(t, Config{}).Begin(telemetry.Request{})
+	w := newSink(t, Config{}).reporter.Begin(telemetry.Request{})
 	w.Respond(telemetry.Request{})
 	w.Identify("m", "generic")
 	if n := testing.AllocsPerRun(100, func() {
@@ -98,24 +87,15 @@ func TestTheLabelsOfATargetGetAWarning(t *testing.T) {
 	}
 }
 
-func TestAnOperatorsLabelGivesWayOnlyWhereItsNameIsTaken(t *testing.T) {
-	s := newSink(t, Config{Labels: []string{"code", "label_code", "result"}})
-	play(s, record.Record{Skipped: record.HTTPError, Status: 503, ErrorSource: record.FromGateway, SLO: "failed"}, "c", "l", "r")
-	expectLines(t, s, `ssetap_(http_errors|slo_requests|skipped)_total`+counted,
-		`ssetap_http_errors_total{code="503",label_code="l",label_label_code="c",result="r",route="",source="gateway"} 1`,
-		`ssetap_skipped_total{code="c",label_code="l",reason="http_error",result="r",route=""} 1`,
-		`ssetap_slo_requests_total{code="c",label_code="l",label_result="r",result="failed",route=""} 1`)
-}
-
 func TestHTTPErrorsNameTheReplicaAndBoundTheCode(t *testing.T) {
 	s := newSink(t, Config{Labels: []string{"upstream"}})
 	for _, status := range []int{404, 529, 529, 70000} {
 		play(s, record.Record{Skipped: record.HTTPError, Status: status, ErrorSource: record.FromUpstream}, "a:1")
 	}
 	expectLines(t, s, `ssetap_http_errors_total`+counted,
-		`ssetap_http_errors_total{code="404",route="",source="upstream",upstream="a:1"} 1`,
-		`ssetap_http_errors_total{code="529",route="",source="upstream",upstream="a:1"} 2`,
-		`ssetap_http_errors_total{code="other",route="",source="upstream",upstream="a:1"} 1`)
+		`ssetap_http_errors_total{code="404",request_model="",route="",source="upstream",upstream="a:1"} 1`,
+		`ssetap_http_errors_total{code="529",request_model="",route="",source="upstream",upstream="a:1"} 2`,
+		`ssetap_http_errors_total{code="other",request_model="",route="",source="upstream",upstream="a:1"} 1`)
 }
 
 func TestWhoseWaitCountsAsAbandoned(t *testing.T) {
@@ -124,9 +104,9 @@ func TestWhoseWaitCountsAsAbandoned(t *testing.T) {
 		record  record.Record
 		counted bool
 	}{
-		"before the headers": {record.Record{Skipped: record.NoResponse, AbortCause: record.ClientLeft, Times: waited}, true},
-		"with no access log": {record.Record{Skipped: record.NoResponse, Times: waited}, true},
-		"after the headers":  {record.Record{Outcome: record.Aborted, AbortCause: record.ClientLeft, Times: silent}, true},
+		"before the headers":  {record.Record{Skipped: record.NoResponse, AbortCause: record.ClientLeft, Times: waited}, true},
+		"with no known cause": {record.Record{Skipped: record.NoResponse, Times: waited}, false},
+		"after the headers":   {record.Record{Outcome: record.Aborted, AbortCause: record.ClientLeft, Times: silent}, true},
 		"after a role frame": {record.Record{
 			Outcome: record.Aborted, AbortCause: record.ClientLeft, Times: record.Times{Duration: new(1.0), FinalSilence: new(7.0)},
 		}, true},
@@ -134,9 +114,10 @@ func TestWhoseWaitCountsAsAbandoned(t *testing.T) {
 		"a reset":         {record.Record{Outcome: record.Aborted, AbortCause: record.UpstreamReset, Times: silent}, false},
 		"a timeout":       {record.Record{Skipped: record.NoResponse, AbortCause: record.RouteTimeout, Times: waited}, false},
 		"an error":        {record.Record{Skipped: record.HTTPError, Status: 503, Times: waited}, false},
+		"a whole answer":  {record.Record{Skipped: record.NoResponse, AbortCause: record.ClientLeft, StreamRequested: new(false), Times: waited}, false},
 		"a feed":          {record.Record{Outcome: record.Aborted, AbortCause: record.ClientLeft, Dialect: "generic", Times: silent}, false},
-		"not a model's":   {record.Record{Skipped: record.NoResponse, NotModel: true, Times: waited}, false},
-		"uncertain":       {record.Record{Skipped: record.NoResponse, Times: record.Times{Wait: new(8.0), Uncertain: []string{"wait_s"}}}, false},
+		"not a model's":   {record.Record{Skipped: record.NoResponse, AbortCause: record.ClientLeft, NotModel: true, Times: waited}, false},
+		"uncertain":       {record.Record{Skipped: record.NoResponse, AbortCause: record.ClientLeft, Times: record.Times{Wait: new(8.0), Uncertain: []string{"wait_s"}}}, false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSink(t, Config{})
@@ -148,22 +129,6 @@ func TestWhoseWaitCountsAsAbandoned(t *testing.T) {
 			expectLines(t, s, "ssetap_abandoned_wait_seconds_sum", want...)
 		})
 	}
-}
-
-func TestAFailureIsUnexplainedOnlyIfAClientsLeavingWouldExcuseIt(t *testing.T) {
-	s := newSink(t, Config{Objectives: objectives(t)})
-	for _, r := range []record.Record{
-		{Skipped: record.NoResponse, Times: record.Times{Wait: new(1.0)}},
-		{Skipped: record.NoResponse, Times: record.Times{Wait: new(8.0)}},
-		{Skipped: record.HTTPError, Status: 503, Times: record.Times{Wait: new(1.0)}},
-		{Outcome: record.Aborted, Status: 200, AbortCause: record.UnknownCause, Times: record.Times{FinalSilence: new(1.0)}},
-		{Outcome: record.Aborted, Status: 200, AbortCause: record.UpstreamReset, Times: record.Times{FinalSilence: new(1.0)}},
-	} {
-		r.SLO = string(s.config.Objectives.Judge(&r))
-		play(s, r)
-	}
-	expectLines(t, s, `ssetap_slo_\w+`+counted, `ssetap_slo_requests_total{result="failed",route=""} 5`,
-		`ssetap_slo_unexplained_total{phase="waiting",route=""} 1`, `ssetap_slo_unexplained_total{phase="stream",route=""} 1`)
 }
 
 func TestRequestsWithNoResponseAreCountedByCause(t *testing.T) {
@@ -193,12 +158,12 @@ func TestFirstOutputIsClassedByUncachedInput(t *testing.T) {
 func TestTheBackendsSideStaysOutOfTheClientsSeries(t *testing.T) {
 	s := newSink(t, Config{GenAIProvider: "vllm", Objectives: objectives(t)})
 	before := linesOf(scrape(s, ""), `(ssetap|gen_ai)_`)
-	w := s.Begin(telemetry.Request{Side: record.Backend, EntryDelay: new(0.5)})
+	w := s.reporter.Begin(telemetry.Request{Side: record.Backend, EntryDelay: new(0.5)})
 	w.Respond(telemetry.Request{Side: record.Backend})
 	w.Identify("m", "anthropic")
 	w.Frame(observe.Frame{})
 	w.Stall()
-	e := ended(record.Record{Side: record.Backend, Outcome: record.Complete, SLO: "met", Times: record.Times{EntryDelay: new(0.5)}})
+	e := ended(record.Record{Side: record.Backend, Outcome: record.Complete, SLO: "met", Times: record.Times{EntryDelay: new(0.75), GatewayDelay: new(0.5)}})
 	e.Operation = "chat"
 	w.End(e)
 	after := regexp.MustCompile(`(?m)^ssetap_(backend|gateway)_.*`).ReplaceAllString(scrape(s, ""), "")
@@ -208,17 +173,57 @@ func TestTheBackendsSideStaysOutOfTheClientsSeries(t *testing.T) {
 	expectLines(t, s, "ssetap_gateway_delay_seconds_sum", `ssetap_gateway_delay_seconds_sum{route=""} 0.5`)
 }
 
-func TestAnotherTapsCauseIsCountedAndWrittenButIsNoRequest(t *testing.T) {
-	var out bytes.Buffer
-	s := newSink(t, Config{Records: &out})
-	for _, status := range []int{0, 200, 504} {
-		s.Unclaimed(ended(record.Record{Kind: record.CauseLine, Route: "llm", Status: status, AbortCause: record.RouteTimeout}))
+func TestAWholeAnswerIsNeitherAStreamNorSkipped(t *testing.T) {
+	s := newSink(t, Config{})
+	for _, side := range []record.Side{"", record.Backend} {
+		play(s, record.Record{Side: side, Buffered: true, Model: "m", Dialect: "d", Outcome: record.Truncated})
 	}
-	expectLines(t, s, `ssetap_\w+_total`+counted,
-		`ssetap_logged_causes_total{cause="route_timeout",phase="waiting",route="llm"} 1`,
-		`ssetap_logged_causes_total{cause="route_timeout",phase="stream",route="llm"} 1`,
-		`ssetap_logged_causes_total{cause="route_timeout",phase="http_error",route="llm"} 1`)
-	if err := s.Close(t.Context()); err != nil || strings.Count(out.String(), `"kind":"cause"`) != 3 {
-		t.Errorf("the records are %s (%v)", &out, err)
+	expectLines(t, s, `ssetap_\w+_total`+counted, `ssetap_requests_total{route=""} 1`,
+		`ssetap_requests_ended_total{request_model="",route="",state="failed",traffic="model",transport=""} 1`,
+		`ssetap_backend_requests_ended_total{route="",state="failed",traffic="model",transport=""} 1`,
+		`ssetap_buffered_responses_total{dialect="d",model="m",outcome="truncated",route=""} 1`)
+}
+
+func TestEachAttemptIsChargedToItsReplica(t *testing.T) {
+	s := newSink(t, Config{Labels: []string{"team"}})
+	r := record.Record{
+		Outcome: record.Complete, Upstream: "good", Attempts: 3, Times: record.Times{FirstOutput: new(4.5), RetryWait: new(4.0)},
+		FailedAttempts: []record.Attempt{{Upstream: "dead"}, {Upstream: "dead"}},
 	}
+	play(s, r, "a")
+	r.RetryWait = nil
+	play(s, r, "a")
+	r.Side = record.Backend
+	play(s, r, "a")
+	expectLines(t, s, `ssetap_\w*attempt\w*_(total|sum)`+`\{.*\} (0\.|[^0])`,
+		`ssetap_attempts_total{route="",traffic="model",upstream="dead"} 4`,
+		`ssetap_attempts_total{route="",traffic="model",upstream="good"} 2`,
+		`ssetap_failed_attempts_total{route="",traffic="model",upstream="dead"} 4`,
+		`ssetap_attempt_first_output_seconds_sum{route="",upstream="good"} 0.5`)
+}
+
+func TestGenAICountsEveryRequestThatTheTapSawEnd(t *testing.T) {
+	s := newSink(t, Config{GenAIProvider: "vllm"})
+	end := func(operation string, r record.Record) {
+		r.RequestModel = cmp.Or(r.RequestModel, "asked")
+		e := ended(r)
+		e.Operation = operation
+		s.reporter.Begin(telemetry.Request{}).End(e)
+	}
+	end("chat", record.Record{Outcome: record.Complete, Buffered: true, Model: "m"})
+	end("chat", record.Record{Outcome: record.Aborted, AbortCause: record.ClientLeft, Model: "m"})
+	end("chat", record.Record{Outcome: record.Aborted, AbortCause: record.UpstreamReset, Model: "m"})
+	end("chat", record.Record{Skipped: record.HTTPError, Status: 503})
+	end("chat", record.Record{Skipped: record.HTTPError, Status: 404, RequestModel: "invented"})
+	end("", record.Record{Skipped: record.HTTPError, Status: 429})
+	end("", record.Record{Skipped: record.HTTPError, Status: 500, NotModel: true})
+	end("", record.Record{Outcome: record.Complete, Dialect: "generic"})
+	end("chat", record.Record{Skipped: record.Capacity})
+	line := func(errorType, operation, asked, answered string, count int) string {
+		return fmt.Sprintf(`gen_ai_server_request_duration_seconds_count{error_type=%q,gen_ai_operation_name=%q,`+
+			`gen_ai_provider_name="vllm",gen_ai_request_model=%q,gen_ai_response_model=%q} %d`, errorType, operation, asked, answered, count)
+	}
+	expectLines(t, s, "gen_ai_server_request_duration_seconds_count",
+		line("", "chat", "asked", "m", 2), line("upstream_reset", "chat", "asked", "m", 1), line("503", "chat", "asked", "", 1),
+		line("404", "chat", "", "", 1), line("429", "_OTHER", "asked", "", 1))
 }

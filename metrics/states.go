@@ -18,7 +18,7 @@ type stateMetrics struct {
 func newStateMetrics(t table) *stateMetrics {
 	byTraffic := by("traffic", []string{modelTraffic})
 	return &stateMetrics{
-		table: t,
+		table:   t,
 		waiting: t.gauge("requests_waiting", "{request}", byTraffic, "Requests with no response headers yet."),
 		active:  t.gauge("streams_active", "{stream}", byTraffic, "Responses that are being read."),
 		stalled: t.gauge("streams_stalled", "{stream}", byTraffic, "Streams that have had no frame for --stall-after."),

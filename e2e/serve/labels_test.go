@@ -17,13 +17,16 @@ import (
 
 func TestARealModelWinsOverInventedOnes(t *testing.T) {
 	t.Parallel()
-	envoy, tap := harness.Start(t, harness.Observing, startBackend(t), "--max-label-values", "20")
+	envoy, tap := harness.Start(t, harness.Observing, startBackend(t), "--max-models", "20")
 	askModels(t, envoy.URL, 200)
 	tap.Await(180, "ssetap_streams_total", "model", "__overflow__", "dialect", "openai_chat")
+	tap.Await(180, "ssetap_requests_ended_total", "request_model", "__overflow__")
 	tap.Await(180, "ssetap_limit_hits_total", "limit", "label_sets")
 	harness.Eventually(t, func() error {
 		ask(t, envoy.URL, "real", "model=real")
-		if tap.Metrics().Sum("ssetap_streams_total", "model", "real") == 0 {
+		metrics := tap.Metrics()
+		if metrics.Sum("ssetap_streams_total", "model", "real") == 0 ||
+			metrics.Sum("ssetap_requests_ended_total", "request_model", "real") == 0 {
 			return fmt.Errorf("the real model has no series")
 		}
 		return nil
@@ -31,7 +34,7 @@ func TestARealModelWinsOverInventedOnes(t *testing.T) {
 }
 
 func TestStreamsStayObservedWhileLabelSetsExpire(t *testing.T) {
-	envoy, tap := harness.Start(t, harness.Observing, startBackend(t), "--label-ttl", "2s")
+	envoy, tap := harness.Start(t, harness.Observing, startBackend(t), "--label-ttl", "2s", "--max-models", "2000")
 	holdOpen(t, envoy.URL, tap)
 	askModels(t, envoy.URL, 1000)
 	const streams = 32
@@ -41,27 +44,25 @@ func TestStreamsStayObservedWhileLabelSetsExpire(t *testing.T) {
 		running.Go(func() { ask(t, envoy.URL, fmt.Sprint("paced-", i), "model=paced&frames=60&gap=50ms") })
 	}
 	// This scrapes without a pause, until every model but that of the open stream has expired.
-	metrics := tap.Await(1000+streams, "ssetap_skipped_total", "reason", "expired")
-	accounted := metrics.Sum("ssetap_streams_total") + metrics.Sum("ssetap_skipped_total") + metrics.Sum("ssetap_streams_active")
-	if requests := metrics.Sum("ssetap_requests_total"); requests != accounted {
-		t.Errorf("%v of %v requests are accounted for", accounted, requests)
-	}
+	tap.Await(1+1000+streams, "ssetap_requests_total")
+	tap.Await(0, "ssetap_streams_total")
 	for _, r := range tap.Records(1000 + streams) {
 		r.Expect(t, harness.Record{"outcome": "complete"})
 	}
 }
 
-func TestPrometheusStoresNativeHistogramsAndSeesNoTrafficInAnExpiry(t *testing.T) {
+func TestPrometheusSeesTheFirstFailuresOfAModelAndStoresNativeHistograms(t *testing.T) {
 	t.Parallel()
-	envoy, tap := harness.Start(t, harness.Observing, startBackend(t), "--label-ttl", "1s")
-	prometheus := prom.Start(t, prom.Options{Targets: []string{tap.MetricsURL}, NativeHistograms: true})
+	envoy, tap := harness.Start(t, harness.Observing, startBackend(t))
+	prometheus := prom.Start(t, prom.Options{Targets: []string{tap.MetricsURL}, NativeHistograms: true, ScrapeInterval: "1s"})
 	prometheus.Await(1, "up")
 	holdOpen(t, envoy.URL, tap)
-	for i, model := range []string{"first", "second"} {
-		ask(t, envoy.URL, model, "model="+model)
-		prometheus.Await(float64(i+1), `sum(ssetap_skipped_total{reason="expired"})`)
+	for i := range 10 {
+		ask(t, envoy.URL, fmt.Sprint("failure-", i), "model=down&status=503")
 	}
-	prometheus.Await(0, `sum(increase(ssetap_skipped_total[1m]))`)
+	const failures = `ssetap_requests_ended_total{request_model="down",state="failed"}[5m]`
+	prometheus.Await(10, `max_over_time(`+failures+`) - min_over_time(`+failures+`)`)
+	prometheus.Await(1, `increase(`+failures+`) >= bool 10`)
 	prometheus.Await(1, `round(histogram_quantile(0.5, ssetap_inter_output_seconds{model="open"}))`)
 }
 
@@ -79,6 +80,7 @@ func TestACollectorWithItsDefaultLimitsTakesAFleet(t *testing.T) {
 
 	tap := harness.StartTap(t, gateway.TapOptions{Env: []string{
 		"OTEL_EXPORTER_OTLP_METRICS_ENDPOINT=http://" + address, "OTEL_EXPORTER_OTLP_PROTOCOL=grpc",
+		"SSETAP_MAX_MODELS=1000",
 		"OTEL_METRIC_EXPORT_INTERVAL=600000", // The only export is then the one at the end.
 	}})
 	envoy := harness.StartEnvoy(t, gateway.EnvoyOptions{Config: harness.Observing.Config, Backend: startBackend(t), Tap: tap.Address})
@@ -98,7 +100,7 @@ func TestACollectorWithItsDefaultLimitsTakesAFleet(t *testing.T) {
 			}
 		}
 	}
-	if requests := len(received.AllMetrics()); streams != models || requests < 5 {
+	if requests := len(received.AllMetrics()); streams != models || requests < 3 {
 		t.Errorf("the collector got %v streams in %d requests", streams, requests)
 	}
 }

@@ -101,6 +101,7 @@ func startContender(b *testing.B, name, binary, backend string, sets int) *conte
 	var err error
 	c.tap, err = gateway.StartTap(b.Context(), gateway.TapOptions{
 		Binary: binary, Args: []string{"--records", c.records, "--max-label-sets", "5000"},
+		Env: []string{"SSETAP_MAX_MODELS=2500"}, // A program that lacks the flag ignores the variable.
 	})
 	harness.Must(b, err)
 	b.Cleanup(c.tap.Stop)

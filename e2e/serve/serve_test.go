@@ -2,6 +2,8 @@ package serve
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -64,12 +66,15 @@ func TestRecordsSurviveATornLineAndARotation(t *testing.T) {
 
 func TestWhatIsOnlyOddDoesNotStopTheTap(t *testing.T) {
 	t.Parallel()
+	collector := httptest.NewServer(http.NotFoundHandler())
+	defer collector.Close()
 	tap := harness.StartTap(t, gateway.TapOptions{
 		Args: []string{"--records", "-", "--label", "instance=attribute:upstream.address"},
-		Env:  []string{"OTEL_TRACES_EXPORTER=zipkin"},
+		Env:  []string{"OTEL_TRACES_EXPORTER=zipkin,otlp", "OTEL_TRACES_SAMPLER=xray", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT=" + collector.URL},
 	})
 	awaitLog(t, tap, "exported_instance")
 	awaitLog(t, tap, "OTEL_TRACES_EXPORTER")
+	awaitLog(t, tap, "unsupported sampler")
 	harness.Must(t, tap.Signal(syscall.SIGHUP))
 	tap.Stop()
 	if tap.ExitCode() != 0 {

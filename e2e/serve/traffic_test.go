@@ -52,6 +52,9 @@ var client = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 200}, 
 func ask(t testing.TB, envoyURL, id, query string) (longestGap time.Duration) {
 	request, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, envoyURL+"/v1/chat/completions?"+query, nil)
 	request.Header.Set("x-request-id", id)
+	if request.URL.Query().Has("traced") {
+		request.Header.Set("traceparent", "00-4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7-01")
+	}
 	response, err := client.Do(request)
 	if err != nil {
 		t.Error(err)

@@ -16,6 +16,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"github.com/prometheus/common/expfmt"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/metric"
+	sdkmetric "go.opentelemetry.io/otel/sdk/metric"
 )
 
 // BenchmarkScrape compares this package's encoders with one client_golang collector over the same Store. Its figure
@@ -90,7 +93,7 @@ type collector struct{ store *Store }
 func (collector) Describe(chan<- *prometheus.Desc) {}
 
 func (c collector) Collect(metrics chan<- prometheus.Metric) {
-	all := c.store.collect()
+	all := c.store.collect(byScrape)
 	var d distribution
 	for _, f := range c.store.families {
 		var names []string
@@ -115,5 +118,28 @@ func (c collector) Collect(metrics chan<- prometheus.Metric) {
 			}
 			metrics <- prometheus.MustNewConstHistogram(desc, d.count, d.sum, buckets, values...)
 		}
+	}
+}
+
+// BenchmarkObserve compares a sample here with one in an instrument of OpenTelemetry's SDK. Without a Producer, each
+// gap between frames would cost both.
+func BenchmarkObserve(b *testing.B) {
+	bounds := prometheus.ExponentialBucketsRange(0.001, 600, 24)
+	own := &Histogram{buckets: NewBuckets(bounds...)}
+	meter := sdkmetric.NewMeterProvider(sdkmetric.WithReader(sdkmetric.NewManualReader())).Meter("bench")
+	instrument := must(meter.Float64Histogram("h", metric.WithExplicitBucketBoundaries(bounds...)))
+	labels := []metric.RecordOption{metric.WithAttributeSet(attribute.NewSet(attribute.String("model", "m")))}
+	ctx := b.Context()
+	for name, observe := range map[string]func(float64){
+		"own":     func(sample float64) { own.Observe(sample, nil) },
+		"library": func(sample float64) { instrument.Record(ctx, sample, labels...) },
+	} {
+		b.Run(name, func(b *testing.B) {
+			before := cpuTime()
+			for b.Loop() {
+				observe(0.02)
+			}
+			b.ReportMetric(float64(cpuTime()-before)/float64(b.N), "cpu-ns/op")
+		})
 	}
 }

@@ -24,7 +24,7 @@ type tableCopy struct {
 	numbers []float64 // Table.numbers of them for each set.
 }
 
-func (s *Store) collect() *collection {
+func (s *Store) collect(by reader) *collection {
 	s.collecting.Lock()
 	defer s.collecting.Unlock()
 	now := s.now()
@@ -41,7 +41,7 @@ func (s *Store) collect() *collection {
 		c.tables[t].readNumbers()
 	}
 	c.taken = time.Now()
-	s.collected = now
+	s.collected[by] = now
 	return c
 }
 

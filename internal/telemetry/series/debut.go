@@ -15,8 +15,8 @@ const (
 	// timeoutHeader is sent by Prometheus and by the agents that scrape as it does. Other readers get plain values.
 	timeoutHeader = "X-Prometheus-Scrape-Timeout-Seconds"
 	// maxDebutAge is the age past which a series is never shown at 0, since rate() would take its whole past for a
-	// burst. It is also the longest scrape interval that Prometheus supports.
-	maxDebutAge = 5 * time.Minute
+	// burst.
+	maxDebutAge = maxInterval
 	maxScrapers = 64
 )
 

@@ -59,11 +59,12 @@ func (t *Table) tidy(now time.Duration) {
 	for _, set := range t.list() {
 		set.remove(now - t.store.limits.TTL)
 	}
+	seen := t.store.seen(now)
 	for _, busy := range t.busyCandidates() {
 		// A set that was used after the previous collection stays, or its last counts would never be seen. A candidate
 		// for which that leaves no room gets a second try.
-		t.promote(strings.Split(busy.key, separator), min(busy.since, t.store.collected))
-		if _, isIn := t.sets.Load(busy.key); isIn || busy.since <= t.store.collected {
+		t.promote(strings.Split(busy.key, separator), min(busy.since, seen))
+		if _, isIn := t.sets.Load(busy.key); isIn || busy.since <= seen {
 			delete(t.candidates, busy.key)
 		}
 	}

@@ -41,7 +41,7 @@ func (s *Store) Producer(preferences Preferences) *Producer {
 // Batches yields every series, in the order of the metrics' declaration, in batches that each fit one request.
 func (o *Producer) Batches() iter.Seq[[]metricdata.Metrics] {
 	return func(yield func([]metricdata.Metrics) bool) {
-		c := o.store.collect()
+		c := o.store.collect(byExport)
 		defer o.deltas.finish(c.taken)
 		var batch []metricdata.Metrics
 		size := 0

@@ -73,7 +73,7 @@ func (s *Store) write(
 	if format.FormatType() == expfmt.TypeProtoDelim {
 		own = &protobufEncoder{to: w}
 	}
-	c := s.collect()
+	c := s.collect(byScrape)
 	c.debut = debut
 	for _, family := range s.families {
 		if !isWanted(family.Name) {

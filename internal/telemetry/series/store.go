@@ -30,11 +30,36 @@ type Store struct {
 
 	// collecting guards the rest. Only scrapes and exports take it.
 	collecting sync.Mutex
-	collected  time.Duration // When the previous collection began.
+	collected  map[reader]time.Duration // When the previous collection for each reader began.
 }
 
+// reader is a kind of collection.
+type reader int
+
+const (
+	byScrape reader = iota
+	byExport
+)
+
+// seen returns the moment up to which every reader has seen the counts. A reader that has not come for a long time
+// is not waited for. It needs collecting.
+func (s *Store) seen(now time.Duration) time.Duration {
+	seen := max(s.collected[byScrape], s.collected[byExport])
+	for _, at := range s.collected {
+		if now-at < maxInterval {
+			seen = min(seen, at)
+		}
+	}
+	return seen
+}
+
+// maxInterval is the longest time between two scrapes that Prometheus supports.
+const maxInterval = 5 * time.Minute
+
 // NewStore returns an empty Store.
-func NewStore(limits Limits) *Store { return &Store{limits: limits, started: time.Now()} }
+func NewStore(limits Limits) *Store {
+	return &Store{limits: limits, started: time.Now(), collected: map[reader]time.Duration{}}
+}
 
 // now returns the time on the Store's monotonic clock.
 func (s *Store) now() time.Duration { return time.Since(s.started) }

@@ -36,7 +36,7 @@ func (f fleet) scrape(want string) {
 	f.t.Helper()
 	time.Sleep(time.Second)
 	var sets []string
-	for _, set := range f.store.collect().tables[f.Table].sets {
+	for _, set := range f.store.collect(byScrape).tables[f.Table].sets {
 		sets = append(sets, strings.ReplaceAll(strings.Join(set.values, "/"), Overflow, "*"))
 	}
 	if got := strings.Join(sets, " "); got != want {
@@ -136,5 +136,17 @@ func TestTablesThatShareNamesGiveOneUpTogether(t *testing.T) {
 		other.use(busyRequests, "a/busy")
 		other.scrape("a/* a/busy")
 		one.scrape("")
+	})
+}
+
+func TestASetIsExportedTooBeforeItGivesWay(t *testing.T) {
+	withFleet(t, 10, 1, func(f fleet) {
+		f.store.collect(byExport)
+		f.use(1, "a/once")
+		f.scrape("a/once")
+		f.use(busyRequests, "a/busy")
+		f.scrape("a/* a/once")
+		f.store.collect(byExport)
+		f.scrape("a/* a/busy")
 	})
 }
