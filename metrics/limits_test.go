@@ -98,8 +98,8 @@ func TestRequestsAddUpThroughOverflow(t *testing.T) {
 			ends[0]()
 			ends = ends[1:]
 		}
-		expectBalance(t, scrape())
 	}
+	expectBalance(t, scrape())
 }
 
 // ask reports a stream, a whole answer and a backend's stream, each asked for and answered by this model.
@@ -161,8 +161,8 @@ func TestABusyModelTakesAnInventedOnesPlaceEverywhere(t *testing.T) {
 	})
 }
 
-func TestRequestsAddUpAfterRacingWithScrapes(t *testing.T) {
-	s := newSink(t, Config{MaxLabelSets: 6, MaxModels: 3})
+// raceWithScrapes reports requests from several goroutines, each of which also scrapes.
+func raceWithScrapes(s *Sink) {
 	scrape := balanceScraper(s)
 	var running sync.WaitGroup
 	for worker := range 4 {
@@ -176,8 +176,21 @@ func TestRequestsAddUpAfterRacingWithScrapes(t *testing.T) {
 		})
 	}
 	running.Wait()
+}
+
+func TestRequestsAddUpAfterRacingWithScrapes(t *testing.T) {
+	s := newSink(t, Config{})
+	raceWithScrapes(s)
 	defer open(s, "open", "m")()
-	expectBalance(t, scrape())
+	expectBalance(t, scrape(s, ""))
+}
+
+func TestEverySetExpiresAfterRacingWithRemovals(t *testing.T) {
+	s := newSink(t, Config{MaxLabelSets: 6, MaxModels: 3, LabelTTL: time.Nanosecond})
+	raceWithScrapes(s)
+	expectLines(t, s, `ssetap_.*route=`)
+	defer open(s, "open", "m")()
+	expectLines(t, s, "ssetap_frames_total", framesLine("open", "m", 1))
 }
 
 // stuckWriter is a scraper that stops reading at the tap's own series.

@@ -31,7 +31,7 @@ func TestEveryRecordIsOneLine(t *testing.T) {
 		t.Fatal(err)
 	}
 	if lines := strings.Split(strings.TrimSpace(out.String()), "\n"); len(lines) != 5 ||
-		!strings.Contains(lines[0], `"trace_id":"4bf92f3577b34da6a3ce929d0e0e4736","route":"llm","labels":{"team":"a"}`) {
+		!strings.Contains(lines[0], `"trace_id":"4bf92f3577b34da6a3ce929d0e0e4736","route":"llm","upstream":"b:1","labels":{"team":"a"}`) {
 		t.Errorf("the records are %s", out.String())
 	}
 }
