@@ -56,12 +56,12 @@ func typicalFrames() []typical {
 	const toolStart = `content_block_start "index":0,"content_block":{"type":"tool_use","id":"t","name":"f"}`
 	return append(all,
 		typical{"chat_tool", dialect.OpenAIChat, Config{}, opening(0) + arguments(0, "["), chatFrame(`"tool_calls":[{"index":0,"function":{"arguments":"\"quietly\","}}]`)},
-		typical{"anthropic_tool", dialect.Anthropic, Config{}, named("message_start", toolStart, `content_block_delta "index":0,"delta":{"partial_json":"["}`),
+		typical{"anthropic_tool", dialect.Anthropic, Config{}, named(`message_start "message":{"content":[]}`, toolStart, `content_block_delta "index":0,"delta":{"partial_json":"["}`),
 			named(`content_block_delta "index":0,"delta":{"type":"input_json_delta","partial_json":"\"quietly\","}`)},
 		typical{"audio", dialect.OpenAIChat, Config{}, "", omni(wav(2 * time.Second))},
 		typical{"ndjson", dialect.Ollama, ndjson, "", lines(`{"model":"llama3.1:8b","created_at":"2026-01-01T09:30:00.125412Z","message":{"role":"assistant","content":" quietly"},"done":false}`)},
 		typical{"converse", dialect.Bedrock, converse, "", messages(`contentBlockDelta {"contentBlockIndex":0,"delta":{"text":" quietly"},"p":"abcdefghijklmnopqrstuvwxyz"}`)},
-		typical{"invoke", dialect.Anthropic, invoke, invoked(`{"type":"message_start"}`, `{"type":"content_block_start","index":0}`), invoked(samples[3].payload)},
+		typical{"invoke", dialect.Anthropic, invoke, invoked(`{"type":"message_start","message":{"content":[]}}`, `{"type":"content_block_start","index":0}`), invoked(samples[3].payload)},
 		typical{"json_array", dialect.Gemini, array, "[" + samples[4].payload, ",\r\n" + indented(samples[4].payload)},
 		typical{"raw_audio", dialect.RawAudio, speech, string(wav(0)), string(wav(100 * ms)[44:])},
 	)
@@ -69,9 +69,9 @@ func typicalFrames() []typical {
 
 // leads open what the samples add to, so that the checks have their usual work.
 var leads = map[*dialect.Dialect]string{
-	dialect.Anthropic: named("message_start", `content_block_start "index":0,"content_block":{"type":"text"}`),
-	dialect.OpenAIResponses: named("response.created", `response.output_item.added "output_index":0,"item":{"type":"message"}`,
-		`response.content_part.added "output_index":0,"content_index":0`),
+	dialect.Anthropic: named(`message_start "message":{"content":[]}`, `content_block_start "index":0,"content_block":{"type":"text","text":""}`),
+	dialect.OpenAIResponses: named("response.created", `response.output_item.added "output_index":0,"item":{"type":"message","content":[]}`,
+		`response.content_part.added "output_index":0,"content_index":0,"part":{"text":""}`),
 }
 
 func indented(payload string) string {

@@ -84,8 +84,8 @@ func TestChatDefects(t *testing.T) {
 
 func TestAnthropicDefects(t *testing.T) {
 	const (
-		begin = `message_start "message":{"content":[]}`
-		text  = `content_block_start "index":0,"content_block":{"type":"text"}`
+		begin = `message_start "message":{"content":[],"usage":{}}`
+		text  = `content_block_start "index":0,"content_block":{"type":"text","text":""}`
 		tool  = `content_block_start "index":0,"content_block":{"type":"tool_use","id":"t","name":"f"}`
 		piece = `content_block_delta "index":0,"delta":{"type":"text_delta","text":"a"}`
 		input = `content_block_delta "index":0,"delta":{"type":"input_json_delta","partial_json":"{"}`
@@ -110,12 +110,12 @@ func TestAnthropicDefects(t *testing.T) {
 		"text in a new kind":     {named(begin, strings.Replace(text, `"text"`, `"poem"`, 1), piece, stop, end), only()},
 		"a malformed start":      {named(begin) + broken + named(piece, stop, end), only()},
 		"unfinished input":       {named(begin, tool, input, stop, end), only(record.ToolArguments)},
-		"input cut by length":    {named(begin, tool, input, stop, `message_delta "delta":{"stop_reason":"max_tokens"}`, end), only()},
+		"input cut by length":    {named(begin, tool, input, stop, `message_delta "delta":{"stop_reason":"max_tokens"},"usage":{}`, end), only()},
 		"a call with no id":      {named(begin, strings.Replace(tool, `"id":"t",`, "", 1), stop, end), only(record.ToolCallIdentity)},
 		"an unnamed ping":        {named(begin, text, piece) + data(`{"type":"ping"}`) + named(stop, end), only()},
 		"a chat frame":           {named(begin, text, piece) + word + named(stop, end), only(record.ForeignFrame)},
 		"nothing":                {named(begin, text, stop, end), only(record.EmptyAnswer)},
-		"a refusal":              {named(begin, `message_delta "delta":{"stop_reason":"refusal"}`, end), only()},
+		"a refusal":              {named(begin, `message_delta "delta":{"stop_reason":"refusal"},"usage":{}`, end), only()},
 		"all in the start":       {named(`message_start "message":{"content":[{"type":"tool_use"}]}`, end), only()},
 	} {
 		cases[name] = verdictCase{Config{}, c.body, 0, c.want}
@@ -126,10 +126,10 @@ func TestAnthropicDefects(t *testing.T) {
 func TestResponsesDefects(t *testing.T) {
 	const (
 		created = "response.created"
-		message = `response.output_item.added "output_index":0,"item":{"id":"m","type":"message"}`
-		part    = `response.content_part.added "item_id":"m","content_index":0`
+		message = `response.output_item.added "output_index":0,"item":{"id":"m","type":"message","content":[]}`
+		part    = `response.content_part.added "item_id":"m","content_index":0,"part":{"text":""}`
 		text    = `response.output_text.delta "item_id":"m","content_index":0,"delta":"a"`
-		call    = `response.output_item.added "output_index":1,"item":{"type":"function_call","call_id":"c","name":"f"}`
+		call    = `response.output_item.added "output_index":1,"item":{"type":"function_call","call_id":"c","name":"f","arguments":""}`
 		input   = `response.function_call_arguments.delta "output_index":1,"delta":"{"`
 		end     = `response.completed "response":{"status":"completed"}`
 	)

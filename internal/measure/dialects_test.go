@@ -28,7 +28,7 @@ var healthy = map[string]verdictCase{
 		`transcript.text.delta "delta":"a"`, `transcript.text.segment "text":"a"`, `transcript.text.done "text":"aa","usage":{"output_tokens":2}`,
 	), Abort, fields{"output_frames": 2, "output_tokens": 2}},
 	"anthropic": {Config{}, named(
-		`message_start "message":{"model":"m","usage":{"input_tokens":3,"cache_read_input_tokens":4}}`,
+		`message_start "message":{"model":"m","content":[],"usage":{"input_tokens":3,"cache_read_input_tokens":4}}`,
 		`content_block_start "index":0,"content_block":{"type":"thinking","thinking":""}`, `content_block_delta "index":0,"delta":{"type":"thinking_delta","thinking":"a"}`,
 		`content_block_start "index":1,"content_block":{"type":"redacted_thinking","data":"x"}`,
 		`content_block_start "index":2,"content_block":{"type":"tool_use","id":"t","name":"f"}`, `content_block_delta "index":2,"delta":{"partial_json":"{}"}`,

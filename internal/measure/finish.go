@@ -6,6 +6,7 @@ import (
 	"github.com/ssetap/ssetap/internal/measure/decompress"
 	"github.com/ssetap/ssetap/internal/measure/dialect"
 	"github.com/ssetap/ssetap/internal/measure/figure"
+	"github.com/ssetap/ssetap/internal/measure/framing"
 	"github.com/ssetap/ssetap/internal/measure/observe"
 	"github.com/ssetap/ssetap/sse/record"
 )
@@ -23,17 +24,37 @@ const (
 	Dropped
 )
 
-// Finish ends the response at this time. The Result has an Outcome, unless the stream was Dropped before it had one,
-// or the response is Skipped as no stream or as an HTTP error.
+// Finish ends the response at this time. The Result has an Outcome, unless the body was Dropped before it had one,
+// or the response is Skipped: as an HTTP error, or as neither a stream nor a model's whole answer.
 func (t *Tracker) Finish(end Moment, how Ending) observe.Result {
 	t.flush(how)
-	if !t.presumed() {
-		return t.finishOther()
+	t.presumeAskedStream()
+	switch {
+	case t.presumed():
+		return t.finishStream(end, how)
+	case t.isAnswer():
+		return t.finishAnswer(end, how)
 	}
+	return t.finishOther()
+}
+
+// presumeAskedStream takes a body that ended before it showed its framing for the stream that was asked for.
+func (t *Tracker) presumeAskedStream() {
+	asked := t.request.Asked.Stream
+	if asked == nil || !*asked || !t.answer.due || t.refused || !t.mayBeAnyText() {
+		return
+	}
+	if reader := dialect.NewReader(t.request, framing.SSE); reader.Expected() {
+		t.format, t.reader = framing.SSE, reader
+		t.prove()
+	}
+}
+
+func (t *Tracker) finishStream(end Moment, how Ending) observe.Result {
 	if !t.proven {
 		t.prove()
 	}
-	t.endSilence(end, t.canStall() && how != Dropped)
+	t.endLastSilence(end, how)
 	if failedAtLast := t.reader.Close(how == CleanEnd); failedAtLast {
 		t.stream.Outputs.DropLast()
 	}
@@ -64,10 +85,7 @@ func (t *Tracker) Finish(end Moment, how Ending) observe.Result {
 
 // Discard frees a Tracker that a panic left in an unknown state.
 func (t *Tracker) Discard() {
-	if t.stalls.shown {
-		t.stalls.shown = false
-		t.observer.Stalled(false)
-	}
+	t.showStall(false)
 	if t.decoder != nil {
 		t.refused = true
 		_ = t.decoder.Close() // Nothing more is judged.
@@ -112,9 +130,10 @@ func (t *Tracker) outcome(how Ending) record.Outcome {
 }
 
 func fillVerdict(r *observe.Result, v *dialect.Verdict) {
-	r.Dialect, r.Operation, r.Model = v.Dialect, v.Operation, Clean(v.Model)
-	r.ErrorType, r.FinishReason, r.Finish = Clean(v.ErrorType), Clean(v.FinishReason), v.Finish
+	r.Dialect, r.Operation, r.Model = v.Dialect, v.Operation, v.Model
+	r.ErrorType, r.FinishReason, r.Finish = v.ErrorType, v.FinishReason, v.Finish
 	r.InputTokens, r.CachedInputTokens, r.OutputTokens, r.ReasoningTokens = v.Input, v.Cached, v.Output, v.Reasoning
+	r.CacheWriteTokens, r.InputAudioTokens, r.OutputAudioTokens = v.CacheWrite, v.InputAudio, v.OutputAudio
 }
 
 // reportVerdict tells the Observer what only the end has shown.
@@ -132,7 +151,8 @@ func (t *Tracker) reportVerdict(v *dialect.Verdict, hasOutcome bool) {
 
 func (t *Tracker) fillCounts(r *record.Record) {
 	r.Chunks, r.Bytes, r.Frames, r.OutputFrames = t.chunks, t.bytes, t.stream.Frames.Count, t.stream.Outputs.Count
-	r.Keepalives, r.Stalls, r.SplitFrames, r.CoalescedFrames = t.keepAlives, t.stalls.count, t.split, t.coalesced
+	r.Keepalives, r.SplitFrames, r.CoalescedFrames = t.keepAlives, t.split, t.coalesced
+	r.Stalls, r.StallsBeforeOutput = t.stalls.count, t.stalls.beforeOutput
 	r.Malformed, r.Irregular = orEmpty(t.malformed), orEmpty(t.irregular)
 }
 

@@ -27,16 +27,19 @@ func (t *Tracker) takeFrame(f *framing.Frame) *dialect.Meaning {
 		t.noteSuspects(m.Suspects, f)
 	}
 	if m.KeepAlive {
-		t.countKeepAlives(1)
+		t.takeKeepAlives(1)
 		return m
 	}
-	t.endSilence(t.now, couldStall)
+	t.endSilenceByFrame(couldStall)
 	if m.Retracts {
 		t.retractOutput()
 	}
 	output := t.outputOf(m)
 	t.judge(f, m, output)
 	t.time(f, m, output)
+	if !t.stalls.afterOutput {
+		t.stalls.afterOutput, t.stalls.working = t.outputs != 0 && !t.reader.Provisional(), m.Working
+	}
 	return m
 }
 
@@ -132,7 +135,7 @@ func (t *Tracker) identifyStream() {
 func (t *Tracker) retractOutput() {
 	s := &t.stream
 	s.Outputs, s.Texts, s.Answer, s.Bursts = figure.Series{}, figure.Series{}, figure.Series{}, figure.Bursts{}
-	t.outputs = 0
+	t.outputs, t.stalls.afterOutput = 0, false
 	for i := range t.held {
 		t.held[i].OutputGap = observe.NoGap
 	}

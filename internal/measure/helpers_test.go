@@ -152,7 +152,10 @@ func (tr *trial) end(at time.Duration, how Ending) *observe.Result {
 	if tr.stalled {
 		tr.t.Errorf("the stream ended, but still shows as stalled")
 	}
-	if r.Outcome == "" {
+	if r.Buffered && (tr.identified != nil || len(tr.times) > 0 || !reflect.DeepEqual(tr.counts, record.Record{})) {
+		tr.t.Errorf("of a whole answer, the observer got %v, %v and %+v", tr.identified, tr.times, tr.counts)
+	}
+	if r.Outcome == "" || r.Buffered {
 		return r
 	}
 	got := tr.counts

@@ -50,7 +50,7 @@ func load(t testing.TB, path string) []known {
 
 func ownStreams(t testing.TB) []known {
 	var streams []known
-	for _, list := range []string{"cases", "defects", "formats", "llamacpp", "servers"} {
+	for _, list := range []string{"cases", "defects", "formats", "meanings", "llamacpp", "servers"} {
 		streams = append(streams, load(t, "testdata/"+list+".jsonl")...)
 	}
 	for _, name := range slices.Sorted(maps.Keys(healthy)) {
@@ -92,12 +92,8 @@ func TestRecordedStreams(t *testing.T) {
 func TestRealProvidersHaveNoDefects(t *testing.T) {
 	for _, list := range []string{"recorded", "recorded-formats", "llamacpp"} {
 		for _, k := range load(t, testkit.Shared(t, "streams/"+list+".jsonl")) {
-			want := fields{}
-			if k.Name == "groq-chat-xgroq-usage-only" {
-				want["id_changed"] = 1 // Its id does change.
-			}
 			t.Run(k.Name, func(t *testing.T) {
-				expect(t, judge(t, k.config(), CleanEnd, [][]byte{[]byte(k.Body)}), fields{"defects": want})
+				expect(t, judge(t, k.config(), CleanEnd, [][]byte{[]byte(k.Body)}), only())
 			})
 		}
 	}

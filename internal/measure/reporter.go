@@ -33,11 +33,6 @@ func (r *reporter) reportFrame(frame observe.Frame) {
 	}
 }
 
-func (r *reporter) countKeepAlives(n int64) {
-	r.keepAlives += n
-	r.observer.KeepAlives(n)
-}
-
 func (r *reporter) countMalformed(reason record.Reason, n int64) {
 	r.malformed = add(r.malformed, reason, n)
 	if r.identified {
@@ -55,7 +50,7 @@ func (r *reporter) countIrregular(kind record.Irregularity) {
 // identify fixes the stream's labels, and passes on what was held back.
 func (r *reporter) identify(model, dialect string) {
 	r.identified = true
-	r.observer.Identify(Clean(model), dialect)
+	r.observer.Identify(Name(model), dialect)
 	for _, frame := range r.held {
 		r.observer.Frame(frame)
 	}

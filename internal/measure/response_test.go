@@ -15,7 +15,7 @@ func TestAskedByPath(t *testing.T) {
 		"/v1/models/llama3:8b": " by default false",
 		"/v1beta/models/gemini-2.5-pro:streamGenerateContent?alt=sse&key=k":            "gemini-2.5-pro true",
 		"/v1/projects/p/locations/l/publishers/google/models/g:generateContent":        "g false",
-		"/v1/projects/p/locations/l/publishers/anthropic/models/c@1:streamRawPredict":  "c@1 by default false",
+		"/v1/projects/p/locations/l/publishers/anthropic/models/c@1:streamRawPredict":  "c@1 by default true",
 		"/model/vendor.m1-v1%3A0/converse-stream":                                      "vendor.m1-v1:0 true",
 		"/model/arn%3Aaws%3Abedrock%3Ar%3A123456789012%3Ainference-profile%2Fp/invoke": "p false",
 		"/openai/deployments/blue/chat/completions?api-version=1":                      "blue by default false",

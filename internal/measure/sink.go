@@ -13,12 +13,22 @@ type sink Tracker
 
 func (s *sink) Begin(format *framing.Format) {
 	s.format, s.reader = format, dialect.NewReader(s.request, format)
-	if format.NeedsPath && !s.reader.Expected() {
-		s.Refuse()
+	switch {
+	case format == framing.Page:
+		s.refused, s.answer.garbled = true, true
+	case format == framing.Document && (s.request.Refused || s.request.Path == ""):
+		// Any HTTP error may have a type. With no path to go by, an answer's body may show its dialect.
+	case format.NeedsPath && !s.reader.Expected():
+		s.refused = true
 	}
 }
 
-func (s *sink) Refuse() { s.refused = !s.proven }
+func (s *sink) Refuse() {
+	if !s.proven && !s.refused {
+		// llama.cpp answers several prompts with an array.
+		s.refused, s.answer.garbled = true, s.answer.strict && s.format != framing.JSONArray
+	}
+}
 
 func (s *sink) Frame(f *framing.Frame) bool {
 	t := (*Tracker)(s)
@@ -65,7 +75,7 @@ func (s *sink) Stray(text []byte, partial bool) bool {
 	return s.reader.ReadStray(text, partial)
 }
 
-func (s *sink) KeepAlives(n int64) { s.countKeepAlives(n) }
+func (s *sink) KeepAlives(n int64) { (*Tracker)(s).takeKeepAlives(n) }
 
 func (s *sink) EndMark() { s.sawEndMark = true }
 
@@ -79,11 +89,17 @@ func (s *sink) Describe(offset, end int64, text []byte) framing.Evidence {
 }
 
 func (s *sink) Malformed(reason record.Reason, n int64, evidence ...framing.Evidence) {
+	if s.refused {
+		return
+	}
 	s.reader.Lose()
 	s.countMalformed(reason, n)
 	for _, found := range evidence {
 		s.evidence.keep(reason, found)
 	}
 }
+
+// IgnoresUnknownFields holds for an ordinary feed. In a model's stream such a line is output that the client loses.
+func (s *sink) IgnoresUnknownFields() bool { return !s.reader.Expected() }
 
 func (s *sink) Irregular(kind record.Irregularity) { s.countIrregular(kind) }

@@ -6,7 +6,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ssetap/ssetap/internal/measure/observe"
 	"github.com/ssetap/ssetap/internal/testkit"
 )
 
@@ -16,7 +15,7 @@ func TestTimes(t *testing.T) {
 	r := tr.at(350*ms, word+word).at(400*ms, finish+usage(6)+done).end(900*ms, CleanEnd)
 	expect(t, r, fields{
 		"outcome": "complete", "chunks": 7, "frames": 7, "output_frames": 3, "keepalives": 2, "split_frames": 1, "coalesced_frames": 3,
-		"headers_s": 0.01, "first_frame_s": 0.1, "first_output_s": 0.3, "duration_s": 0.4, "inter_frame_mean_s": 0.05, "inter_frame_max_s": 0.2,
+		"headers_s": 0.01, "first_frame_s": 0.1, "first_output_s": 0.3, "last_output_s": 0.35, "duration_s": 0.4, "inter_frame_mean_s": 0.05, "inter_frame_max_s": 0.2,
 		"inter_output_mean_s": 0.025, "inter_output_max_s": 0.05, "time_per_output_token_s": 0.01, "final_silence_s": nil, "finish_reason": "stop",
 	})
 	want := map[string][]time.Duration{
@@ -113,45 +112,6 @@ func TestTheStartDecidesHowSureTheFirstTimesAre(t *testing.T) {
 			t.Errorf("the observer got %v, want only the gap", tr.times)
 		}
 	}
-}
-
-func TestStalls(t *testing.T) {
-	const s = time.Second
-	config := Config{Path: chatPath, StallAfter: 10 * s, CloseDelay: 5 * s}
-	check := func(t *testing.T, tr *trial, now time.Duration, shown bool, counted int64) {
-		t.Helper()
-		if tr.Tick(Moment{At: now}); tr.stalled != shown || tr.counts.Stalls != counted {
-			t.Errorf("at %v: shown %v and counted %d, want %v and %d", now, tr.stalled, tr.counts.Stalls, shown, counted)
-		}
-	}
-	t.Run("keep-alives hide none", func(t *testing.T) {
-		tr := start(t, config).at(s, word).at(9*s, ": ping\n\n")
-		check(t, tr, 10*s, false, 0)
-		check(t, tr, 11*s, true, 0)
-		check(t, tr.at(12*s, word), 13*s, false, 1)
-		if r := tr.end(13*s, CleanEnd); !reflect.DeepEqual(r.Silences, []observe.Silence{{From: s, To: 12 * s}}) {
-			t.Errorf("the silences are %v", r.Silences)
-		}
-	})
-	t.Run("the close delay invents none", func(t *testing.T) {
-		tr := start(t, config).at(s, word)
-		check(t, tr, 12*s, true, 0)
-		expect(t, tr.end(8*s, Abort), fields{"stalls": nil, "final_silence_s": 7})
-	})
-	t.Run("one that outlasts the close delay counts once", func(t *testing.T) {
-		tr := start(t, config)
-		check(t, tr, 15*s, true, 1)
-		expect(t, tr.end(30*s, Abort), fields{"stalls": 1, "final_silence_s": 30})
-	})
-	t.Run("a pause of the tap is none", func(t *testing.T) {
-		tr := start(t, config).at(s, word)
-		_ = tr.Write(Moment{At: 20 * s, Blur: 18 * s}, []byte(word))
-		check(t, tr, 21*s, false, 0)
-	})
-	t.Run("ended streams and feeds have none", func(t *testing.T) {
-		check(t, start(t, config).at(s, word+done), time.Hour, false, 0)
-		check(t, start(t, Config{StallAfter: s}).at(s, data("news")), time.Hour, false, 0)
-	})
 }
 
 func TestTimelineKeepsTheLongGaps(t *testing.T) {

@@ -47,11 +47,10 @@ type Config struct {
 
 	// MaxFrameBytes is sse.DefaultMaxEventBytes if it is 0.
 	MaxFrameBytes int
-	// StallAfter is the silence that makes a stall; 0 turns stalls off. CloseDelay is how late the
-	// Tracker may learn of an abort.
-	StallAfter, CloseDelay time.Duration
-	IgnoreDefects          []record.Defect
-	// Buffered asks for a model's answers that do not stream, and for the types of its HTTP errors.
+	// StallAfter is the silence that makes a stall; 0 turns stalls off.
+	StallAfter    time.Duration
+	IgnoreDefects []record.Defect
+	// Buffered asks for a model's whole answers, which do not stream, and for the types of HTTP errors.
 	Buffered bool
 	// Timeline asks for the Result's Timeline.
 	Timeline bool
@@ -92,8 +91,7 @@ type Tracker struct {
 	request dialect.Request
 	start   Start
 	ignored dialect.DefectSet
-	// answered reports that the whole of a response that does not stream has come.
-	answered bool
+	answer  answer
 	// sawContent reports that the body has had something that is no frame, and sawEvent that it has had a frame or
 	// a keep-alive in the form of one.
 	sawContent, sawEvent bool
@@ -112,20 +110,22 @@ func New(c Config, observer observe.Observer) (*Tracker, error) {
 		reporter: reporter{observer: observer},
 		now:      c.Headers,
 		stream:   figure.Stream{Headers: c.Headers},
-		stalls:   stalls{after: c.StallAfter, closeDelay: c.CloseDelay, since: c.Headers.At},
-		request:  dialect.Request{Method: c.Method, Path: c.Path, Refused: skip == record.HTTPError},
+		stalls:   stalls{after: c.StallAfter, since: c.Headers.At},
+		request:  dialect.Request{Method: c.Method, Path: c.Path, Asked: c.Asked, Refused: skip == record.HTTPError},
 		start:    c.Start,
 		ignored:  dialect.DefectsOf(c.IgnoreDefects...),
 	}
-	var trusted bool
-	t.framer, trusted = framing.Open(&framing.Response{
+	response := &framing.Response{
 		Method: c.Method, ContentType: c.ContentType, Failed: t.request.Refused, Buffered: c.Buffered,
 		MaxFrameBytes: cmp.Or(c.MaxFrameBytes, sse.DefaultMaxEventBytes),
-	}, (*sink)(t))
+	}
+	t.expectAnswer(&c, response)
+	var trusted bool
+	t.framer, trusted = framing.Open(response, (*sink)(t))
 	if t.framer == nil || t.refused {
 		return nil, ErrNotStream
 	}
-	if err := t.openDecoder(c.ContentEncoding, c.Budget); err != nil && trusted {
+	if err := t.openDecoder(c.ContentEncoding, c.Budget); err != nil && (trusted || t.answer.due) {
 		return nil, err
 	} else if err != nil {
 		return nil, ErrNotStream
@@ -159,16 +159,20 @@ func (t *Tracker) Write(now Moment, chunk []byte) error {
 	t.evidence.boundary(t.decoded)
 
 	var err error
-	if t.decoder == nil {
+	switch {
+	case t.decoder == nil:
 		t.parse(chunk)
-	} else {
+	case !t.refused:
 		err = t.decoder.Write(chunk)
 	}
 	if err != nil && !errors.Is(err, ErrTooLarge) {
 		t.badEncoding()
 		err = nil
 	}
-	if t.refused {
+	switch {
+	case t.answer.garbled:
+		return nil // The rest is not read, but the response has a result.
+	case t.refused:
 		return ErrNotStream
 	}
 	return err
@@ -184,22 +188,30 @@ const (
 func (t *Tracker) parse(decoded []byte) {
 	for len(decoded) > 0 && !t.refused {
 		size := len(decoded)
-		if !t.proven {
+		if !t.proven && t.format != framing.Document {
 			size = min(size, int(sniffBytes-t.decoded%sniffBytes))
 		}
 		t.decoded += int64(size)
 		t.framer.Write(decoded[:size])
 		decoded = decoded[size:]
-		if !t.proven && t.decoded >= maxUnprovenBytes && t.format != framing.SSE && !t.reader.Expected() {
+		if !t.proven && t.decoded >= maxUnprovenBytes && !t.isWorthReading() {
 			t.refused = true
 		}
 	}
+}
+
+// isWorthReading reports whether a long body that has had no frame yet may still turn out to be a model's.
+func (t *Tracker) isWorthReading() bool {
+	return t.format == framing.SSE || t.isAnswer() || t.reader != nil && t.reader.Expected()
 }
 
 // prove takes the body for a stream.
 func (t *Tracker) prove() {
 	t.proven = true
 	t.reportHeaders()
+	if t.keepAlives > 0 {
+		t.observer.KeepAlives(t.keepAlives)
+	}
 }
 
 // presumed reports whether the body is a stream, or is in a model's framing at that model's path with no frame yet.
@@ -216,9 +228,14 @@ func (t *Tracker) badEncoding() {
 		return
 	}
 	t.corrupt = true
-	if !t.presumed() {
+	if !t.presumed() && !t.isAnswer() {
 		t.refused = true
+	}
+	if t.refused {
 		return
+	}
+	if t.reader == nil {
+		(*sink)(t).Begin(framing.Document)
 	}
 	(*sink)(t).Malformed(record.BadEncoding, 1, t.locate(t.decoded, t.decoded))
 }
@@ -238,7 +255,7 @@ func (t *Tracker) Settled() bool { return t.Terminal() || t.proven && t.reader.F
 // Terminal reports whether the response's last event has arrived.
 func (t *Tracker) Terminal() bool {
 	if !t.proven {
-		return t.answered
+		return t.answer.arrived || t.answer.garbled
 	}
 	return t.reader.Terminal || t.sawEndMark && t.reader.Complete()
 }
@@ -247,7 +264,7 @@ func (t *Tracker) Terminal() bool {
 func (t *Tracker) Progress() observe.Progress {
 	progress := observe.Progress{Frames: t.stream.Frames.Count, Since: t.stalls.since, Stalled: t.stalls.shown}
 	if t.reader != nil {
-		progress.Model = Clean(t.reader.Model)
+		progress.Model = Name(t.reader.Model)
 	}
 	return progress
 }

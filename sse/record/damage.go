@@ -28,20 +28,24 @@ type Defect string
 
 // The defects.
 const (
-	ToolArguments    Defect = "tool_arguments"
-	ToolCallIdentity Defect = "tool_call_identity"
-	EventOrder       Defect = "event_order"
-	UnnamedEvent     Defect = "unnamed_event"
-	Sequence         Defect = "sequence"
-	IDChanged        Defect = "id_changed"
-	ForeignFrame     Defect = "foreign_frame"
-	EmptyAnswer      Defect = "empty_answer"
+	ToolArguments     Defect = "tool_arguments"
+	ToolCallIdentity  Defect = "tool_call_identity"
+	EventOrder        Defect = "event_order"
+	UnnamedEvent      Defect = "unnamed_event"
+	Sequence          Defect = "sequence"
+	IDChanged         Defect = "id_changed"
+	ForeignFrame      Defect = "foreign_frame"
+	EmptyAnswer       Defect = "empty_answer"
+	WrongDialect      Defect = "wrong_dialect"
+	MissingField      Defect = "missing_field"
+	WrongResponseMode Defect = "wrong_response_mode"
 )
 
 // Defects returns every Defect.
 func Defects() []Defect {
 	return []Defect{
 		ToolArguments, ToolCallIdentity, EventOrder, UnnamedEvent, Sequence, IDChanged, ForeignFrame, EmptyAnswer,
+		WrongDialect, MissingField, WrongResponseMode,
 	}
 }
 
@@ -62,12 +66,13 @@ const (
 	ZeroUsage         Irregularity = "zero_usage"
 	Repetition        Irregularity = "repetition"
 	UnfinishedChoice  Irregularity = "unfinished_choice"
+	MissingUsage      Irregularity = "missing_usage"
 )
 
 // Irregularities returns every Irregularity.
 func Irregularities() []Irregularity {
 	return []Irregularity{
 		MissingDone, DuplicateDone, DataAfterDone, NoFinalBlankLine, EventWithoutData, ErrorOutsideData,
-		NoSpaceAfterColon, WrongContentType, Oversize, ZeroUsage, Repetition, UnfinishedChoice,
+		NoSpaceAfterColon, WrongContentType, Oversize, ZeroUsage, Repetition, UnfinishedChoice, MissingUsage,
 	}
 }

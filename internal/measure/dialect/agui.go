@@ -43,6 +43,8 @@ func isAGUIData(kind []byte) bool {
 type aguiReader struct {
 	// lastCall is the call that a chunk with no id continues.
 	lastCall uint64
+	// spent sums the usage of the runs, each of which reports its own.
+	spent usage
 }
 
 func (a *aguiReader) read(r *Reader) {
@@ -69,6 +71,10 @@ func (a *aguiReader) read(r *Reader) {
 		return
 	}
 	e.own = isAGUIEvent(e.kind)
+	if e.usage.known != 0 {
+		a.spent.add(&e.usage)
+		e.usage = a.spent
+	}
 	switch string(e.kind) {
 	case "TEXT_MESSAGE_CONTENT", "TEXT_MESSAGE_CHUNK":
 		r.output(Answer, hasDelta)
@@ -78,8 +84,13 @@ func (a *aguiReader) read(r *Reader) {
 		e.text = delta
 	case "TOOL_CALL_START", "TOOL_CALL_ARGS", "TOOL_CALL_CHUNK", "TOOL_CALL_END":
 		a.toolCall(r, hashOf(callID), delta)
+	case "REASONING_START", "REASONING_MESSAGE_START", "THINKING_START", "THINKING_TEXT_MESSAGE_START":
+		e.Working = true
 	case "RUN_STARTED": // A connection may replay several runs, and only the last one's end is the stream's.
-		r.Terminal = false
+		if r.Failed {
+			r.forgetCalls()
+		}
+		r.Terminal, r.Failed, r.errorType = false, false, ""
 	case "RUN_FINISHED":
 		r.finishWith(outcome)
 		r.checks.mayBeEmpty = r.checks.mayBeEmpty || hasResult
@@ -124,21 +135,16 @@ var aguiCounts = []tokenKey{
 // readAGUIUsage sums a list with an entry for each model of the run, and takes the first one's name.
 func readAGUIUsage(r *Reader) {
 	e := &r.event
-	var total usage
 	for range r.json.Items {
-		e.usage = usage{}
-		for key := range r.json.Fields {
-			if string(key) == "model" && e.model == nil {
-				e.model = r.json.Text()
-			} else {
-				r.readCount(key, aguiCounts)
+		counts := r.usageApart(func() {
+			for key := range r.json.Fields {
+				if string(key) == "model" && e.model == nil {
+					e.model = r.json.Text()
+				} else {
+					r.readCount(key, aguiCounts)
+				}
 			}
-		}
-		for _, count := range aguiCounts {
-			if e.usage.has(count.field) {
-				total.set(count.field, total.counts[count.field]+e.usage.counts[count.field])
-			}
-		}
+		})
+		e.usage.add(&counts)
 	}
-	e.usage = total
 }

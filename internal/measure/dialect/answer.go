@@ -1,19 +1,89 @@
 package dialect
 
 import (
+	"slices"
+
 	"github.com/ssetap/ssetap/internal/measure/framing"
+	"github.com/ssetap/ssetap/sse/record"
 )
 
-// ReadAnswer reads the outline of a response that does not stream. It reports whether that is an answer of the API
-// that the path names, or an error.
-func (r *Reader) ReadAnswer(f *framing.Frame) bool {
+// AnswersAt reports whether a model's API answers with one JSON object at this path. Certain adds that no other text
+// is right there.
+func AnswersAt(path string) (likely, certain bool) {
+	for _, d := range dialects {
+		if d.answersAt(path) {
+			return true, matches(path, d.AnswerPaths)
+		}
+	}
+	return false, false
+}
+
+// IsModelPath reports whether a path is so much a model API's own that a web page has no place there.
+func IsModelPath(path string) bool {
+	return slices.ContainsFunc(dialects, func(d *Dialect) bool {
+		return !d.Feed && (matches(path, d.Paths) || matches(path, d.AnswerPaths))
+	})
+}
+
+func (d *Dialect) answersAt(path string) bool {
+	return matches(path, d.AnswerPaths) || matches(path, d.LikelyAnswerPaths)
+}
+
+// ReadAnswer reads the outline of a response that does not stream. It reports whether that is a model's answer or an
+// error, and not some other API's that shares the path.
+func (r *Reader) ReadAnswer(f *framing.Frame) (m *Meaning, isAnswer bool) {
+	e := &r.event
+	valid := r.json.Valid(f.Data)
 	r.begin(f, f.Data)
-	r.dialect.ReadAnswer(r)
-	if !r.json.AtEnd() {
-		return false
+	if !valid {
+		e.Fault = record.InvalidJSON
+		r.Lose()
+		return &e.Meaning, true
+	}
+	if r.dialect == Generic {
+		for key := range r.json.Fields {
+			r.common(key)
+		}
+	} else {
+		r.dialect.ReadAnswer(r)
+	}
+	if !e.own && !e.failure.reported {
+		r.readOtherAnswer(f)
 	}
 	r.commit()
-	return r.event.own || r.Failed
+	// An answer with no finish, such as embeddings, is not one that a model wrote.
+	r.checks.mayBeEmpty = r.checks.mayBeEmpty || e.finish == ""
+
+	// Ollama answers a request that only loads a model in one piece, whatever was asked.
+	wrongMode := r.request.Asked.wantsStream() && !r.Failed && !isAny(e.reason, ollamaChores...)
+	isAnswer = e.own || r.Failed || wrongMode && matches(r.request.Path, r.dialect.AnswerPaths)
+	if isAnswer && wrongMode {
+		r.report(record.WrongResponseMode)
+	}
+	return &e.Meaning, isAnswer
+}
+
+// readOtherAnswer tries each dialect on an answer that has no path, or that is not in the dialect that its path
+// promises. Only one that names a model is believed.
+func (r *Reader) readOtherAnswer(f *framing.Frame) {
+	promised := r.promisedDialect()
+	for _, d := range dialects {
+		if len(d.AnswerPaths) == 0 && d != Ollama || promised == nil && r.request.Path != "" {
+			continue
+		}
+		r.begin(f, f.Data)
+		d.ReadAnswer(r)
+		if !r.event.own || len(r.event.model) == 0 {
+			continue
+		}
+		r.dialect = d
+		if promised != nil {
+			r.report(record.WrongDialect)
+		}
+		return
+	}
+	r.begin(f, f.Data)
+	r.checks = checks{}
 }
 
 // ReadHTTPError reads the outline of an error response, in which any object is the error.

@@ -11,14 +11,17 @@ import (
 // Anthropic is the Messages API, also as Bedrock's InvokeModelWithResponseStream carries it. Its events go by their
 // JSON type.
 var Anthropic = &Dialect{
-	Name:      "anthropic",
-	Framings:  []*framing.Format{framing.SSE, framing.EventStream},
-	Paths:     []string{"/v1/messages"},
-	Detect:    func(p *probe) match { return matchIf(isAnthropicEvent(p.kind), proves) },
-	NewReader: func() frameReader { return new(anthropicReader) },
+	Name:          "anthropic",
+	Framings:      []*framing.Format{framing.SSE, framing.EventStream},
+	Paths:         []string{"/v1/messages"},
+	PromisedPaths: []string{"/v1/messages"},
+	Detect:        func(p *probe) match { return matchIf(isAnthropicEvent(p.kind), proves) },
+	NewReader:     func() frameReader { return new(anthropicReader) },
 
-	AnswerPaths: []string{"/v1/messages"},
-	ReadAnswer:  func(r *Reader) { r.event.own = readAnthropicMessage(r) },
+	AnswerPaths: []string{
+		"/v1/messages", "/anthropic/models/*:rawPredict", "/anthropic/models/*:streamRawPredict", "anthropic.*/invoke",
+	},
+	ReadAnswer: func(r *Reader) { r.event.own = readAnthropicMessage(r).hasContent },
 
 	Keys: `role content index delta content_block text thinking signature partial_json name data citation tool_use_id
 		stop_reason stop_sequence input_tokens output_tokens cache_read_input_tokens cache_creation_input_tokens
@@ -38,9 +41,13 @@ func isAnthropicEvent(kind []byte) bool {
 
 type anthropicReader struct {
 	started bool
+	// lacksUsage reports that message_start had no usage.
+	lacksUsage bool
 	// nextIndex is the lowest index that a block can still start with.
 	nextIndex int64
 	blocks    []openBlock
+	// defectsBefore are those that were suspected before the latest block started.
+	defectsBefore DefectSet
 }
 
 // openBlock is a content block that has started and not stopped.
@@ -48,17 +55,22 @@ type openBlock struct {
 	index int64
 	// takesText and takesThinking both hold for a type of block that is not known.
 	takesText, takesThinking bool
+	// lacksText reports that a block of text or thinking started without that field.
+	lacksText bool
 }
 
 // anthropicContent is a content block, or a delta to one.
 type anthropicContent struct {
 	kind, arguments, fallbackModel []byte
 	hasID, named                   bool
+	// hasText reports that a block has the field text or thinking, even if that is empty.
+	hasText bool
 }
 
 func (a *anthropicReader) read(r *Reader) {
 	e, index := &r.event, noIndex
 	var content anthropicContent
+	var message anthropicMessage
 	for key := range r.json.Fields {
 		switch string(key) {
 		case "index":
@@ -68,8 +80,9 @@ func (a *anthropicReader) read(r *Reader) {
 		case "content_block":
 			content = readAnthropicBlock(r)
 		case "message":
-			readAnthropicMessage(r)
+			message = readAnthropicMessage(r)
 		case "usage":
+			message.hasUsage = r.json.Is(jsonscan.Object)
 			readAnthropicUsage(r)
 		default:
 			r.common(key)
@@ -86,7 +99,23 @@ func (a *anthropicReader) read(r *Reader) {
 	if len(r.frame.Name) == 0 && r.format == framing.SSE {
 		r.report(record.UnnamedEvent)
 	}
+	a.checkFields(r, message)
 	a.checkOrder(r, index, &content)
+}
+
+// checkFields looks for what the SDK needs to assemble a message. It adds each block to the content of message_start,
+// and copies the usage of message_delta into that of message_start.
+func (a *anthropicReader) checkFields(r *Reader, message anthropicMessage) {
+	var lacks bool
+	switch string(r.event.kind) {
+	case "message_start":
+		lacks, a.lacksUsage = !message.hasContent, !message.hasUsage
+	case "message_delta":
+		lacks = a.lacksUsage || !message.hasUsage
+	}
+	if lacks {
+		r.report(record.MissingField)
+	}
 }
 
 func (a *anthropicReader) checkOrder(r *Reader, index int64, content *anthropicContent) {
@@ -110,6 +139,9 @@ func (a *anthropicReader) checkOrder(r *Reader, index int64, content *anthropicC
 			string(content.kind) == "thinking_delta" && !a.blocks[at].takesThinking
 		if misplaced {
 			r.reportGap(record.EventOrder)
+		}
+		if !misplaced && a.blocks[at].lacksText && isAny(content.kind, "text_delta", "thinking_delta") {
+			r.report(record.MissingField)
 		}
 		if len(content.arguments) > 0 {
 			r.addArguments(r.findCall(uint64(index)), content.arguments)
@@ -138,12 +170,18 @@ func (a *anthropicReader) open(r *Reader, index int64, content *anthropicContent
 	if !r.hasRoom(len(a.blocks)) {
 		return
 	}
+	// A refusal may cut a tool call short, and a fallback block then hands over to another model.
+	if string(content.kind) == "fallback" {
+		r.checks.ifWhole = a.defectsBefore
+	}
+	a.defectsBefore = r.checks.ifWhole
+	r.event.Working = isAny(content.kind, "thinking", "redacted_thinking", "compaction")
 	block := openBlock{index: index}
 	switch string(content.kind) {
 	case "text":
-		block.takesText = true
+		block.takesText, block.lacksText = true, !content.hasText
 	case "thinking":
-		block.takesThinking = true
+		block.takesThinking, block.lacksText = true, !content.hasText
 	case "tool_use", "server_tool_use", "mcp_tool_use":
 		r.openCall(call{key: uint64(index), lacksID: !content.hasID, lacksName: !content.named})
 	case "redacted_thinking":
@@ -153,25 +191,28 @@ func (a *anthropicReader) open(r *Reader, index int64, content *anthropicContent
 	a.blocks = append(a.blocks, block)
 }
 
-// readAnthropicMessage reports whether the object has content. That of message_start is empty, unless the whole message
-// is known already, as it is for a tool call that code has made.
-func readAnthropicMessage(r *Reader) (hasContent bool) {
+type anthropicMessage struct{ hasContent, hasUsage bool }
+
+// readAnthropicMessage reads a whole answer, or the message of message_start. The content of that is empty, unless the
+// whole message is known already, as it is for a tool call that code has made.
+func readAnthropicMessage(r *Reader) (message anthropicMessage) {
 	for key := range r.json.Fields {
 		switch string(key) {
 		case "model":
 			r.event.model = r.json.Text()
 		case "usage":
+			message.hasUsage = r.json.Is(jsonscan.Object)
 			readAnthropicUsage(r)
 		case "stop_reason":
 			r.finishWith(r.json.Text())
 		case "content":
-			hasContent = r.json.Is(jsonscan.Array)
+			message.hasContent = r.json.Is(jsonscan.Array)
 			r.output(Answer, r.json.Truthy())
 		case "error":
 			r.errorValue()
 		}
 	}
-	return hasContent
+	return message
 }
 
 // readAnthropicBlock reads the start of a block. Redacted thinking, tool results and a tool's name come nowhere else.
@@ -185,9 +226,13 @@ func readAnthropicBlock(r *Reader) (block anthropicContent) {
 		case "name":
 			block.named = r.json.Truthy()
 			r.output(Answer, block.named)
-		case "text", "content", "tool_use_id":
+		case "content", "tool_use_id":
+			r.output(Answer, r.json.Truthy())
+		case "text":
+			block.hasText = block.hasText || r.json.Is(jsonscan.String)
 			r.output(Answer, r.json.Truthy())
 		case "thinking":
+			block.hasText = block.hasText || r.json.Is(jsonscan.String)
 			r.output(Reasoning, r.json.Truthy())
 		case "data":
 			r.output(Summary, r.json.Truthy())
@@ -222,13 +267,38 @@ var anthropicCounts = []tokenKey{
 }
 
 func readAnthropicUsage(r *Reader) {
+	var compaction usage
 	for key := range r.json.Fields {
-		if string(key) != "output_tokens_details" {
+		switch string(key) {
+		case "output_tokens_details":
+			for range r.under("thinking_tokens") {
+				r.tokens(reasoningPart)
+			}
+		case "iterations":
+			compaction = readCompactionUsage(r)
+		default:
 			r.readCount(key, anthropicCounts)
-			continue
-		}
-		for range r.under("thinking_tokens") {
-			r.tokens(reasoningPart)
 		}
 	}
+	r.event.usage.add(&compaction)
+}
+
+// readCompactionUsage sums the iterations that compacted the context, which the outer counts leave out.
+func readCompactionUsage(r *Reader) (total usage) {
+	for range r.json.Items {
+		var kind []byte
+		counts := r.usageApart(func() {
+			for key := range r.json.Fields {
+				if string(key) == "type" {
+					kind = r.json.Text()
+				} else {
+					r.readCount(key, anthropicCounts)
+				}
+			}
+		})
+		if string(kind) == "compaction" {
+			total.add(&counts)
+		}
+	}
+	return total
 }

@@ -13,8 +13,9 @@ var Bedrock = &Dialect{
 	Detect:    detectBedrock,
 	NewReader: func() frameReader { return new(bedrockReader) },
 
-	AnswerPaths: []string{"/model/*/converse"},
-	ReadAnswer:  func(r *Reader) { new(bedrockReader).read(r) },
+	AnswerPaths:       []string{"/model/*/converse", "/model/*/converse-stream"},
+	LikelyAnswerPaths: []string{"/model/*/invoke"},
+	ReadAnswer:        func(r *Reader) { (&bedrockReader{chat: chatReader{whole: true}}).read(r) },
 
 	Keys: `p role messageStart contentBlockStart contentBlockDelta contentBlockStop messageStop metadata start delta
 		contentBlockIndex text toolUse toolUseId name reasoningContent signature stopReason inputTokens outputTokens
@@ -113,6 +114,12 @@ func readConverseField(r *Reader, key []byte, v *converseEvent) bool {
 		v.index = r.index()
 	case "delta", "start":
 		readConverseContent(r, v)
+	case "output": // A whole answer has its blocks here.
+		for range r.under("message") {
+			for range r.under("content") {
+				r.output(Answer, r.json.Truthy())
+			}
+		}
 	case "stopReason":
 		r.finishWith(r.json.Text())
 	case "usage":
@@ -128,12 +135,25 @@ func readConverseContent(r *Reader, v *converseEvent) {
 		switch string(key) {
 		case "text":
 			r.outputText(Answer)
-		case "image", "toolResult":
+		case "image":
+			readConverseImage(r)
+		case "toolResult":
 			r.output(Answer, r.json.Truthy())
 		case "toolUse":
 			readConverseToolUse(r, v)
 		case "reasoningContent":
 			readConverseReasoning(r)
+		}
+	}
+}
+
+// readConverseImage reads the start of an image or a piece of it, which may hold an error in place of its data.
+func readConverseImage(r *Reader) {
+	for key := range r.json.Fields {
+		if string(key) == "error" {
+			r.errorValue()
+		} else {
+			r.output(Answer, r.json.Truthy())
 		}
 	}
 }
@@ -172,7 +192,7 @@ func (b *bedrockReader) invokedField(r *Reader, key []byte) {
 		r.outputText(Answer)
 	case "completionReason", "stop_reason", "finish_reason":
 		r.finishWith(r.json.Text())
-	case "outputs", "generations", "choices":
+	case "outputs", "generations", "choices", "results":
 		for range r.json.Items {
 			b.invokedItem(r)
 		}
@@ -190,13 +210,13 @@ func (b *bedrockReader) invokedField(r *Reader, key []byte) {
 func (b *bedrockReader) invokedItem(r *Reader) {
 	for key := range r.json.Fields {
 		switch string(key) {
-		case "text":
+		case "text", "outputText":
 			r.event.own = true
 			r.outputText(Answer)
 		case "delta", "message":
 			r.event.own = true
 			b.chat.delta(r)
-		case "stop_reason", "finish_reason":
+		case "stop_reason", "finish_reason", "completionReason":
 			r.finishWith(r.json.Text())
 		}
 	}

@@ -16,6 +16,8 @@ type call struct {
 	arguments jsonscan.Validator
 	// lacksID and lacksName report that the dialect needs these, and that they have not come.
 	lacksID, lacksName bool
+	// inPieces reports that the arguments have had a delta.
+	inPieces bool
 }
 
 var (
@@ -78,6 +80,9 @@ func (r *Reader) closeCall(key uint64) {
 func (r *Reader) forgetCall(key uint64) {
 	r.checks.calls = slices.DeleteFunc(r.checks.calls, func(c call) bool { return c.key == key })
 }
+
+// forgetCalls drops the open calls unjudged, as the client does.
+func (r *Reader) forgetCalls() { r.checks.calls = r.checks.calls[:0] }
 
 func (r *Reader) openCallDefects() (kinds DefectSet) {
 	for i := range r.checks.calls {

@@ -1,6 +1,8 @@
 package dialect
 
 import (
+	"strings"
+
 	"github.com/ssetap/ssetap/internal/measure/jsonscan"
 	"github.com/ssetap/ssetap/internal/measure/sound"
 	"github.com/ssetap/ssetap/sse/record"
@@ -8,14 +10,15 @@ import (
 
 // OpenAIChat is chat completions, legacy completions, and vLLM-Omni's chat with sound.
 var OpenAIChat = &Dialect{
-	Name:      "openai_chat",
-	Framings:  overSSE,
-	Paths:     []string{"/completions"},
-	Detect:    detectChat,
-	NewReader: func() frameReader { return new(chatReader) },
+	Name:          "openai_chat",
+	Framings:      overSSE,
+	Paths:         []string{"/completions"},
+	PromisedPaths: []string{"/chat/completions", "/v1/completions"},
+	Detect:        detectChat,
+	NewReader:     func() frameReader { return new(chatReader) },
 
 	AnswerPaths: []string{"/completions"},
-	ReadAnswer:  func(r *Reader) { new(chatReader).walk(r) },
+	ReadAnswer:  func(r *Reader) { (&chatReader{whole: true}).read(r) },
 
 	Keys: `choices created index delta role content text refusal reasoning reasoning_content reasoning_details
 		tool_calls function function_call custom name finish_reason stop_reason logprobs system_fingerprint
@@ -39,12 +42,17 @@ func detectChat(p *probe) match {
 }
 
 type chatReader struct {
-	// id is a hash of the completion's id, or 0.
-	id uint64
+	// whole reports that the one frame is an answer that does not stream.
+	whole bool
+	// firstIDs are those of choice 0, and otherIDs those of the rest.
+	firstIDs choiceIDs
+	otherIDs []choiceIDs
 
 	// The rest describes the current frame.
 	toolDeltas  []toolDelta
 	soundFormat sound.Format
+	// mayBeEmpty reports that a choice has ended in a way that excuses an answer with no output.
+	mayBeEmpty bool
 }
 
 func (c *chatReader) read(r *Reader) {
@@ -52,11 +60,9 @@ func (c *chatReader) read(r *Reader) {
 	if !r.event.own || !r.checkable() {
 		return
 	}
-	switch hash := hashOf(id); {
-	case c.id == 0:
-		c.id = hash
-	case hash != 0 && hash != c.id:
-		r.report(record.IDChanged)
+	c.checkID(r, hashOf(id))
+	if c.mayBeEmpty {
+		r.checks.mayBeEmpty = true
 	}
 	// The SDKs read nothing after [DONE].
 	for i := 0; i < len(c.toolDeltas) && !r.sawDone; i++ {
@@ -73,7 +79,7 @@ func (*chatReader) review(r *Reader, v *Verdict, complete bool) {
 // walk returns the completion's id.
 func (c *chatReader) walk(r *Reader) (id []byte) {
 	e := &r.event
-	c.toolDeltas, c.soundFormat = c.toolDeltas[:0], sound.Format{}
+	c.toolDeltas, c.soundFormat, c.mayBeEmpty = c.toolDeltas[:0], sound.Format{}, false
 	var modality []byte
 	for key := range r.json.Fields {
 		switch string(key) {
@@ -96,32 +102,61 @@ func (c *chatReader) walk(r *Reader) (id []byte) {
 	if string(modality) == "audio" && len(r.choices.updates) > 0 {
 		c.omniSound(r)
 	}
+	if e.usage.has(totalTokens) {
+		addGeminiThoughts(r)
+	}
 	return id
+}
+
+// addGeminiThoughts takes the reasoning that Gemini's endpoint for this API counts only in the total. Another
+// sender's surplus may be anything.
+func addGeminiThoughts(r *Reader) {
+	u := &r.event.usage
+	surplus, _ := u.surplus()
+	if surplus <= 0 || !u.has(inputTokens) {
+		return
+	}
+	model := strings.ToLower(r.Model + string(r.event.model))
+	if strings.Contains(model, "gemini") || strings.Contains(r.request.Path, "/v1beta/openai/") {
+		u.set(outputTokens, u.counts[outputTokens]+surplus)
+		u.set(reasoningPart, surplus)
+	}
 }
 
 func (c *chatReader) choices(r *Reader) {
 	r.event.own = r.json.Is(jsonscan.Array)
 	for range r.json.Items {
 		if r.json.Is(jsonscan.Object) {
-			r.readChoice(func() (int64, []byte) { return c.choice(r) })
+			r.readChoice(func() choice { return c.choice(r) })
 		}
 	}
 }
 
-func (c *chatReader) choice(r *Reader) (index int64, reason []byte) {
+func (c *chatReader) choice(r *Reader) (update choice) {
 	firstDelta := len(c.toolDeltas)
+	var reason, nativeReason []byte
+	var hasText, hasDelta, matchedStop bool
 	for key := range r.json.Fields {
 		switch string(key) {
 		case "index":
-			index, _ = r.json.Count()
+			update.index, _ = r.json.Count()
 		case "delta":
-			c.delta(r)
+			update.role, hasDelta = c.delta(r), true
+		case "message": // In a stream, Perplexity repeats the text so far here.
+			if c.whole {
+				update.role, hasDelta = c.delta(r), true
+			}
 		case "text":
 			r.outputText(Answer)
+			hasText = true
 		case "token_ids": // vLLM
 			r.output(Answer, r.json.Truthy() && r.event.Output == 0)
 		case "finish_reason":
 			reason = r.json.Text()
+		case "native_finish_reason":
+			nativeReason = r.json.Text()
+		case "stop_reason", "matched_stop": // vLLM and SGLang give the caller's stop sequence, or else a token's number.
+			matchedStop = len(r.json.Text()) > 0
 		case "audio_metadata":
 			c.soundFormat = readOmniSoundFormat(r)
 		case "error":
@@ -129,14 +164,31 @@ func (c *chatReader) choice(r *Reader) (index int64, reason []byte) {
 		}
 	}
 	for i := range c.toolDeltas[firstDelta:] {
-		c.toolDeltas[firstDelta+i].choice = index
+		c.toolDeltas[firstDelta+i].choice = update.index
 	}
-	return index, reason
+	if update.finished = len(reason) > 0; update.finished {
+		finishChatChoice(r, reason, nativeReason)
+		// A legacy completion may be asked to fill in a gap, into which nothing belongs.
+		c.mayBeEmpty = c.mayBeEmpty || matchedStop || hasText && !hasDelta
+	}
+	return update
 }
 
-func (c *chatReader) delta(r *Reader) {
+// finishChatChoice lets a token limit outrank the reason, since OpenRouter says tool_calls of a call that was cut.
+func finishChatChoice(r *Reader, reason, nativeReason []byte) {
+	finish := finishOf(reason)
+	if finish != record.FinishError && finishOf(nativeReason) == record.FinishLength {
+		finish = record.FinishLength
+	}
+	r.finishAs(finish, reason)
+}
+
+// delta reads a delta or a whole message, and reports whether it has a role.
+func (c *chatReader) delta(r *Reader) (hasRole bool) {
 	for key := range r.json.Fields {
 		switch string(key) {
+		case "role":
+			hasRole = r.json.Truthy()
 		case "content":
 			readChatContent(r)
 		case "reasoning_content", "reasoning", "reasoning_text", "thinking":
@@ -148,15 +200,14 @@ func (c *chatReader) delta(r *Reader) {
 				readReasoningDetail(r)
 			}
 		case "tool_calls":
-			for range r.json.Items {
-				c.addToolDelta(r, readToolCallDelta(r))
-			}
+			c.toolCalls(r)
 		case "function_call":
 			c.addToolDelta(r, readFunctionCallDelta(r))
 		case "audio":
 			readChatAudio(r)
 		}
 	}
+	return hasRole
 }
 
 func readChatContent(r *Reader) {

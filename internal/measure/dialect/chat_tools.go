@@ -16,15 +16,34 @@ type toolDelta struct {
 	needsID, unchecked bool
 }
 
-// functionCallIndex stands for the one call that the old function_call can make.
-const functionCallIndex = noIndex - 1
+const (
+	// functionCallIndex stands for the one call that the old function_call can make.
+	functionCallIndex = noIndex - 1
+	// negativeIndex stands for the -1 by which some servers number their only call.
+	negativeIndex = noIndex - 2
+)
+
+// toolCalls reads a list of calls. Those of a whole answer have no index, and go by their place.
+func (c *chatReader) toolCalls(r *Reader) {
+	for range r.json.Items {
+		d := readToolCallDelta(r)
+		if c.whole {
+			d.index = int64(len(c.toolDeltas))
+		}
+		c.addToolDelta(r, d)
+	}
+}
 
 func readToolCallDelta(r *Reader) toolDelta {
 	d := toolDelta{index: noIndex, needsID: true}
 	for key := range r.json.Fields {
 		switch string(key) {
 		case "index":
-			d.index = r.index()
+			if r.json.Is('-') {
+				d.index = negativeIndex
+			} else {
+				d.index = r.index()
+			}
 		case "id":
 			d.id = r.json.Text()
 		case "type":

@@ -13,10 +13,13 @@ const (
 
 // choice is what one frame says about one of the answers in a stream.
 type choice struct {
-	index    int64
-	output   bool
-	finished bool
+	index int64
+	// role reports that the frame names the speaker, as the first frame of an answer does.
+	role, output, finished bool
 }
+
+// slot returns the choice's index within maxChoices.
+func (c choice) slot() int { return int(min(max(c.index, 0), maxChoices-1)) }
 
 // choices follows the answers of a stream that is complete once all have finished.
 type choices struct {
@@ -26,13 +29,13 @@ type choices struct {
 	updates []choice
 }
 
-// readChoice walks one choice of the current frame with read, which returns its index and its finish reason.
-func (r *Reader) readChoice(read func() (index int64, reason []byte)) {
+// readChoice walks one choice of the current frame with read, which returns all of it but whether it has output.
+func (r *Reader) readChoice(read func() choice) {
 	others := r.event.Output
 	r.event.Output = 0
-	index, reason := read()
-	r.finishWith(reason)
-	r.choices.add(choice{index, r.event.Output != 0, len(reason) > 0})
+	update := read()
+	update.output = r.event.Output != 0
+	r.choices.add(update)
 	r.event.Output |= others
 }
 
@@ -44,7 +47,7 @@ func (c *choices) add(update choice) {
 
 func (c *choices) commit() {
 	for _, update := range c.updates {
-		index := int(min(max(update.index, 0), maxChoices-1))
+		index := update.slot()
 		for len(c.states) <= index {
 			c.states = append(c.states, unseen)
 		}
@@ -67,10 +70,3 @@ func (c *choices) commit() {
 }
 
 func (c *choices) allFinished() bool { return c.seen > 0 && c.finished == c.seen }
-
-// endWithLastChoice takes a valid frame's one choice, in a dialect whose terminal event is the finish of the last.
-func (r *Reader) endWithLastChoice(update choice) {
-	r.choices.add(update)
-	r.choices.commit()
-	r.event.terminal = r.choices.allFinished()
-}

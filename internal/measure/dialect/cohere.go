@@ -8,6 +8,9 @@ var Cohere = &Dialect{
 	Detect:      detectCohere,
 	NewReader:   stateless(readCohere).newReader,
 
+	LikelyAnswerPaths: []string{"/v2/chat"},
+	ReadAnswer:        readCohereAnswer,
+
 	Keys: `index delta role content text thinking tool_plan tool_calls function name citations finish_reason
 		billed_units tokens cached_tokens input_tokens output_tokens`,
 	UserKeys:  "arguments document tool_output",
@@ -59,6 +62,26 @@ func readCohere(r *Reader) {
 	}
 }
 
+func readCohereAnswer(r *Reader) {
+	chat := chatReader{whole: true}
+	for key := range r.json.Fields {
+		switch string(key) {
+		case "message":
+			chat.delta(r)
+		case "finish_reason":
+			r.event.own = true
+			r.finishWith(r.json.Text())
+		case "usage":
+			readCohereUsage(r)
+		default:
+			r.common(key)
+		}
+	}
+	for i := range chat.toolDeltas {
+		followToolDelta(r, &chat.toolDeltas[i])
+	}
+}
+
 func readCohereDelta(r *Reader, tool *toolDelta) {
 	for key := range r.json.Fields {
 		switch string(key) {
@@ -101,10 +124,7 @@ func readCohereUsage(r *Reader) {
 		case "cached_tokens":
 			r.tokens(cachedPart)
 		case "billed_units":
-			others := *u
-			*u = usage{}
-			r.readUsage(cohereCounts)
-			billed, *u = *u, others
+			billed = r.usageApart(func() { r.readUsage(cohereCounts) })
 		}
 	}
 	if billed.known != 0 {

@@ -62,13 +62,14 @@ func (r *Reader) adopt(d *Dialect, why basis) {
 
 func (r *Reader) guessByPath() {
 	path := r.request.Path
-	if r.format == framing.EventStream || r.format == framing.Document {
+	whole := r.format == framing.Document || r.format == framing.Page
+	if r.format == framing.EventStream || whole {
 		r.Model = bedrockModel(path)
 	}
 	r.adopt(Generic, unknown)
 	for _, d := range dialects {
 		switch {
-		case r.format == framing.Document && matches(path, d.AnswerPaths), r.request.Refused && d.serves(path):
+		case whole && d.answersAt(path), (r.request.Refused || r.format == framing.Page) && d.serves(path):
 			r.dialect, r.basis = d, byPath
 		case !d.comesIn(r.format):
 			continue
@@ -135,6 +136,27 @@ func (r *Reader) settle(d *Dialect, why basis) {
 	r.event.Retracts = r.strangers > 0 && !d.Feed
 	r.strangers, r.lastWords = 0, nil
 	r.adopt(d, why)
+	if why != byFrame || d.Operation == "" {
+		return
+	}
+	promised := r.promisedDialect()
+	if promised != nil && promised != d {
+		r.report(record.WrongDialect)
+	}
+	// Elsewhere, as for speech or at an application's own path, a stream may come unasked.
+	if r.request.Asked.wantsWhole() && (promised != nil || d == Ollama) {
+		r.report(record.WrongResponseMode)
+	}
+}
+
+// promisedDialect returns the only dialect that a client of the request's path can read, or nil.
+func (r *Reader) promisedDialect() *Dialect {
+	for _, d := range dialects {
+		if matches(r.request.Path, d.PromisedPaths) {
+			return d
+		}
+	}
+	return nil
 }
 
 func (r *Reader) noteStranger() {

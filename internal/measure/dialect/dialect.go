@@ -39,14 +39,17 @@ type Dialect struct {
 	Paths []string
 	// LikelyPaths are also used by other software, so the first frame of no dialect overrules them.
 	LikelyPaths []string
+	// PromisedPaths are those whose clients can read no other dialect.
+	PromisedPaths []string
 	// Detect says how well a frame fits.
 	Detect func(*probe) match
 	// NewReader returns the state for one stream.
 	NewReader func() frameReader
 
 	// AnswerPaths are those at which the API answers without streaming, and ReadAnswer reads such an answer.
-	AnswerPaths []string
-	ReadAnswer  func(*Reader)
+	// At LikelyAnswerPaths other text than JSON may be right too.
+	AnswerPaths, LikelyAnswerPaths []string
+	ReadAnswer                     func(*Reader)
 
 	// Keys are the JSON keys and event names that the API defines, which evidence shows. Under UserKeys the keys are a
 	// user's or a tool's, and stay masked. Both are separated by spaces.
@@ -110,7 +113,7 @@ func APIOf(path string) string {
 
 // serves reports whether the dialect is a model's, and path one of its own.
 func (d *Dialect) serves(path string) bool {
-	return !d.Feed && (matches(path, d.Paths) || matches(path, d.LikelyPaths) || matches(path, d.AnswerPaths))
+	return !d.Feed && (matches(path, d.Paths) || matches(path, d.LikelyPaths) || d.answersAt(path))
 }
 
 func (d *Dialect) comesIn(format *framing.Format) bool { return slices.Contains(d.Framings, format) }

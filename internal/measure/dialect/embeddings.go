@@ -4,15 +4,18 @@ package dialect
 var OpenAIEmbeddings = &Dialect{
 	Name:        "openai_embeddings",
 	AnswerPaths: []string{"/v1/embeddings", "/openai/*/embeddings"},
-	ReadAnswer:  readEmbeddings,
+	ReadAnswer:  readDataAnswer,
 	Operation:   "embeddings",
 }
 
-func readEmbeddings(r *Reader) {
+// readDataAnswer reads embeddings, images or a transcript.
+func readDataAnswer(r *Reader) {
 	for key := range r.json.Fields {
 		switch string(key) {
 		case "data":
-			r.event.own = r.json.Truthy()
+			r.event.own = r.json.Truthy() || r.event.own
+		case "text":
+			r.event.own = true
 		case "model":
 			r.event.model = r.json.Text()
 		case "usage":

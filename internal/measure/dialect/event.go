@@ -37,6 +37,8 @@ type Meaning struct {
 	Done bool
 	// Ends reports that the frame has a finish reason or is terminal.
 	Ends bool
+	// Working reports that the frame opens reasoning or a tool that the server runs, which may take a silent while.
+	Working bool
 	// TooDeep reports that the JSON nests past jsonscan.MaxDepth, and was read only down to there.
 	TooDeep bool
 	// Retracts reports that the frame showed the stream's dialect, so that the frames of no dialect before it were

@@ -2,12 +2,12 @@ package dialect
 
 import (
 	"bytes"
-	"regexp"
 	"time"
 	"unicode"
 
 	"github.com/ssetap/ssetap/internal/measure/framing"
 	"github.com/ssetap/ssetap/internal/measure/jsonscan"
+	"github.com/ssetap/ssetap/internal/measure/wiretext"
 	"github.com/ssetap/ssetap/sse/record"
 )
 
@@ -70,9 +70,6 @@ func (r *Reader) errorValue() {
 	}
 }
 
-// errorName admits names such as "Internal Server Error", but not a message in the wrong field.
-var errorName = regexp.MustCompile(`^[\w.:/-]{1,64}( [\w.:/-]{1,16}){0,2}$`)
-
 // errorType returns the most exact name that the frame has for its error, or "".
 func (e *event) errorType() string {
 	flatKind := e.kind
@@ -80,16 +77,24 @@ func (e *event) errorType() string {
 		flatKind = nil // It names the event, not the error.
 	}
 	names := [][]byte{e.failure.kind, e.failure.code, flatKind, e.failure.flatCode}
-	if e.finish == record.FinishError {
+	if e.finish == record.FinishError && nameOf(e.reason) != "" {
 		// Gemini's endpoint for OpenAI's API puts a prefix before its reason.
 		names = append(names, e.reason[bytes.LastIndexByte(e.reason, ' ')+1:])
 	}
 	for _, name := range names {
-		if text := jsonscan.Unquote(name); errorName.MatchString(text) {
+		if text := nameOf(name); text != "" {
 			return text
 		}
 	}
 	return ""
+}
+
+// nameOf returns the inside of a JSON string if it looks like a name, and otherwise "".
+func nameOf(text []byte) string {
+	if len(text) == 0 {
+		return ""
+	}
+	return wiretext.Name(jsonscan.Unquote(text))
 }
 
 // endsInError reports whether the last word of a name, in any of the usual spellings, is "error".

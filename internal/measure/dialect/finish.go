@@ -24,16 +24,17 @@ func finishOf(reason []byte) record.Finish {
 		"finished", "stop_criteria_met":
 		return record.FinishStop
 	case "length", "max_tokens", "max_output_tokens", "model_length", "model_context_window_exceeded", "limit",
-		"incomplete", "budget_exceeded":
+		"incomplete", "budget_exceeded", "continuation":
 		return record.FinishLength
 	case "tool_calls", "tool_call", "tool_use", "function_call", "requires_action":
 		return record.FinishToolCalls
 	case "content_filter", "content_filtered", "refusal", "guardrail_intervened", "safety", "recitation", "blocklist",
 		"prohibited_content", "spii", "image_safety", "image_prohibited_content", "image_recitation", "model_armor",
-		"language", "sensitive":
+		"language", "sensitive", "escalation":
 		return record.FinishContentFilter
 	// vLLM and SGLang send "abort" to every open request when they pause or shut down.
-	case "error", "abort", "aborted", "failed", "timeout", "server_timeout", "insufficient_system_resource":
+	case "error", "abort", "aborted", "failed", "timeout", "server_timeout", "insufficient_system_resource",
+		"schema_enforcement_failed", "unexpected_tool_call", "too_many_tool_calls", "missing_thought_signature":
 		return record.FinishError
 	}
 	if bytes.Contains(name, []byte("malformed_")) || hasSuffix(name, "_error") {
@@ -56,7 +57,7 @@ func (r *Reader) finishAs(finish record.Finish, reason []byte) {
 	if e.finish != record.FinishError {
 		e.finish, e.reason = finish, reason
 	}
-	if finish == record.FinishLength || finish == record.FinishContentFilter {
+	if finish == record.FinishLength || finish == record.FinishContentFilter || isAny(reason, "cancelled", "canceled") {
 		e.cut = true
 	}
 }
@@ -70,4 +71,6 @@ func (r *Reader) commitFinish() {
 		r.finish = e.finish
 	}
 	r.checks.cut = r.checks.cut || e.cut
+	// The caller's own stop sequence may be the model's first words, and is left out of the text.
+	r.checks.mayBeEmpty = r.checks.mayBeEmpty || isAny(e.reason, "stop_sequence", "STOP_SEQUENCE", "word")
 }

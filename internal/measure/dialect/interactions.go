@@ -1,8 +1,8 @@
 package dialect
 
 import (
+	"github.com/ssetap/ssetap/internal/measure/framing"
 	"github.com/ssetap/ssetap/internal/measure/sound"
-	"github.com/ssetap/ssetap/sse/record"
 )
 
 // GeminiInteractions is Gemini's Interactions API. Its events go by their field event_type.
@@ -14,6 +14,9 @@ var GeminiInteractions = &Dialect{
 	},
 	Detect:    detectInteractions,
 	NewReader: func() frameReader { return new(interactionsReader) },
+
+	LikelyAnswerPaths: []string{"/v1/interactions", "/v1beta/interactions", "/v1alpha/interactions"},
+	ReadAnswer:        readInteractionAnswer,
 
 	Keys: `event_type event_id interaction interaction_id agent index step delta text content name data mime_type
 		sample_rate channels signature total_input_tokens total_output_tokens total_thought_tokens
@@ -71,15 +74,24 @@ func (s *interactionsReader) read(r *Reader) {
 	}
 	e.own, e.terminal = isInteractionsEvent(e.kind), string(e.kind) == "interaction.completed"
 	e.failure.reported = e.failure.reported || isErrorName(e.kind)
-	switch {
-	case isAny(status, "failed", "cancelled"):
-		r.finishAs(record.FinishError, status)
-	case len(status) > 0 && !isAny(status, "in_progress", "queued"):
-		r.finishWith(status)
-	}
+	isServerTool := hasSuffix(step.kind, "_call") && string(step.kind) != "function_call"
+	e.Working = string(e.kind) == "step.start" && (string(step.kind) == "thought" || isServerTool)
+	finishInteraction(r, status)
 	if r.checkable() {
 		s.followCalls(r, uint64(index), step)
 	}
+}
+
+// finishInteraction takes a status for the finish, unless the interaction is still under way.
+func finishInteraction(r *Reader, status []byte) {
+	if !isAny(status, "in_progress", "queued") {
+		r.finishWith(status)
+	}
+}
+
+func readInteractionAnswer(r *Reader) {
+	finishInteraction(r, readInteraction(r))
+	r.event.own = r.event.finish != "" && len(r.event.model) > 0
 }
 
 func (s *interactionsReader) followCalls(r *Reader, key uint64, step interactionsStep) {
@@ -107,10 +119,27 @@ func readInteraction(r *Reader) (status []byte) {
 		case "status":
 			status = r.json.Text()
 		case "usage":
-			r.readUsage(interactionsCounts)
+			readInteractionUsage(r)
+		case "outputs", "steps":
+			r.output(Answer, r.json.Truthy() && r.format == framing.Document)
+		case "error":
+			r.errorValue()
 		}
 	}
 	return status
+}
+
+func readInteractionUsage(r *Reader) {
+	for key := range r.json.Fields {
+		switch string(key) {
+		case "input_tokens_by_modality":
+			r.readAudioTokens(inputAudioPart)
+		case "output_tokens_by_modality":
+			r.readAudioTokens(outputAudioPart)
+		default:
+			r.readCount(key, interactionsCounts)
+		}
+	}
 }
 
 func readInteractionsStep(r *Reader) (step interactionsStep) {

@@ -66,11 +66,22 @@ func (j *jsonrpcReader) read(r *Reader) {
 	}
 	j.a2a = j.a2a || isA2A
 	j.session = j.session || string(method) == "notifications/subscriptions/acknowledged"
-	// The server has answered well a request that it could not parse, does not know, or finds invalid.
-	callersFault := isAny(e.failure.code, "-32700", "-32600", "-32601", "-32602")
-	if e.failure.reported && (callersFault || j.isSession(r)) {
+	if e.failure.reported && (j.isCallersError(r, e.failure.code) || j.isSession(r)) {
 		e.failure, e.terminal = failure{excused: true}, true
 	}
+}
+
+// isCallersError reports whether a code tells of the caller's own mistake or choice, which the server answered well.
+func (j *jsonrpcReader) isCallersError(r *Reader, code []byte) bool {
+	switch string(code) {
+	case "-32700", "-32600", "-32601", "-32602": // The request cannot be parsed, is unknown or is invalid.
+		return true
+	case "-32800", "-32042", "-32002": // MCP: it was cancelled, the user must visit a page, or there is no such resource.
+		return true
+	case "-32001", "-32003", "-32004", "-32005", "-32007", "-32008", "-32009": // These stand for HTTP 400 or 404.
+		return j.isA2A(r)
+	}
+	return false
 }
 
 func (j *jsonrpcReader) isA2A(r *Reader) bool { return j.a2a || matches(r.request.Path, a2aPaths) }

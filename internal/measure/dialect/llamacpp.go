@@ -11,7 +11,10 @@ var LlamaCpp = &Dialect{
 		}
 		return max(fits, matchIf(p.has("tokens_predicted", "id_slot", "slot_id", "stop_type"), proves))
 	},
-	NewReader: stateless(readLlamaCpp).newReader,
+	NewReader: func() frameReader { return new(llamaCppReader) },
+
+	LikelyAnswerPaths: []string{"/completion", "/infill"},
+	ReadAnswer:        func(r *Reader) { new(llamaCppReader).read(r) },
 
 	Keys: `index content tokens stop stop_type stopping_word id_slot tokens_predicted tokens_evaluated tokens_cached
 		truncated prompt prompt_progress`,
@@ -19,7 +22,9 @@ var LlamaCpp = &Dialect{
 	Operation: "text_completion",
 }
 
-func readLlamaCpp(r *Reader) {
+type llamaCppReader struct{ batch batch }
+
+func (l *llamaCppReader) read(r *Reader) {
 	e := &r.event
 	var update choice
 	for key := range r.json.Fields {
@@ -43,6 +48,6 @@ func readLlamaCpp(r *Reader) {
 		}
 	}
 	if e.own && r.valid() {
-		r.endWithLastChoice(update)
+		l.batch.take(r, update)
 	}
 }

@@ -16,6 +16,9 @@ var OpenAIMedia = &Dialect{
 	},
 	NewReader: func() frameReader { return new(mediaReader) },
 
+	LikelyAnswerPaths: []string{"/audio/transcriptions", "/audio/translations", "/images/generations", "/images/edits"},
+	ReadAnswer:        readDataAnswer,
+
 	Keys: `audio audio_data delta text b64_json data logprobs partial_image_index
 		response_format` + openAIUsageKeys,
 	Operation:  "generate_content",

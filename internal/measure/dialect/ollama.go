@@ -16,14 +16,21 @@ var Ollama = &Dialect{
 	},
 	NewReader: stateless(readOllama).newReader,
 
-	AnswerPaths: []string{"/api/chat", "/api/generate", "/api/embed", "/api/embeddings"},
-	ReadAnswer:  readOllama,
+	// Applications often serve plain text at /api/chat.
+	LikelyAnswerPaths: []string{"/api/chat", "/api/generate", "/api/embed", "/api/embeddings"},
+	ReadAnswer: func(r *Reader) {
+		readOllama(r)
+		r.event.own = r.event.terminal // Anything else is the first line of a stream with the wrong label.
+	},
 
 	Keys: `created_at role content thinking response images tool_calls function name index done done_reason context
 		total_duration load_duration prompt_eval_count prompt_eval_duration eval_count eval_duration`,
 	UserKeys:  "arguments",
 	Operation: "chat",
 }
+
+// ollamaChores are the reasons with which a request ends that has no prompt, and only loads or unloads the model.
+var ollamaChores = []string{"load", "unload"}
 
 func readOllama(r *Reader) {
 	e := &r.event
@@ -38,7 +45,7 @@ func readOllama(r *Reader) {
 		case "done":
 			e.own, e.terminal = true, r.json.Truthy()
 		case "embedding", "embeddings":
-			e.own = true
+			e.own, e.terminal = true, true
 		case "done_reason":
 			r.finishWith(r.json.Text())
 		case "prompt_eval_count":
@@ -53,8 +60,7 @@ func readOllama(r *Reader) {
 			readOllamaOutput(r, key)
 		}
 	}
-	// A request with no prompt only loads or unloads the model.
-	if r.valid() && isAny(e.reason, "load", "unload") {
+	if r.valid() && isAny(e.reason, ollamaChores...) {
 		r.checks.mayBeEmpty = true
 	}
 }

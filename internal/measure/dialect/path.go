@@ -32,8 +32,7 @@ var (
 		":streamGenerateContent", "/model/*/converse-stream", "/model/*/invoke-with-response-stream", "/generate_stream",
 	}
 	neverStreams = []string{
-		":generateContent", ":embedContent", ":batchEmbedContents", "/model/*/converse", "/model/*/invoke",
-		"/embeddings", "/api/embed",
+		":embedContent", ":batchEmbedContents", "/model/*/converse", "/model/*/invoke", "/embeddings", "/api/embed",
 	}
 )
 
@@ -43,10 +42,13 @@ func StreamByPath(path string) (stream *bool, byDefault bool) {
 	switch {
 	case matches(path, alwaysStreams):
 		return new(true), true
+	case matches(path, []string{":generateContent"}):
+		stream := strings.Contains(path, "alt=sse")
+		return &stream, stream
 	case matches(path, neverStreams):
 		return new(false), false
 	}
-	return nil, matches(path, Ollama.Paths)
+	return nil, matches(path, Ollama.Paths) || matches(path, []string{":streamRawPredict"})
 }
 
 // ModelByPath returns the model that a path or its query names, as unchecked text, or "".

@@ -22,9 +22,14 @@ type Asked struct {
 	WarmUp bool
 }
 
+func (a Asked) wantsStream() bool { return a.Stream != nil && *a.Stream }
+
+func (a Asked) wantsWhole() bool { return a.Stream != nil && !*a.Stream }
+
 // Request is what a Reader is told of the request. The method and the path may be empty.
 type Request struct {
 	Method, Path string
+	Asked        Asked
 	// Refused reports that the response is an HTTP error.
 	Refused bool
 }

@@ -9,10 +9,11 @@ import (
 
 // OpenAIResponses is the Responses API. Its events go by their JSON type, since some senders name none.
 var OpenAIResponses = &Dialect{
-	Name:     "openai_responses",
-	Framings: overSSE,
-	Paths:    []string{"/responses", "/responses/resp*"},
-	Detect:   func(p *probe) match { return matchIf(hasPrefix(p.kind, "response."), proves) },
+	Name:          "openai_responses",
+	Framings:      overSSE,
+	Paths:         []string{"/responses", "/responses/resp*"},
+	PromisedPaths: []string{"/v1/responses", "/openai/responses"},
+	Detect:        func(p *probe) match { return matchIf(hasPrefix(p.kind, "response."), proves) },
 	NewReader: func() frameReader {
 		return &responsesReader{sequence: noIndex}
 	},
@@ -42,6 +43,8 @@ type responsesReader struct {
 	underWay    bool
 	calledATool bool
 	items       []openItem
+	// added is how many items have been added.
+	added int64
 }
 
 func (s *responsesReader) read(r *Reader) {
@@ -72,7 +75,7 @@ func (s *responsesReader) read(r *Reader) {
 // noteState takes what an event other than a delta says about the response as a whole.
 func (s *responsesReader) noteState(r *Reader, v *responsesEvent) {
 	e := &r.event
-	s.calledATool = s.calledATool || v.finalOutputCalls || isToolCall(v.item.kind)
+	s.calledATool = s.calledATool || v.finalOutputCalls || v.item.isToolCall()
 	e.terminal = isAny(v.name, "completed", "incomplete", "failed", "cancelled")
 	switch {
 	case e.terminal && len(v.status) == 0, isAny(v.name, "incomplete", "failed", "cancelled"):
@@ -80,8 +83,21 @@ func (s *responsesReader) noteState(r *Reader, v *responsesEvent) {
 	case e.terminal, isAny(v.status, "failed", "cancelled"):
 		finishResponse(r, v.status, v.incompleteBecause, s.calledATool)
 	}
+	e.Working = opensServerWork(v)
 	// What a resumed stream lacks may have come before it.
 	r.checks.mayBeEmpty = !s.created
+}
+
+// opensServerWork reports whether an event begins reasoning, or tells of a tool that the server is running.
+func opensServerWork(v *responsesEvent) bool {
+	if string(v.name) == "output_item.added" {
+		isServerTool := hasSuffix(v.item.kind, "_call") && !v.item.isToolCall()
+		return isServerTool || isAny(v.item.kind, "reasoning", "compaction", "mcp_list_tools")
+	}
+	// A tool's progress is named like web_search_call.searching.
+	tool, step, _ := bytes.Cut(v.name, []byte("."))
+	isTool := hasSuffix(tool, "_call") || string(tool) == "mcp_list_tools"
+	return isTool && !isAny(step, "completed", "failed") || string(v.name) == "reasoning_summary_part.added"
 }
 
 func (s *responsesReader) noteOutput(r *Reader, v *responsesEvent) {
@@ -117,7 +133,7 @@ func (s *responsesReader) noteOutput(r *Reader, v *responsesEvent) {
 // finishResponse names the finish by a response's status, since only an incomplete one gives a reason.
 func finishResponse(r *Reader, status, reason []byte, calledATool bool) {
 	switch {
-	case isAny(status, "failed", "cancelled"):
+	case isAny(status, "failed", "cancelled"): // vLLM says cancelled of the requests that its engine aborts.
 		r.finishAs(record.FinishError, nil)
 		r.event.failure.flatCode = status
 	case len(reason) > 0:
@@ -134,13 +150,14 @@ func finishResponse(r *Reader, status, reason []byte, calledATool bool) {
 }
 
 func readResponsesAnswer(r *Reader) {
-	var v responsesEvent
+	v := responsesEvent{isAnswer: true}
 	for key := range r.json.Fields {
 		v.readResponseField(r, key)
 	}
 	// A response that is queued or in progress has been started in the background, and is no answer yet.
-	r.event.own = isAny(v.status, "completed", "incomplete", "failed", "cancelled")
+	r.event.own = v.hasOutput && isAny(v.status, "completed", "incomplete", "failed", "cancelled")
 	if r.event.own {
+		r.event.Output = v.finalOutput
 		finishResponse(r, v.status, v.incompleteBecause, v.finalOutputCalls)
 	}
 }

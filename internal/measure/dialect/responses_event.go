@@ -14,12 +14,21 @@ type responsesEvent struct {
 	status, incompleteBecause []byte
 	finalOutput               Output
 	finalOutputCalls          bool
+	// hasOutput reports that the response has a list of items, and partHasText that the part has a text. Either may be
+	// empty.
+	hasOutput, partHasText bool
+	// isAnswer reports that the response did not stream, so that its calls are checked in its output.
+	isAnswer bool
 }
 
 type responsesItem struct {
 	id, kind, arguments []byte
 	output              Output
 	hasCallID, named    bool
+	// hosted reports that a shell runs in the provider's container, and byClient that the client runs a tool search.
+	hosted, byClient bool
+	// appendable reports that the item has the list of parts or the arguments to which the SDK appends.
+	appendable bool
 	// notString reports that the arguments are a JSON value other than a string or null.
 	notString bool
 }
@@ -40,6 +49,10 @@ func (v *responsesEvent) readField(r *Reader, key []byte) {
 		v.arguments, v.whole = r.textOrTruthy()
 	case "text", "refusal", "input":
 		v.whole = r.json.Truthy() || v.whole
+	case "part":
+		for range r.under("text") {
+			v.partHasText = r.json.Is(jsonscan.String)
+		}
 	case "item":
 		v.item = readResponsesItem(r)
 		v.itemID = v.item.id
@@ -65,10 +78,14 @@ func (v *responsesEvent) readResponseField(r *Reader, key []byte) {
 	case "incomplete_details":
 		v.incompleteBecause = r.json.TextOf("reason")
 	case "output":
+		v.hasOutput = r.json.Is(jsonscan.Array)
 		for range r.json.Items {
 			item := readResponsesItem(r)
 			v.finalOutput |= item.output
-			v.finalOutputCalls = v.finalOutputCalls || isToolCall(item.kind)
+			v.finalOutputCalls = v.finalOutputCalls || item.isToolCall()
+			if v.isAnswer && string(item.kind) == "function_call" {
+				finishFunctionCall(r, r.openCall(call{lacksID: true, lacksName: true}), &item)
+			}
 		}
 	}
 }
@@ -88,8 +105,14 @@ func readResponsesItem(r *Reader) (item responsesItem) {
 			item.named = r.json.Truthy()
 		case "arguments":
 			item.notString = !r.json.Is(jsonscan.String) && !r.json.Is('n')
+			item.appendable = item.appendable || r.json.Is(jsonscan.String)
 			item.arguments = r.json.Text()
+		case "environment":
+			item.hosted = hasPrefix(r.json.TextOf("type"), "container")
+		case "execution":
+			item.byClient = string(r.json.Text()) == "client"
 		case "content":
+			item.appendable = item.appendable || r.json.Is(jsonscan.Array)
 			hasContent = partsHaveText(r)
 		case "summary":
 			hasSummary = partsHaveText(r)
@@ -102,7 +125,7 @@ func readResponsesItem(r *Reader) (item responsesItem) {
 	switch {
 	case hasContent && string(item.kind) == "reasoning":
 		item.output = Reasoning
-	case hasContent, hasSuffix(item.kind, "_call"), string(item.kind) == "mcp_approval_request":
+	case hasContent, hasSuffix(item.kind, "_call"), isAny(item.kind, "mcp_approval_request", "compaction"):
 		item.output = Answer
 	case hasSummary:
 		item.output = Summary
@@ -118,4 +141,12 @@ func partsHaveText(r *Reader) (found bool) {
 }
 
 // isToolCall reports whether an item is a call that the client must answer.
-func isToolCall(kind []byte) bool { return isAny(kind, "function_call", "custom_tool_call") }
+func (item *responsesItem) isToolCall() bool {
+	switch string(item.kind) {
+	case "function_call", "custom_tool_call", "apply_patch_call", "computer_call", "local_shell_call":
+		return true
+	case "shell_call":
+		return !item.hosted
+	}
+	return item.byClient
+}

@@ -3,6 +3,7 @@ package dialect
 import (
 	"slices"
 
+	"github.com/ssetap/ssetap/internal/measure/jsonscan"
 	"github.com/ssetap/ssetap/sse/record"
 )
 
@@ -11,11 +12,24 @@ type openItem struct {
 	// Senders name an item by its id, of which this is a hash, or by its index.
 	id    uint64
 	index int64
-	// parts has a bit for each content part that is open.
-	parts uint64
+	// parts has a bit for each content part that is open, and textless for each of those that was added with no text.
+	parts, textless uint64
+	// incomplete reports that a message or a call was added without the field to which the SDK appends.
+	incomplete bool
 }
 
 func (item *openItem) key() uint64 { return item.id ^ uint64(item.index) }
+
+func (item *openItem) addPart(r *Reader, v *responsesEvent) {
+	if item.incomplete {
+		r.report(record.MissingField)
+	}
+	item.parts |= partBit(v.part)
+	item.textless &^= partBit(v.part)
+	if !v.partHasText {
+		item.textless |= partBit(v.part)
+	}
+}
 
 // partBit gives the parts past the 64th one bit, and a part with no index all of them.
 func partBit(index int64) uint64 {
@@ -60,13 +74,21 @@ func (s *responsesReader) follow(r *Reader, v *responsesEvent) bool {
 	case "output_text.delta", "refusal.delta":
 		if item == nil || item.parts&partBit(v.part) == 0 {
 			r.reportGap(record.EventOrder)
+		} else if item.textless&partBit(v.part) != 0 && string(v.name) == "output_text.delta" {
+			r.report(record.MissingField)
 		}
 	case "function_call_arguments.delta":
 		if item == nil {
 			r.reportGap(record.EventOrder)
 			break
 		}
-		r.addArguments(r.findCall(item.key()), v.delta)
+		if item.incomplete {
+			r.report(record.MissingField)
+		}
+		if c := r.findCall(item.key()); c != nil {
+			c.inPieces = true
+			r.addArguments(c, v.delta)
+		}
 	case "reasoning_text.delta", "reasoning_summary_text.delta", "custom_tool_call_input.delta",
 		"mcp_call_arguments.delta":
 		if item == nil {
@@ -76,7 +98,7 @@ func (s *responsesReader) follow(r *Reader, v *responsesEvent) bool {
 		s.open(r, v)
 	case "content_part.added":
 		if item != nil {
-			item.parts |= partBit(v.part)
+			item.addPart(r, v)
 		}
 	case "content_part.done":
 		if item != nil {
@@ -88,7 +110,11 @@ func (s *responsesReader) follow(r *Reader, v *responsesEvent) bool {
 		}
 	case "output_item.done":
 		s.close(r, item, &v.item)
-	case "queued", "in_progress", "completed", "incomplete", "failed", "output_text.done", "refusal.done":
+	case "output_text.done": // The SDK looks its item up, which may be done already.
+		if item == nil && max(v.index, 0) >= s.added {
+			r.reportGap(record.EventOrder)
+		}
+	case "queued", "in_progress", "completed", "incomplete", "failed", "refusal.done":
 	default:
 		return false
 	}
@@ -114,13 +140,16 @@ func (s *responsesReader) find(v *responsesEvent) *openItem {
 }
 
 func (s *responsesReader) open(r *Reader, v *responsesEvent) {
+	s.added = max(s.added, v.index) + 1
 	if !r.hasRoom(len(s.items)) {
 		return
 	}
 	item := openItem{id: hashOf(v.itemID), index: v.index}
+	item.incomplete = !v.item.appendable && isAny(v.item.kind, "message", "function_call")
 	s.items = append(s.items, item)
 	if string(v.item.kind) == "function_call" {
-		r.openCall(call{key: item.key(), lacksID: !v.item.hasCallID, lacksName: !v.item.named})
+		c := r.openCall(call{key: item.key(), lacksID: !v.item.hasCallID, lacksName: !v.item.named})
+		r.addArguments(c, v.item.arguments) // The SDK appends the deltas to these.
 	}
 }
 
@@ -135,6 +164,11 @@ func (s *responsesReader) close(r *Reader, item *openItem, done *responsesItem) 
 	if item == nil && string(done.kind) == "function_call" {
 		c = r.openCall(call{key: closed.key(), lacksID: true, lacksName: true})
 	}
+	finishFunctionCall(r, c, done)
+}
+
+// finishFunctionCall judges a call, given the item that has all of it. The call may be nil.
+func finishFunctionCall(r *Reader, c *call, done *responsesItem) {
 	if c == nil {
 		return
 	}
@@ -143,12 +177,13 @@ func (s *responsesReader) close(r *Reader, item *openItem, done *responsesItem) 
 		r.reportIfWhole(toolArguments)
 	}
 	r.addWholeArguments(c, done.arguments)
-	r.closeCall(closed.key())
+	r.closeCall(c.key)
 }
 
 // addWholeArguments takes all of a call's arguments, unless they have come in pieces. The call may be nil.
 func (r *Reader) addWholeArguments(c *call, arguments []byte) {
-	if c != nil && c.arguments.Empty() {
+	if c != nil && len(arguments) > 0 && (!c.inPieces || c.arguments.Empty()) {
+		c.arguments = jsonscan.Validator{}
 		r.addArguments(c, arguments)
 	}
 }

@@ -13,13 +13,22 @@ var SGLang = &Dialect{
 	},
 	NewReader: func() frameReader { return new(sglangReader) },
 
+	LikelyAnswerPaths: []string{"/generate"},
+	ReadAnswer:        func(r *Reader) { new(sglangReader).read(r) },
+
 	Keys: `text output_ids index meta_info finish_reason matched length status_code err_type prompt_tokens
 		completion_tokens cached_tokens reasoning_tokens e2e_latency`,
 	Operation: "text_completion",
 }
 
-// sglangReader tells what is new in each frame. Unless the server streams incrementally, each has all the text so far.
 type sglangReader struct {
+	batch batch
+	// texts has an entry for each member of the batch.
+	texts []sglangText
+}
+
+// sglangText tells what is new in each frame. Unless the server streams incrementally, each has all the text so far.
+type sglangText struct {
 	// length and hash describe the text of the frame before.
 	length      int
 	hash        uint64
@@ -56,13 +65,16 @@ func (s *sglangReader) read(r *Reader) {
 	}
 	// With no tokenizer, the server sends ids alone.
 	r.output(Answer, e.partial || hasTokens && !hasText)
-	e.text = s.newText(text)
+	for len(s.texts) <= update.slot() {
+		s.texts = append(s.texts, sglangText{})
+	}
+	e.text = s.texts[update.slot()].newText(text)
 	r.output(Answer, len(e.text) > 0)
 	update.finished = e.finish != ""
-	r.endWithLastChoice(update)
+	s.batch.take(r, update)
 }
 
-func (s *sglangReader) newText(text []byte) []byte {
+func (s *sglangText) newText(text []byte) []byte {
 	if s.incremental || len(text) == 0 {
 		return text
 	}

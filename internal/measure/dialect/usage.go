@@ -11,20 +11,26 @@ const (
 	cacheReadTokens
 	cacheWriteTokens
 	toolPromptTokens
-	// cachedPart is inside inputTokens.
+	// These are inside inputTokens.
 	cachedPart
+	cacheWritePart
+	inputAudioPart
 
 	outputTokens
-	// thoughtTokens is outside outputTokens, and reasoningPart inside it.
+	// thoughtTokens is outside outputTokens, and the two parts inside it.
 	thoughtTokens
 	reasoningPart
+	outputAudioPart
+
+	// totalTokens only shows what a sender has left out of the others.
+	totalTokens
 
 	tokenFields
 )
 
 // usage holds the latest value of each field. They are running totals, so frames are never summed.
 type usage struct {
-	known  uint8
+	known  uint16
 	counts [tokenFields]int64
 }
 
@@ -38,7 +44,8 @@ func (u *usage) has(field tokenField) bool { return u.known&(1<<field) != 0 }
 func (u *usage) forget(field tokenField) { u.known &^= 1 << field }
 
 func (u *usage) update(latest *usage) {
-	if latest.known == 0 {
+	// Workers AI may follow the real counts with a frame in which all are 0.
+	if latest.known == 0 || u.known != 0 && latest.counts == [tokenFields]int64{} {
 		return
 	}
 	for field := range tokenFields {
@@ -46,6 +53,21 @@ func (u *usage) update(latest *usage) {
 			u.set(field, latest.counts[field])
 		}
 	}
+}
+
+// add sums the counts of separate answers.
+func (u *usage) add(other *usage) {
+	for field := range tokenFields {
+		if other.has(field) {
+			u.set(field, u.counts[field]+other.counts[field])
+		}
+	}
+}
+
+// surplus returns what the total has beyond input and output, and whether there is a total.
+func (u *usage) surplus() (int64, bool) {
+	counted := u.counts[inputTokens] + u.counts[toolPromptTokens] + u.counts[outputTokens] + u.counts[thoughtTokens]
+	return u.counts[totalTokens] - counted, u.has(totalTokens)
 }
 
 // sum returns nil if none of the fields was reported.
@@ -83,6 +105,16 @@ func (r *Reader) readUsage(keys []tokenKey) {
 	}
 }
 
+// usageApart returns the counts that read finds, and keeps them out of the frame's.
+func (r *Reader) usageApart(read func()) usage {
+	others := r.event.usage
+	r.event.usage = usage{}
+	read()
+	found := r.event.usage
+	r.event.usage = others
+	return found
+}
+
 // readCount reads the value of a key, if that is a count's.
 func (r *Reader) readCount(key []byte, keys []tokenKey) {
 	for _, k := range keys {
@@ -93,42 +125,29 @@ func (r *Reader) readCount(key []byte, keys []tokenKey) {
 	}
 }
 
+// readAudioTokens reads one of Google's lists that split a count by modality.
+func (r *Reader) readAudioTokens(field tokenField) {
+	for range r.json.Items {
+		var count int64
+		var isAudio bool
+		for key := range r.json.Fields {
+			switch string(key) {
+			case "modality":
+				isAudio = isAny(r.json.Text(), "AUDIO", "audio")
+			case "tokenCount", "tokens":
+				count, _ = r.json.Count()
+			}
+		}
+		if isAudio {
+			r.event.usage.set(field, count)
+		}
+	}
+}
+
 // prefillIn reads the time that the server took over the prompt, as a number of units.
 func (r *Reader) prefillIn(unit time.Duration) {
 	const longest = 24 * time.Hour
 	if n, ok := r.json.Number(); ok && n <= float64(longest/unit) {
 		r.event.prefill = time.Duration(n * float64(unit))
-	}
-}
-
-const openAIUsageKeys = ` prompt_tokens completion_tokens input_tokens output_tokens total_tokens cached_tokens
-	reasoning_tokens prompt_tokens_details completion_tokens_details input_tokens_details output_tokens_details`
-
-var openAIDetails = []tokenKey{{"cached_tokens", cachedPart}, {"reasoning_tokens", reasoningPart}}
-
-// openAIUsage reads a usage object of any OpenAI API.
-func (r *Reader) openAIUsage() {
-	var total int64
-	for key := range r.json.Fields {
-		switch string(key) {
-		case "prompt_tokens", "input_tokens":
-			r.tokens(inputTokens)
-		case "completion_tokens", "output_tokens":
-			r.tokens(outputTokens)
-		case "total_tokens":
-			total, _ = r.json.Count()
-		case "prompt_tokens_details", "input_tokens_details", "completion_tokens_details", "output_tokens_details":
-			r.readUsage(openAIDetails)
-		case "prompt_cache_hit_tokens": // DeepSeek
-			r.tokens(cachedPart)
-		case "reasoning_tokens": // SGLang
-			r.tokens(reasoningPart)
-		}
-	}
-	// xAI leaves reasoning out of the output tokens, which only the total shows.
-	u := &r.event.usage
-	withReasoning := u.counts[outputTokens] + u.counts[reasoningPart]
-	if u.has(outputTokens) && total == u.counts[inputTokens]+withReasoning {
-		u.set(outputTokens, withReasoning)
 	}
 }

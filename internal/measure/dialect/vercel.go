@@ -39,7 +39,7 @@ func detectVercel(p *probe) match {
 func isVercelEvent(kind []byte) bool {
 	return hasPrefix(kind, "text-", "reasoning-", "tool-input-", "tool-output-", "tool-approval-") ||
 		hasPrefix(kind, "source-", "data-") ||
-		isAny(kind, "start", "start-step", "finish-step", "finish", "abort", "file", "message-metadata")
+		isAny(kind, "start", "start-step", "reset-step", "finish-step", "finish", "abort", "file", "message-metadata")
 }
 
 type vercelReader struct {
@@ -59,6 +59,9 @@ func (v *vercelReader) followParts(r *Reader) {
 		v.announced, r.Terminal = true, false
 	case "start-step":
 		v.announced = true
+	case "reset-step": // The client throws the step's parts away, half-written ones too.
+		v.openParts = 0
+		r.forgetCalls()
 	case "text-start", "reasoning-start":
 		v.openParts++
 	case "text-end", "reasoning-end":
@@ -97,6 +100,8 @@ func (v *vercelReader) read(r *Reader) {
 	case "reasoning-delta":
 		r.output(Reasoning, hasDelta)
 		e.text = delta
+	case "reasoning-start":
+		e.Working = true
 	case "file":
 		r.output(Answer, true)
 	case "tool-input-start", "tool-input-delta", "tool-input-available", "tool-input-error":

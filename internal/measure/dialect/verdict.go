@@ -4,18 +4,21 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/ssetap/ssetap/internal/measure/framing"
+	"github.com/ssetap/ssetap/internal/measure/wiretext"
 	"github.com/ssetap/ssetap/sse/record"
 )
 
-// Verdict is what a stream's frames amount to. Its strings are unchecked text from the wire.
+// Verdict is what a stream's frames amount to. Its strings from the wire look like names, or are empty.
 type Verdict struct {
 	Dialect, Operation, Model string
 	FinishReason, ErrorType   string
 	Finish                    record.Finish
 
-	// Input includes Cached, and Output includes Reasoning. Each is nil if it was not reported.
-	Input, Cached, Output, Reasoning *int64
-	Prefill                          time.Duration
+	// Input and Output include the counts that follow each. A count is nil if it was not reported.
+	Input, Cached, CacheWrite, InputAudio *int64
+	Output, Reasoning, OutputAudio        *int64
+	Prefill                               time.Duration
 	// SeveralChoices reports that the stream interleaved more than one answer.
 	SeveralChoices bool
 
@@ -53,9 +56,12 @@ func (r *Reader) Complete() bool {
 // Verdict sums the stream up, given its outcome and whether any frame had output.
 func (r *Reader) Verdict(outcome record.Outcome, hadOutput bool) Verdict {
 	v := Verdict{
-		Dialect: r.dialect.Name, Operation: r.operation(), Model: r.Model,
-		FinishReason: r.reason, Finish: r.finish, ErrorType: r.errorType,
+		Dialect: r.dialect.Name, Operation: r.operation(), Model: wiretext.Name(r.Model),
+		Finish: r.finish, ErrorType: r.errorType,
 		Prefill: r.prefill, SeveralChoices: r.choices.seen > 1, Limited: r.checks.limited,
+	}
+	if r.reason != "" {
+		v.FinishReason = cmp.Or(wiretext.Name(r.reason), string(record.FinishOther))
 	}
 	complete := outcome == record.Complete
 	if reader, ok := r.reader.(reviewer); ok {
@@ -65,6 +71,8 @@ func (r *Reader) Verdict(outcome record.Outcome, hadOutput bool) Verdict {
 	hadZero := r.fillTokens(&v, hadOutput)
 	// Until the end, usage may be a running count that has not started yet.
 	v.note(record.ZeroUsage, complete && hadZero)
+	lacksUsage := r.request.Asked.IncludeUsage && r.usage.known == 0 && r.checks.losses == 0
+	v.note(record.MissingUsage, complete && lacksUsage && r.dialect.Operation != "" && r.format != framing.Document)
 	v.note(record.Repetition, r.repetition.found())
 	return v
 }
@@ -86,8 +94,8 @@ func (r *Reader) defects(complete, hadOutput bool) DefectSet {
 		return defects
 	}
 	// vLLM sends a transcription as chat, and silence is a valid one. So is nothing to insert into code.
-	mayBeEmpty := r.dialect.MayBeEmpty || c.mayBeEmpty || matches(r.request.Path, OpenAIMedia.Paths) ||
-		matches(r.request.Path, []string{"/infill", "/fim/completions"})
+	mayBeEmpty := r.dialect.MayBeEmpty || c.mayBeEmpty || r.request.Asked.WarmUp ||
+		matches(r.request.Path, OpenAIMedia.Paths) || matches(r.request.Path, []string{"/infill", "/fim/completions"})
 	if !hadOutput && !mayBeEmpty {
 		defects |= DefectsOf(record.EmptyAnswer)
 	}
@@ -105,6 +113,9 @@ func (r *Reader) fillTokens(v *Verdict, hadOutput bool) (hadZero bool) {
 		}
 	}
 	v.Cached = partOf(v.Input, u.sum(cacheReadTokens, cachedPart))
+	v.CacheWrite = partOf(v.Input, u.sum(cacheWriteTokens, cacheWritePart))
+	v.InputAudio = partOf(v.Input, u.sum(inputAudioPart))
+	v.OutputAudio = partOf(v.Output, u.sum(outputAudioPart))
 	v.Reasoning = partOf(v.Output, u.sum(thoughtTokens, reasoningPart))
 	return hadZero
 }
@@ -122,7 +133,7 @@ func (r *Reader) operation() string {
 	case r.dialect == OpenAIChat && endsIn("/completions") && !endsIn("/chat/completions"),
 		r.dialect == Ollama && endsIn("/generate"):
 		return "text_completion"
-	case endsIn("/embed", "/embeddings"):
+	case endsIn("/embed", "/embeddings", ":embedContent", ":batchEmbedContents"):
 		return "embeddings"
 	}
 	return r.dialect.Operation

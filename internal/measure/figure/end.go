@@ -2,16 +2,19 @@ package figure
 
 import "github.com/ssetap/ssetap/sse/record"
 
+// LastOutput is the time to the last frame with output. With Duration it gives the silence before the finish.
+var LastOutput = &Figure{
+	Name:      "last_output_s",
+	Field:     func(r *record.Record) **float64 { return &r.LastOutput },
+	Measure:   func(s *Stream) Value { return s.Outputs.last() },
+	FromStart: true,
+}
+
 // Duration is the time to the last frame.
 var Duration = &Figure{
-	Name:  "duration_s",
-	Field: func(r *record.Record) **float64 { return &r.Duration },
-	Measure: func(s *Stream) Value {
-		if s.Frames.Count == 0 {
-			return Value{}
-		}
-		return timed(s.Frames.Last.At, s.Frames.Last.Blur > 0)
-	},
+	Name:      "duration_s",
+	Field:     func(r *record.Record) **float64 { return &r.Duration },
+	Measure:   func(s *Stream) Value { return s.Frames.last() },
 	FromStart: true,
 	Metric:    "stream_duration_seconds", Help: "Time from the request to the last frame.", ByOutcome: true,
 	Heading: "last frame", Phrase: "%s",

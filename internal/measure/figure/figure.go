@@ -22,6 +22,7 @@ var All = []*Figure{
 	InterFrameMax,
 	InterOutputMean,
 	InterOutputMax,
+	LastOutput,
 	Duration,
 	FinalSilence,
 	AudioDuration,

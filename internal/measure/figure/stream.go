@@ -76,6 +76,13 @@ func (s *Series) first() Value {
 	return timed(s.First.At, s.First.Blur > 0)
 }
 
+func (s *Series) last() Value {
+	if s.Count == 0 {
+		return Value{}
+	}
+	return timed(s.Last.At, s.Last.Blur > 0)
+}
+
 // spanOver returns the time from the first arrival to the last, divided into this many steps.
 func (s *Series) spanOver(steps int64) Value {
 	if s.Count < 2 || steps < 1 {

@@ -1,32 +1,67 @@
 package framing
 
+import (
+	"github.com/ssetap/ssetap/internal/measure/jsonscan"
+	"github.com/ssetap/ssetap/sse/record"
+)
+
 // Document is an answer that does not stream, or an HTTP error: one JSON object. Its one frame is an outline of that
 // object, without the long strings and arrays that make up nearly all of it, so the body is never held.
 var Document = &Format{
-	Labelled: func(r *Response) bool {
-		return r.Buffered && r.Failed && r.mayBeAnswer() && r.is("application/json", "text/event-stream")
-	},
+	Labelled:  func(r *Response) bool { return r.Buffered && r.Failed },
 	Begins:    func(r *Response, first byte) bool { return r.Buffered && r.mayBeAnswer() && first == '{' },
-	New:       func(_ *Response, sink Sink) Framer { return &outliner{sink: sink} },
+	New:       func(r *Response, sink Sink) Framer { return &outliner{sink: sink, failed: r.Failed} },
 	NeedsPath: true,
 }
 
-// An outline has the beginning of each string, the first items of each array, and containers down to a depth. Those
+// An outline has the short strings, the first items of each array, and containers down to a depth. Those
 // are enough for a model's name, a finish reason, usage and an error's type.
 const (
 	outlineStringBytes = 256
 	outlineItems       = 4
-	outlineDepth       = 6
-	// Past memberBytes for one member of the object, or outlineBytes in all, what follows is left out.
+	outlineDepth       = 7
+	// Past memberBytes for one member of the object, or outlineBytes in all, what follows is left out. The member
+	// that lists the answer's parts may take listBytes.
 	memberBytes  = 8 << 10
-	outlineBytes = 64 << 10
+	listBytes    = 48 << 10
+	outlineBytes = 96 << 10
+	// maxErrorLead is how much may precede an HTTP error's object, such as an array's bracket or "data: ".
+	maxErrorLead = 64
 )
+
+// role is how the value of a key is outlined.
+type role uint8
+
+const (
+	plainRole role = iota
+	// listRole keeps all the items of an array, since any of them may be a tool call or a failed choice.
+	listRole
+	// bulkRole keeps nothing inside an object or an array.
+	bulkRole
+	// argumentsRole has a long string checked for being JSON as it passes.
+	argumentsRole
+)
+
+func roleOf(key []byte) role {
+	switch string(key) {
+	case "choices", "candidates", "output", "content", "parts", "tool_calls":
+		return listRole
+	case "logprobs", "logprobsResult", "prompt_logprobs":
+		return bulkRole
+	case "arguments":
+		return argumentsRole
+	}
+	return plainRole
+}
 
 type outliner struct {
 	sink    Sink
 	outline []byte
 	written int64
-	done    bool
+	// failed reports that the body is an HTTP error's.
+	failed bool
+	// closed reports that the object has ended, and done that nothing more is read.
+	closed, done bool
 
 	// open holds the containers that the outline is inside.
 	open []container
@@ -38,15 +73,18 @@ type outliner struct {
 	passed nesting
 	// shortened reports that some of the current string was left out.
 	shortened bool
+	// role is that of the current value.
+	role      role
+	arguments jsonscan.Validator
 }
 
 type container struct {
 	closer  byte
+	isList  bool
 	members int
 }
 
 func (o *outliner) Write(chunk []byte) {
-	o.written += int64(len(chunk))
 	for len(chunk) > 0 && !o.done {
 		used := 1
 		switch {
@@ -54,13 +92,29 @@ func (o *outliner) Write(chunk []byte) {
 			used = o.passContainer(chunk)
 		case o.passed.inString:
 			used = o.copyString(chunk)
-		case len(o.open) > 0 || chunk[0] == '{':
+		case len(o.open) > 0 || chunk[0] == '{' && !o.closed:
 			o.take(chunk[0])
-		case chunk[0] > ' ' && chunk[0] != '[': // Gemini wraps an error in an array.
-			o.done = true
-			o.sink.Refuse()
+		case !isLead(chunk[0]):
+			o.takeOutside()
 		}
+		o.written += int64(used)
 		chunk = chunk[used:]
+		if len(o.open) == 0 && len(o.outline) > 0 && !o.closed {
+			o.closed, o.done = true, o.failed
+			o.sink.Frame(&Frame{Data: o.outline, End: o.written})
+		}
+	}
+}
+
+// takeOutside takes a byte of text before or after the object.
+func (o *outliner) takeOutside() {
+	switch {
+	case o.closed:
+		o.done = true
+		o.sink.Malformed(record.InvalidJSON, 1, o.sink.Describe(o.written, o.written, nil))
+	case !o.failed || o.written >= maxErrorLead:
+		o.done = true
+		o.sink.Refuse()
 	}
 }
 
@@ -70,26 +124,28 @@ func (o *outliner) take(c byte) {
 	case '{', '[':
 		const toCloser = '}' - '{'
 		o.punctuate(c)
-		o.open = append(o.open, container{closer: c + toCloser})
-		if len(o.open) > outlineDepth {
+		o.open = append(o.open, container{closer: c + toCloser, isList: o.role == listRole})
+		if len(o.open) > outlineDepth || o.role == bulkRole {
 			o.passed.depth = 1
 		}
+		o.role = plainRole
 	case '}', ']':
 		o.closeContainer()
 	case ',':
 		o.nextMember()
 	case ':':
+		o.role = roleOf(o.outline[o.tokenStart:max(o.tokenStart, len(o.outline)-1)])
 		o.punctuate(c)
 	case '"':
 		o.punctuate(c)
-		o.passed.inString, o.shortened = true, false
+		o.passed.inString, o.shortened, o.arguments = true, false, jsonscan.Validator{}
 	default:
 		if len(o.outline)-o.tokenStart < outlineStringBytes {
 			o.outline = append(o.outline, c)
 		}
 	}
 	// Only text that is not JSON can get this far without a comma.
-	if len(o.outline) > 2*outlineBytes {
+	if len(o.outline) > outlineBytes+2*memberBytes {
 		o.done = true
 		o.sink.Refuse()
 	}
@@ -103,15 +159,29 @@ func (o *outliner) punctuate(c byte) {
 func (o *outliner) nextMember() {
 	inner := &o.open[len(o.open)-1]
 	inner.members++
+	o.role = plainRole
 	if len(o.open) == 1 {
 		o.memberStart = len(o.outline)
 	}
-	full := len(o.outline)-o.memberStart > memberBytes || len(o.outline) > outlineBytes
-	if full || inner.closer == ']' && inner.members == outlineItems {
+	if o.isFull(inner) {
 		o.passed.depth = 1
 		return
 	}
 	o.punctuate(',')
+}
+
+// isFull reports whether the rest of the innermost container is left out.
+func (o *outliner) isFull(inner *container) bool {
+	room := memberBytes
+	if len(o.open) > 1 && o.open[1].isList {
+		room = listBytes
+	}
+	isArray := inner.closer == ']'
+	if isArray {
+		room -= room / 4 // The objects around an array go on, since a finish reason may follow it.
+	}
+	tooLong := len(o.outline)-o.memberStart > room || len(o.outline) > outlineBytes
+	return tooLong || isArray && !inner.isList && inner.members == outlineItems
 }
 
 func (o *outliner) passContainer(chunk []byte) int {
@@ -126,23 +196,6 @@ func (o *outliner) closeContainer() {
 	last := len(o.open) - 1
 	o.punctuate(o.open[last].closer)
 	o.open = o.open[:last]
-	if last == 0 {
-		o.done = true
-		o.sink.Frame(&Frame{Data: o.outline, End: o.written})
-	}
-}
-
-// copyString puts one character in the place of a long string, which might be cut inside an escape otherwise.
-func (o *outliner) copyString(chunk []byte) int {
-	used := o.passed.scanString(chunk)
-	o.shortened = o.shortened || len(o.outline)-o.tokenStart+used > outlineStringBytes
-	switch {
-	case !o.shortened:
-		o.outline = append(o.outline, chunk[:used]...)
-	case !o.passed.inString:
-		o.outline = append(o.outline[:o.tokenStart], `…"`...)
-	}
-	return used
 }
 
 func (*outliner) Close(bool) {}

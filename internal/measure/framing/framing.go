@@ -18,6 +18,7 @@ var formats = []*Format{
 	EventStream,
 	JSONArray,
 	Document,
+	Page,
 	RawAudio,
 }
 
@@ -46,7 +47,9 @@ type Response struct {
 	// Failed reports that the status is an HTTP error.
 	Failed bool
 	// Buffered asks for answers that do not stream.
-	Buffered      bool
+	Buffered bool
+	// ModelPath reports that a model's answer is due, so that the body is looked at whatever its label.
+	ModelPath     bool
 	MaxFrameBytes int
 }
 
@@ -77,6 +80,8 @@ type Sink interface {
 	// Stray takes text that belongs to no frame, and reports whether it is an error message. Partial tells that
 	// there is more of it.
 	Stray(text []byte, partial bool) bool
+	// IgnoresUnknownFields reports whether a stray line in the form of a field is harmless in this stream.
+	IgnoresUnknownFields() bool
 	KeepAlives(n int64)
 	// EndMark tells that the format's own mark of the end has come.
 	EndMark()

@@ -44,6 +44,7 @@ func (t *transcript) Refuse()                            { t.refused = true }
 func (t *transcript) Frame(f *Frame) bool                { return t.frame("frame", f) }
 func (t *transcript) Unfinished(f *Frame) bool           { return !t.frame("unfinished", f) }
 func (t *transcript) Fields(f *Frame)                    { t.note("fields", f.Name) }
+func (*transcript) IgnoresUnknownFields() bool           { return false }
 func (t *transcript) KeepAlives(int64)                   { t.note("keep-alive") }
 func (t *transcript) EndMark()                           { t.note("end") }
 func (t *transcript) Irregular(kind record.Irregularity) { t.note(kind) }
@@ -95,13 +96,14 @@ var bodies = map[*Format]string{
 	NDJSON:      object + "\r\n\n" + object + "\n",
 	EventStream: awsMessage("a", object) + awsMessage("chunk", `{"bytes":"e30="}`),
 	JSONArray:   "[" + object + "\n,\r\n" + object + "]",
-	Document:    `{"long":"` + strings.Repeat(`\\`, outlineStringBytes) + `","object":` + object + "}",
+	Document:    `{"long":"` + strings.Repeat(`\\`, outlineStringBytes) + `","arguments":"[` + strings.Repeat(`\"\u00e9\",`, 40) + `1]","object":` + object + "}",
+	Page:        "<!doctype html><title>Sign in</title>",
 	RawAudio:    "RIFF\x00\x00\x00\x00WAVEfmt \x10\x00\x00\x00\x01\x00\x01\x00\xc0\x5d\x00\x00\x80\xbb\x00\x00\x02\x00\x10\x00data\x04\x00\x00\x00abcdLIST\x01\x00\x00\x00a",
 }
 
 func TestAnySplitGivesTheSameFrames(t *testing.T) {
 	for _, format := range formats {
-		if got := cut(t, format, [][]byte{[]byte(bodies[format])}); len(got.frames) == 0 && got.samples == 0 {
+		if got := cut(t, format, [][]byte{[]byte(bodies[format])}); len(got.frames) == 0 && got.samples == 0 && format != Page {
 			t.Fatalf("a format has no body here: %+v", format)
 		}
 	}

@@ -67,7 +67,7 @@ func (f *arrayFramer) endObject(piece []byte) *Frame {
 
 func (f *arrayFramer) between(c byte) {
 	switch {
-	case strings.IndexByte(whitespace, c) >= 0:
+	case strings.IndexByte(whitespace, c) >= 0, f.last == 0 && isLead(c):
 	case c == '[' && f.last == 0, c == ',' && f.last == '}':
 		f.last, f.inStray = c, false
 	case c == ']' && (f.last == '}' || f.last == '['):

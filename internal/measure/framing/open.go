@@ -1,7 +1,6 @@
 package framing
 
 import (
-	"bytes"
 	"slices"
 	"strings"
 )
@@ -14,6 +13,9 @@ const (
 	bom        = "\xef\xbb\xbf"
 )
 
+// isLead reports whether a byte may stand before a body's first token: white space, or a part of a byte order mark.
+func isLead(c byte) bool { return strings.IndexByte(whitespace+bom, c) >= 0 }
+
 // Open returns the Framer for a response, or nil if its headers show that it is in no format. Trusted reports that
 // they show it to be a stream.
 func Open(r *Response, sink Sink) (framer Framer, trusted bool) {
@@ -24,7 +26,7 @@ func Open(r *Response, sink Sink) (framer Framer, trusted bool) {
 			return format.New(r, sink), format.Trusted
 		}
 	}
-	if r.Failed || !r.is("", "text/plain", "application/json", "application/octet-stream") {
+	if r.Failed || !r.ModelPath && !r.is("", "text/plain", "application/json", "application/octet-stream") {
 		return nil, false
 	}
 	return &sniffer{response: r, sink: sink}, false
@@ -32,6 +34,14 @@ func Open(r *Response, sink Sink) (framer Framer, trusted bool) {
 
 // is reports whether the response has one of these media types.
 func (r *Response) is(mediaTypes ...string) bool { return slices.Contains(mediaTypes, r.mediaType()) }
+
+// IsJSON reports whether the response is labelled as one JSON value.
+func (r *Response) IsJSON() bool { return r.is("application/json") }
+
+// IsText reports whether the response is labelled as some kind of text, or not at all.
+func (r *Response) IsText() bool {
+	return r.is("", "application/json", "application/xml") || strings.HasPrefix(r.mediaType(), "text/")
+}
 
 func (r *Response) mediaType() string {
 	name := r.ContentType
@@ -58,7 +68,10 @@ func (s *sniffer) Write(chunk []byte) {
 		s.chosen.Write(chunk)
 		return
 	}
-	rest := bytes.TrimLeft(chunk, whitespace)
+	rest := chunk
+	for len(rest) > 0 && isLead(rest[0]) {
+		rest = rest[1:]
+	}
 	switch {
 	case len(s.blank)+len(chunk)-len(rest) > maxBlankBytes:
 		s.choose('{', chunk) // Only an answer that does not stream is padded so, to keep its connection alive.

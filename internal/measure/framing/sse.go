@@ -10,7 +10,7 @@ import (
 // SSE is Server-Sent Events. A frame is an event by the WHATWG rules.
 var SSE = &Format{
 	Labelled: func(r *Response) bool { return IsSSE(r.ContentType) },
-	Begins:   func(_ *Response, first byte) bool { return beginsField(string(rune(first))) || first == bom[0] },
+	Begins:   func(_ *Response, first byte) bool { return beginsField(string(rune(first))) },
 	New:      newSSEFramer,
 	Trusted:  true, NamePrefix: "event: ", DataPrefix: "data: ",
 }

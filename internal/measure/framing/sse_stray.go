@@ -2,6 +2,7 @@ package framing
 
 import (
 	"bytes"
+	"regexp"
 
 	"github.com/ssetap/ssetap/sse"
 	"github.com/ssetap/ssetap/sse/record"
@@ -31,9 +32,21 @@ type strays struct {
 
 // tally is runs that are not yet counted.
 type tally struct {
+	// fields are those runs in which every line has the form of a field, and others the rest.
+	fields, others runs
+}
+
+type runs struct {
 	n        int64
 	evidence []Evidence
 }
+
+func (r *runs) add(more runs) {
+	r.n += more.n
+	r.evidence = append(r.evidence, more.evidence...)
+}
+
+var unknownFields = regexp.MustCompile(`^(?:[\w-]+:.*(?:\n|$))+$`)
 
 func (f *sseFramer) strayLine(line *sse.Line) {
 	s := &f.strays
@@ -91,12 +104,21 @@ func (f *sseFramer) endStrayRun() {
 		f.sink.Irregular(record.ErrorOutsideData)
 	}
 	if isStray {
-		s.inBlock.n++
-		if len(s.beforeEvents.evidence)+len(s.inBlock.evidence) < MaxEvidence {
-			s.inBlock.evidence = append(s.inBlock.evidence, f.sink.Describe(s.offset, s.end, s.text))
-		}
+		f.tallyRun()
 	}
 	s.text, s.open, s.partial = nil, false, false
+}
+
+func (f *sseFramer) tallyRun() {
+	s := &f.strays
+	kind, earlier := &s.inBlock.others, &s.beforeEvents.others
+	if unknownFields.Match(s.text[:min(len(s.text), headBytes)]) {
+		kind, earlier = &s.inBlock.fields, &s.beforeEvents.fields
+	}
+	kind.n++
+	if len(earlier.evidence)+len(kind.evidence) < MaxEvidence {
+		kind.evidence = append(kind.evidence, f.sink.Describe(s.offset, s.end, s.text))
+	}
 }
 
 // endStrays ends a block, and counts its runs unless they are part of a fault that is counted anyway.
@@ -111,8 +133,8 @@ func (f *sseFramer) endStrays(count bool) {
 	case f.sawEvent:
 		f.countStrays(s.inBlock)
 	default:
-		s.beforeEvents.n += s.inBlock.n
-		s.beforeEvents.evidence = append(s.beforeEvents.evidence, s.inBlock.evidence...)
+		s.beforeEvents.fields.add(s.inBlock.fields)
+		s.beforeEvents.others.add(s.inBlock.others)
 	}
 	s.inBlock = tally{}
 }
@@ -126,8 +148,12 @@ func (f *sseFramer) countHeldStrays() {
 	s.beforeEvents, s.heldComments = tally{}, 0
 }
 
-func (f *sseFramer) countStrays(runs tally) {
-	if runs.n > 0 {
-		f.sink.Malformed(record.StrayLine, runs.n, runs.evidence...)
+func (f *sseFramer) countStrays(found tally) {
+	counted := found.others
+	if !f.sink.IgnoresUnknownFields() {
+		counted.add(found.fields)
+	}
+	if counted.n > 0 {
+		f.sink.Malformed(record.StrayLine, counted.n, counted.evidence...)
 	}
 }

@@ -14,7 +14,7 @@ type Observer interface {
 	// Headers gives the time to the response headers, once the response is known to be a stream.
 	Headers(after time.Duration)
 	KeepAlives(n int64)
-	// Stall counts one stall, once it is certain.
+	// Stall counts one stall, once a frame or the end has proved it.
 	Stall()
 	// Stalled tells when the stream falls silent, and when that ends.
 	Stalled(bool)

@@ -23,6 +23,7 @@ func Name(text string) string {
 const (
 	maxWords      = 6
 	maxPlainWords = 3
+	maxNumbers    = 2
 	// maxForeignLetters stands in for maxPlainWords in scripts that put no spaces between words.
 	maxForeignLetters = 12
 	namePunctuation   = ` _-.:/\@+,()[]#~|*`
@@ -39,15 +40,19 @@ func isProse(text string) bool {
 			return true
 		}
 	}
-	words, plainWords := 0, 0
+	words, plainWords, numbers := 0, 0, 0
 	for word := range strings.FieldsSeq(text) {
 		words++
-		if !strings.ContainsAny(word, "0123456789") {
+		switch {
+		case !strings.ContainsAny(word, "0123456789"):
 			plainWords++
+		case strings.Trim(word, "0123456789+()-") == "":
+			numbers++
 		}
 	}
 	punctuated := words > 1 && (strings.HasSuffix(text, ".") || strings.Contains(text, ", "))
-	return punctuated || words > maxWords || plainWords > maxPlainWords || foreignLetters > maxForeignLetters
+	tooMany := words > maxWords || plainWords > maxPlainWords || numbers > maxNumbers
+	return punctuated || tooMany || foreignLetters > maxForeignLetters
 }
 
 // credential matches what gives itself away by its form: well-known prefixes, a bare UUID, and an e-mail address or a

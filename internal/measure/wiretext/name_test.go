@@ -25,7 +25,7 @@ func TestKeysAndSentencesAreNoNames(t *testing.T) {
 		"sk-1234", "invalid_key:sk-madeup-7Qx2Lm9Zt4Vb8Nc3Rd6Hy1Kw5Pf0Sg", "AKIAMADEUPMADEUPMADE", "Bearer abc",
 		"0e9e39f249a16976918f6564b8830bc8", "0e9e39f2-49a1-6976-918f-6564b8830bc8", "eyJhbGciOi.e30.abc",
 		"someone@example.com", "https://user:secret@example.com/m", "Write about the overdue fees", "Hello, world",
-		"It broke.", "why?", "请给港务长写一封关于逾期停泊费用的信", "a\nb", "\xff", "<b>", strings.Repeat("a-", 200),
+		"It broke.", "card 4111 1111 1111 1111", "why?", "请给港务长写一封关于逾期停泊费用的信", "a\nb", "\xff", "<b>", strings.Repeat("a-", 200),
 	} {
 		if got := Name(text); got != "" {
 			t.Errorf("Name(%q) = %q", text, got)
