@@ -1,4 +1,4 @@
-// Package envoy holds the Envoy configuration that users copy, and its checker.
+// Package envoy holds the Envoy configuration that users copy.
 //
 // It serves the commands of this module and is not meant as a library.
 package envoy

@@ -31,7 +31,8 @@ func expectWithin(t *testing.T, part, whole []string) {
 
 func TestTheCopiesKeepInStepWithTheObservingBootstrap(t *testing.T) {
 	expectWithin(t, settings(Observing), settings(Stamped))
-	expectWithin(t, settings(strings.Replace(Observing, "observability_mode: true", "#", 1)), settings(Inline))
+	asInline := strings.NewReplacer("observability_mode: true", "#", "request_body_mode: STREAMED", "#")
+	expectWithin(t, settings(asInline.Replace(Observing)), settings(Inline))
 
 	_, filter, _ := strings.Cut(Observing, "observability_mode:")
 	filter, _, _ = strings.Cut(filter, "\n          - name: envoy.filters.http.router")

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/ssetap/ssetap/envoy"
 	"github.com/ssetap/ssetap/internal/cli"
 	"github.com/ssetap/ssetap/internal/tap/envoycheck"
 )
@@ -29,9 +28,6 @@ func (cmd *checkCommand) Run(c console) error {
 		files = append(files, file)
 	}
 	options := envoycheck.Options{
-		Shipped: envoycheck.Shipped{
-			Observing: envoy.Observing, Stamped: envoy.Stamped, BackendFilter: envoy.BackendFilter,
-		},
 		TapAddress:      cmd.TapAddress,
 		Ignore:          cmd.Ignore,
 		StreamingRoutes: cmd.StreamingRoute,

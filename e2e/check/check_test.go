@@ -3,11 +3,13 @@ package check
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/ssetap/ssetap/e2e/harness"
@@ -134,6 +136,26 @@ func TestOneCommandAddsAWorkingTap(t *testing.T) {
 		t.Errorf("the client got %q", body)
 	}
 	tap.Records(1)[0].Expect(t, harness.Record{"outcome": "complete", "route": "chat"})
+}
+
+func TestFixAddsWhatNamesAFailedAttempt(t *testing.T) {
+	t.Parallel()
+	config := harness.Form{Config: read(t, filepath.Join(harness.Root(), "internal/tap/envoycheck/testdata/gateway.yaml"))}.
+		With(t, "timeout: 0s}", "timeout: 0s, retry_policy: {retry_on: 5xx}}").Config
+	var attempts atomic.Int64
+	e, tap := start(t, fix(t, config), http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if attempts.Add(1) == 1 {
+			w.WriteHeader(http.StatusServiceUnavailable)
+			return
+		}
+		answer(func(*http.Request) {})(w, r)
+	}))
+	chat(t, e, nil)
+	r := tap.Records(1)[0]
+	r.Expect(t, harness.Record{"state": "ok", "attempts": 2})
+	if failed := fmt.Sprint(r["failed_attempts"]); !strings.Contains(failed, "status:503") || r["retry_wait_s"] == nil {
+		t.Errorf("the first attempt is not told of: %v", r)
+	}
 }
 
 func TestDumpsOfARunningEnvoy(t *testing.T) {

@@ -138,11 +138,17 @@ type passThrough struct{}
 
 func (passThrough) Process(stream extprocv3.ExternalProcessor_ProcessServer) error {
 	for {
-		if _, err := stream.Recv(); err != nil {
+		message, err := stream.Recv()
+		if err != nil {
 			return nil
 		}
-		reply := &extprocv3.ProcessingResponse_ResponseBody{ResponseBody: &extprocv3.BodyResponse{}}
-		if err := stream.Send(&extprocv3.ProcessingResponse{Response: reply}); err != nil {
+		reply := &extprocv3.ProcessingResponse{}
+		if message.GetRequestHeaders() != nil {
+			reply.Response = &extprocv3.ProcessingResponse_RequestHeaders{RequestHeaders: &extprocv3.HeadersResponse{}}
+		} else {
+			reply.Response = &extprocv3.ProcessingResponse_ResponseBody{ResponseBody: &extprocv3.BodyResponse{}}
+		}
+		if err := stream.Send(reply); err != nil {
 			return err
 		}
 	}

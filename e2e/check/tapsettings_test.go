@@ -45,7 +45,7 @@ func TestACrashOfTheTapCutsAStream(t *testing.T) {
 	t.Parallel()
 	for id, form := range map[string]harness.Form{
 		"fail-closed":        harness.Observing.With(t, "failure_mode_allow: true", ""),
-		"response-body-mode": harness.Inline.With(t, "body_mode: STREAMED", "body_mode: FULL_DUPLEX_STREAMED"),
+		"response-body-mode": harness.Inline.With(t, "response_body_mode: STREAMED", "response_body_mode: FULL_DUPLEX_STREAMED"),
 	} {
 		t.Run(id, func(t *testing.T) {
 			expectFinding(t, form.Config, id)

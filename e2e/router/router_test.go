@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"github.com/ssetap/ssetap/e2e/harness"
-	"github.com/ssetap/ssetap/envoy"
 	"github.com/ssetap/ssetap/internal/soak/gateway"
+	"github.com/ssetap/ssetap/internal/tap/envoycheck"
 )
 
 func example(t *testing.T, name string) string {
@@ -115,11 +115,11 @@ func (g deployment) sides() (client, backend harness.Record) {
 }
 
 func TestTheExampleHasNoTrap(t *testing.T) {
-	var report strings.Builder
-	traps, err := envoy.Check([]byte(example(t, "envoy.yaml")), &report)
+	report, err := envoycheck.Check([]envoycheck.File{{Data: []byte(example(t, "envoy.yaml"))}}, envoycheck.Options{})
 	harness.Must(t, err)
-	if traps > 0 {
-		t.Error(&report)
+	if report.Traps > 0 {
+		t.Fail()
+		harness.Must(t, report.WriteText(t.Output()))
 	}
 }
 

@@ -16,8 +16,11 @@ type filter struct {
 
 func (f filter) isProcessor() bool      { return f.typeName == "ExternalProcessor" }
 func (f filter) isOtherProcessor() bool { return f.isProcessor() && !f.isTap }
-func (f filter) isLua() bool            { return f.typeName == "Lua" }
-func (f filter) isObserving() bool      { return f.settings.at("observability_mode").isTrue() }
+func (f filter) isRouter() bool {
+	return f.typeName == "Router" || f.entry.name() == "envoy.filters.http.router"
+}
+func (f filter) isLua() bool       { return f.typeName == "Lua" }
+func (f filter) isObserving() bool { return f.settings.at("observability_mode").isTrue() }
 
 // on reports whether the filter runs on a route, and returns its settings for that route if it has any.
 // The zero route stands for a request that matches none.
@@ -55,10 +58,16 @@ func (c *config) newChain(manager node) chain {
 		ch.table = c.find(kindRouteTable, rds.at("route_config_name").text())
 	}
 	ch.routes = c.readRoutes(ch.table, manager.owner.Name)
-	for i, entry := range manager.at("http_filters").items() {
-		ch.filters = append(ch.filters, c.newFilter(i, entry))
-	}
+	ch.filters = c.newFilters(manager.at("http_filters"))
 	return ch
+}
+
+func (c *config) newFilters(list node) []filter {
+	var filters []filter
+	for i, entry := range list.items() {
+		filters = append(filters, c.newFilter(i, entry))
+	}
+	return filters
 }
 
 func (c *config) newFilter(index int, entry node) filter {

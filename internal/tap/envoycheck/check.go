@@ -9,9 +9,8 @@ import (
 	"slices"
 )
 
-// Options adjusts a check. Only Shipped is required.
+// Options adjusts a check.
 type Options struct {
-	Shipped         Shipped
 	TapAddress      string   // HOST:PORT or unix:PATH for a cluster that is added, in place of the shipped address.
 	Ignore          []string // Each is ID or ID=NAME.
 	StreamingRoutes []string // Names or request paths. With none, the streaming routes are guessed.
@@ -54,7 +53,7 @@ func check(in *input, o Options) (*Report, error) {
 		return nil, err
 	}
 	c := checker{findings: &findings{}, named: routeNames{o.StreamingRoutes, map[string]bool{}}}
-	c.model, err = parseModel(o.Shipped, o.TapAddress)
+	c.model, err = parseModel(o.TapAddress)
 	if err != nil {
 		return nil, err
 	}
@@ -117,7 +116,7 @@ func (c checker) checkInstalled(chains []chain) {
 	for _, ch := range chains {
 		if ch.hasTap() {
 			c.checkTaps(ch)
-			c.checkAccessLog(ch)
+			c.checkLogs(ch)
 			c.checkStreams(ch)
 		} else if ch.mayStream() {
 			c.checkUnobserved(ch)
@@ -134,7 +133,7 @@ func (c checker) adviseInstall(chains []chain) {
 	}
 	c.adviseCluster(chains[0].manager)
 	for _, ch := range chains {
-		c.checkAccessLog(ch)
+		c.checkLogs(ch)
 		c.checkStreams(ch)
 		c.offerBothSides(ch)
 	}
@@ -189,12 +188,17 @@ func (c checker) checkUnobserved(ch chain) {
 }
 
 func (c checker) checkRoute(ch chain, r route) {
-	if r.streams || r.likelihood == possible {
+	r.hasSockets = ch.allowsSocketsOn(r)
+	if r.streams || r.likelihood == possible || r.takesCalls() {
 		c.checkTimers(r, ch.manager)
+	}
+	if r.streams && r.hasSockets || r.takesCalls() {
+		c.checkSocketFilters(ch, r)
 	}
 	if r.streams {
 		c.checkBuffering(ch, r)
-		c.checkBackendClusters(r)
+		c.checkBackendBreakers(r)
+		c.checkProcessorBreakers(ch, r)
 	}
 }
 

@@ -6,79 +6,24 @@ import (
 )
 
 const (
-	defaultBreaker      = 1024
-	tapConnectionWindow = 16 << 20
-	maxStreamWindow     = 1 << 20
-	maxOutage           = 10 * time.Second // The longest that Envoy may take to notice a change in the tap's health.
-	protocolOptions     = "envoy.extensions.upstreams.http.v3.HttpProtocolOptions"
+	defaultMaxFrames        = 10000
+	defaultMaxControlFrames = 1000
+	tapConnectionWindow     = 16 << 20
+	maxStreamWindow         = 1 << 20
+	maxOutage               = 10 * time.Second // The longest that Envoy may take to notice a change in the tap's health.
+	protocolOptions         = "envoy.extensions.upstreams.http.v3.HttpProtocolOptions"
 )
 
 func (c checker) checkTapCluster(cluster node) {
 	cluster = cluster.like(c.model.tapCluster)
-	const why = "Each open request holds a slot in the tap's cluster. " +
-		"Past the limit, 1,024 by default, requests go unobserved."
-	for _, limit := range c.breakerLimits("tap-breakers", why, cluster, "max_requests", "max_pending_requests") {
-		if limit.number(defaultBreaker) <= defaultBreaker {
-			c.trap("tap-breakers", limit, why).setAsShipped()
-		}
-	}
+	c.checkTapBreakers(cluster)
 	if buffer := cluster.at("per_connection_buffer_limit_bytes"); buffer.number(0) <= tapConnectionWindow {
 		c.trap("tap-buffer", buffer, "Unless this is above the tap's 16 MiB connection window, "+
 			"a frozen tap fills it and blocks every client.").setAsShipped()
 	}
 	c.checkHealth(cluster)
 	c.checkHTTP2(cluster)
-}
-
-func (c checker) checkBackendClusters(r route) {
-	const id = "backend-breakers"
-	const why = "Each open stream holds a slot in the backend's cluster. " +
-		"Past the default of 1,024, Envoy queues it or answers 503."
-	for _, name := range r.clusters() {
-		cluster := c.find(kindCluster, name).like(c.model.backendCluster)
-		if !cluster.present() {
-			c.noteClusterFromCDS(r)
-			continue
-		}
-		limits := c.breakerLimits(id, why, cluster, "max_connections", "max_requests", "max_pending_requests")
-		for _, limit := range limits {
-			if !limit.present() {
-				c.trap(id, limit, why).setAsShipped()
-			} else if limit.number(0) <= defaultBreaker {
-				c.note(id, limit, "This caps the backend's open streams. Leave it if that is meant.").setAsShipped()
-			}
-		}
-	}
-}
-
-// noteClusterFromCDS says that a route's cluster was not checked, if a bootstrap leaves it to a CDS source that the
-// input lacks. Inputs of other kinds get a note on all their missing clusters at once.
-func (c checker) noteClusterFromCDS(r route) {
-	_, known := c.allClusters()
-	if c.usesCDS && !known {
-		c.note("not-checked", r.node, "This route's cluster comes from CDS and is not in the input, "+
-			"so its limits were not checked.").advise("check with the file that has it too, or " + useDump)
-	}
-}
-
-// breakerLimits returns the named limits of the default priority. If that has no thresholds, it reports the trap.
-func (c checker) breakerLimits(id, why string, cluster node, names ...string) []node {
-	thresholds := cluster.at("circuit_breakers", "thresholds")
-	for _, threshold := range thresholds.items() {
-		if !threshold.at("priority").is("HIGH", "1") {
-			var limits []node
-			for _, name := range names {
-				limits = append(limits, threshold.at(name))
-			}
-			return limits
-		}
-	}
-	if thresholds.present() {
-		c.trap(id, thresholds, why).append(firstItem(thresholds.model))
-	} else {
-		c.trap(id, thresholds, why).setAsShipped()
-	}
-	return nil
+	c.checkOneAddress(cluster)
 }
 
 func (c checker) checkHealth(cluster node) {
@@ -125,6 +70,18 @@ func (c checker) checkHTTP2(cluster node) {
 			"up to this much for each stream: 16 MiB by default.").setAsShipped()
 	}
 	c.checkKeepalive(http2.at("connection_keepalive"))
+	c.checkFloodGuard(http2.at("max_outbound_frames"), defaultMaxFrames)
+	c.checkFloodGuard(http2.at("max_outbound_control_frames"), defaultMaxControlFrames)
+	if isRemote(cluster) {
+		c.checkOneConnection(cluster, http2)
+	}
+}
+
+func (c checker) checkFloodGuard(limit node, unset float64) {
+	if limit.number(unset) <= unset {
+		c.trap("tap-flood-guard", limit, "When thousands of streams end at once, Envoy takes its own frames "+
+			"for a flood and hangs up on the tap, which loses every stream on that connection.").setAsShipped()
+	}
 }
 
 func (c checker) checkKeepalive(keepalive node) {
@@ -143,18 +100,8 @@ func (c checker) checkKeepalive(keepalive node) {
 	}
 }
 
-// checkRedirects looks for internal redirects whose legs, each a gRPC stream of its own, can reach different taps.
-func (c checker) checkRedirects(ch chain) {
-	cluster := c.find(kindCluster, ch.tapCluster())
-	maySpread := len(endpoints(cluster)) > 1 || cluster.at("type").is("STRICT_DNS", "EDS")
-	if !maySpread || cluster.at("lb_policy").is("MAGLEV", "RING_HASH") {
-		return
-	}
-	for _, r := range ch.routes {
-		if policy := r.at("route", "internal_redirect_policy"); r.streams && policy.present() {
-			c.note("redirect-across-taps", policy, "With several taps, the legs of an internal redirect can reach "+
-				"different ones, and the first leg then counts as a request that got no response.").
-				advise("hash requests to taps, as docs/envoy.md shows under Several taps")
-		}
-	}
+// commonOptions returns a cluster's common_http_protocol_options, from their own place or the deprecated one.
+func commonOptions(cluster node) node {
+	options, _ := cluster.at("typed_extension_protocol_options", protocolOptions).unwrap()
+	return firstPresent(options.at("common_http_protocol_options"), cluster.at("common_http_protocol_options"))
 }

@@ -6,32 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-)
-
-// toUTF8 drops a byte order mark, and converts the UTF-16 that PowerShell's > writes.
-func toUTF8(input []byte) ([]byte, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), input)
-	return text, err
-}
-
-var (
-	// A {{ }} or ${ } inside a line stands for a value. One that begins its line may stand for any structure.
-	inlinePlaceholder = regexp.MustCompile(`(\S[ \t]*?)(?:\{\{[^{}\n]*\}\}|\$\{[^{}\n]*\})+`)
-	templateLine      = regexp.MustCompile(`(?m)^[ \t]*\{[{%]`)
 )
 
 // decode returns the documents in a JSON or YAML text.
 func decode(input []byte) ([]any, error) {
-	input, err := toUTF8(input)
-	if err != nil {
-		return nil, err
-	}
 	trimmed := bytes.TrimSpace(input)
 	if len(trimmed) == 0 {
 		return nil, errors.New("the input is empty")
@@ -44,25 +25,14 @@ func decode(input []byte) ([]any, error) {
 	if jsonErr == nil {
 		return documents, nil
 	}
-	documents, err = decodeYAML(input)
+	documents, err := decodeAll(yaml.NewDecoder(bytes.NewReader(input)))
 	switch {
 	case err == nil:
 		return documents, nil
-	case templateLine.Match(input):
-		return nil, errors.New("this is a template: check what it renders to, as from `helm template`")
-	}
-	documents, retryErr := decodeYAML(inlinePlaceholder.ReplaceAll(input, []byte("${1}$$VALUE")))
-	switch {
-	case retryErr == nil:
-		return documents, nil
-	case trimmed[0] == '{':
+	case trimmed[0] == '{' && !bytes.HasPrefix(trimmed, []byte("{{")):
 		return nil, jsonError(input, jsonErr)
 	}
 	return nil, yamlError(input, err)
-}
-
-func decodeYAML(input []byte) ([]any, error) {
-	return decodeAll(yaml.NewDecoder(bytes.NewReader(input)))
 }
 
 // decodeAll leaves out empty documents, as after a final "---".
@@ -90,8 +60,10 @@ func jsonError(input []byte, err error) error {
 	return fmt.Errorf("not valid JSON: line %d: %w", 1+bytes.Count(input, []byte("\n")), err)
 }
 
-// pasteFaults are what a web page or an editor leaves in a file, and the parser's message does not name.
+// pasteFaults are what a template, a web page or an editor leaves in a file, and the parser's message does not name.
 var pasteFaults = []struct{ mark, name string }{
+	{"{{", "it looks like a template: check what it renders to, as from `helm template`"},
+	{"${", "it looks like a template: check what it renders to, as from `envsubst`"},
 	{"\n\t", "a line is indented with a tab"},
 	{"\u00a0", "it has a no-break space"},
 	{"\n```", "it has a Markdown fence"},

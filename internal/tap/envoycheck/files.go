@@ -7,6 +7,9 @@ import (
 	"path/filepath"
 	"slices"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/ssetap/ssetap/internal/units"
 )
 
@@ -18,12 +21,13 @@ const (
 // File is one input.
 type File struct {
 	Name string // It may be empty.
-	Data []byte
+	Data []byte // In UTF-8.
 }
 
-// ReadFile reads an input of up to 256 MiB.
+// ReadFile reads an input of up to 256 MiB. It drops a byte order mark, and converts the UTF-16 that PowerShell writes.
 func ReadFile(name string, r io.Reader) (File, error) {
-	data, err := io.ReadAll(io.LimitReader(r, maxFileBytes+1))
+	text := transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+	data, err := io.ReadAll(io.LimitReader(text, maxFileBytes+1))
 	if err == nil && len(data) > maxFileBytes {
 		err = fmt.Errorf("%s is larger than %s", name, units.Size(maxFileBytes))
 	}

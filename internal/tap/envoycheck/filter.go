@@ -7,8 +7,7 @@ import (
 )
 
 const (
-	// closeDelay is the default of both Envoy's deferred_close_timeout and the tap's --close-delay.
-	closeDelay            = 5 * time.Second
+	defaultCloseTimeout   = 5 * time.Second
 	defaultMessageTimeout = 200 * time.Millisecond
 
 	useDump = "check the output of Envoy's /config_dump"
@@ -31,7 +30,7 @@ func (c checker) checkTaps(ch chain) {
 			shipped = c.model.backendFilter
 		}
 		tap.settings = tap.settings.like(modelAt(shipped, "typed_config"))
-		c.checkFilter(tap)
+		c.checkFilter(ch, tap)
 		c.checkOverrides(ch, tap)
 		c.checkInlineBesideOthers(ch, tap)
 		c.checkBypass(ch, tap)
@@ -39,15 +38,14 @@ func (c checker) checkTaps(ch chain) {
 	}
 	c.checkSides(ch)
 	c.checkStamp(ch)
-	c.checkRedirects(ch)
 }
 
-func (c checker) checkFilter(tap filter) {
+func (c checker) checkFilter(ch chain, tap filter) {
 	settings := tap.settings
 	c.checkFailureMode(settings.at("failure_mode_allow"))
 	c.checkProcessingMode(tap, settings.at("processing_mode"))
 	c.checkService(settings.at("grpc_service"))
-	c.checkForwardRules(settings.at("forward_rules"))
+	c.checkForwardRules(settings.at("forward_rules"), tap.isObserving() && ch.allowsSockets())
 	c.checkAttributes(settings.at("request_attributes"))
 	c.checkAttributes(settings.at("response_attributes"))
 	if prefix := settings.at("stat_prefix"); prefix.text() != prefix.model.Value {
@@ -62,15 +60,9 @@ func (c checker) checkFilter(tap filter) {
 }
 
 func (c checker) checkCloseTimeout(timeout node) {
-	delay := timeout.duration(closeDelay)
-	switch {
-	case delay < closeDelay:
+	if timeout.duration(defaultCloseTimeout) < defaultCloseTimeout {
 		c.trap("close-timeout", timeout,
 			"Envoy discards what the tap has not read by then, so fast responses lose their end.").remove()
-	case delay > closeDelay:
-		c.note("close-timeout", timeout,
-			"The tap subtracts this delay from the times of aborted streams, and assumes 5 s.").
-			advise(fmt.Sprintf("run the tap with --close-delay %v", delay))
 	}
 }
 
@@ -179,7 +171,7 @@ func (c checker) checkService(service node) {
 
 func (c checker) checkAttributes(list node) {
 	const why = "Without these attributes the tap cannot tell the route, the replica, the entry delay, " +
-		"whose error a reply is, or why a stream was aborted."
+		"the attempts, whose error a reply is, or why a request was cut."
 	if !list.present() {
 		c.note("attributes", list, why).setAsShipped()
 		return

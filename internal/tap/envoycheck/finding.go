@@ -15,15 +15,15 @@ import (
 // IDs names every kind of finding. Users put them in --ignore and in scripts, so none may change.
 var IDs = strings.Fields(`
 	route-timeout idle-timeout max-stream-duration per-try-idle-timeout backend-breakers
-	lua-buffers processor-buffers
-	no-tap listener-without-tap tap-disabled route-without-tap route-chosen-late
+	lua-buffers processor-buffers processor-breakers processor-hangs-sockets
+	no-tap listener-without-tap tap-disabled route-without-tap route-chosen-late sockets-without-tap
 	fail-closed response-body-mode response-headers response-trailers request-headers request-body request-trailers
 	grpc-retry google-grpc close-timeout message-timeout content-length attributes stat-prefix
 	credentials-forwarded header-not-forwarded tap-not-first inline-beside-processor
-	no-access-log access-log-flush
+	no-access-log access-log-flush access-log-buffer retries-not-logged
 	stamp-incomplete stamp-misplaced both-sides backend-side-incomplete backend-side-misplaced tap-twice
 	no-tap-cluster tap-breakers tap-buffer tap-health-check tap-no-traffic-interval tap-panic-threshold
-	tap-http2 tap-stream-window tap-keepalive redirect-across-taps
+	tap-http2 tap-stream-window tap-keepalive tap-flood-guard several-taps
 	slow-reader starved-envoy inline-last-event inline-bad-request
 	unreadable not-checked
 `)

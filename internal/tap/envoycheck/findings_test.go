@@ -38,36 +38,37 @@ func TestEachFindingNamesItsFieldAndFix(t *testing.T) {
 		{"trap response-trailers", ".response_trailer_mode", "set it to SEND", []string{`response_trailer_mode: SEND`, ""}},
 		{"trap response-headers", ".response_header_mode", "remove it", []string{`: SEND`, "$0" + filterIndent + "  response_header_mode: SKIP"}},
 		{"note request-headers", ".request_header_mode", "remove it", []string{`: SEND`, "$0" + filterIndent + "  request_header_mode: SKIP"}},
-		{"trap request-body", ".request_body_mode", "remove it", []string{`: SEND`, "$0" + filterIndent + "  request_body_mode: STREAMED"}},
+		{"note request-body", ".request_body_mode", "set it to STREAMED", []string{`request_body_mode: STREAMED`, ""}},
+		{"note request-body", ".request_body_mode", "set it to STREAMED", []string{`request_body_mode: STREAMED`, "request_body_mode: BUFFERED"}},
+		{"trap request-body", ".request_body_mode", "remove it", []string{`observability_mode: true`, "allow_content_length_header: true" + filterIndent + "message_timeout: 1s"}},
 		{"note request-trailers", ".request_trailer_mode", "remove it", []string{`: SEND`, "$0" + filterIndent + "  request_trailer_mode: SEND"}},
 		{"trap close-timeout", ".deferred_close_timeout", "remove it", []string{`mode: true`, "$0" + filterIndent + "deferred_close_timeout: 0.1s"}},
-		{"note close-timeout", ".deferred_close_timeout", "run the tap with --close-delay 8s", []string{`mode: true`, "$0" + filterIndent + "deferred_close_timeout: {seconds: 8}"}},
-		{"trap grpc-retry", ".grpc_service.retry_policy", "remove it", []string{`ssetap\}\}`, "ssetap}, retry_policy: {}}"}},
-		{"trap grpc-retry", ".envoy_grpc.retry_policy", "remove it", []string{`ssetap\}\}`, "ssetap, retry_policy: {}}}"}},
-		{"trap google-grpc", ".grpc_service", "replace google_grpc", []string{`envoy_grpc: \{cluster_name: ssetap`, "google_grpc: {target_uri: tap"}},
-		{"trap no-tap-cluster", ".static_resources.clusters", "add this as the last item", []string{`ssetap\}\}`, "typo}}"}},
+		{"trap grpc-retry", ".grpc_service.retry_policy", "remove it", []string{tapService, "grpc_service: {envoy_grpc: {cluster_name: ssetap}, retry_policy: {}}"}},
+		{"trap grpc-retry", ".envoy_grpc.retry_policy", "remove it", []string{tapService, "grpc_service: {envoy_grpc: {cluster_name: ssetap, retry_policy: {}}}"}},
+		{"trap google-grpc", ".grpc_service", "replace google_grpc", []string{tapService, "grpc_service: {google_grpc: {target_uri: tap}}"}},
+		{"trap no-tap-cluster", ".static_resources.clusters", "add this as the last item", []string{tapService, "grpc_service: {envoy_grpc: {cluster_name: typo}}"}},
 		{"note stat-prefix", ".stat_prefix", "set it to ssetap", []string{`stat_prefix: ssetap`, ""}},
-		{"note attributes", ".response_attributes", "add this as the last item:\n- upstream.address", []string{`, upstream.address`, ""}},
+		{"note attributes", ".response_attributes", "add this as the last item:\n- upstream.address", []string{`, upstream\.address`, ""}},
 		{"trap credentials-forwarded", ".forward_rules.allowed_headers", `set it to {patterns: [{exact: ":status"},`, []string{forwardRules, ""}},
 		{"trap credentials-forwarded", ".forward_rules.allowed_headers", "set it to", []string{forwardRules, "forward_rules: {disallowed_headers: {patterns: [{exact: authorization}]}}"}},
 		{"trap header-not-forwarded", ".allowed_headers.patterns", "add this as the last item:\n- exact: content-encoding", []string{`- exact: content-encoding`, ""}},
 		{"note header-not-forwarded", ".allowed_headers.patterns", "add this as the last item:\n- exact: traceparent", []string{`- exact: traceparent`, ""}},
 		{"trap header-not-forwarded", ".disallowed_headers", "narrow", []string{`forward_rules:`, "$0" + filterIndent + "  disallowed_headers: {patterns: [{suffix: -type}]}"}},
 		{"note tap-not-first", ".http_filters[1]", "move it to the top", []string{`# First, so`, otherFilter}},
-		{"trap inline-beside-processor", ".observability_mode", "set it to true", []string{`observability_mode: true`, "allow_content_length_header: true" + filterIndent + "message_timeout: 1s", routerFilter, otherFilter}},
+		{"trap inline-beside-processor", ".observability_mode", "set it to true", []string{`request_body_mode: STREAMED`, "", `observability_mode: true`, "allow_content_length_header: true" + filterIndent + "message_timeout: 1s", routerFilter, otherFilter}},
 		{"trap tap-disabled", ".disabled", "remove it", []string{`client gets.\s+- name: ssetap`, "$0\n            disabled: true"}},
 		{"trap access-log-flush", ".buffer_flush_interval", "set it to 0.1s", []string{`buffer_flush_interval: 0.1s`, ""}},
-		{"note no-access-log", ".access_log", "add this as the last item", []string{`(?s)access_log:.*0\.1s`, ""}},
+		{"note no-access-log", ".access_log", "add this as the last item", []string{`(?s)access_log:.*http_filters:`, "http_filters:"}},
 
 		{"trap route-timeout", ".routes[0].route.timeout", "set it to 0s", []string{`, timeout: 0s`, ""}},
 		{"trap route-timeout", ".routes[0].route.timeout", "set it to 0s", []string{`timeout: 0s`, "timeout: 60s"}},
 		{"note route-timeout", ".routes[0].route.timeout", "set it to 0s", []string{`timeout: 0s`, "timeout: 300s"}},
 		{"trap fail-closed", ".overrides.failure_mode_allow", "set it to true", []string{routeAction, "$0" + perRoute + "overrides: {failure_mode_allow: false}}}"}},
-		{"trap response-trailers", ".overrides.processing_mode.response_trailer_mode", "set it to SEND", []string{routeAction, "$0" + perRoute + "overrides: {processing_mode: {response_body_mode: STREAMED}}}}"}},
+		{"trap response-trailers", ".overrides.processing_mode.response_trailer_mode", "set it to SEND", []string{routeAction, "$0" + perRoute + "overrides: {processing_mode: {request_body_mode: STREAMED, response_body_mode: STREAMED}}}}"}},
 		{"trap backend-breakers", ".clusters[0].circuit_breakers.thresholds[0].max_connections", "set it to 100000", []string{`max_connections: 100000,`, ""}},
 		{"trap backend-breakers", ".clusters[0].circuit_breakers.thresholds", "add this as the last item:\n- {max_connections:", []string{
 			`max_connections`, "priority: HIGH, $0", `cluster: backend`, "weighted_clusters: {clusters: [{name: backend}]}"}},
-		{"note backend-breakers", ".clusters[0].circuit_breakers.thresholds[0].max_connections", "set it to", []string{`max_connections: 100000`, "max_connections: 64"}},
+		{"note backend-breakers", ".clusters[0].circuit_breakers.thresholds[0].max_connections", "none if it is meant", []string{`max_connections: 100000`, "max_connections: 64"}},
 
 		{"trap tap-breakers", ".clusters[1].circuit_breakers.thresholds[0].max_requests", "set it to 100000", []string{`max_requests: 100000`, "max_requests: 1024"}},
 		{"trap tap-buffer", ".per_connection_buffer_limit_bytes", "set it to 33554432", []string{`33554432`, "16777216"}},
@@ -83,18 +84,27 @@ func TestEachFindingNamesItsFieldAndFix(t *testing.T) {
 		{"trap tap-keepalive", ".connection_keepalive", "set it to", []string{`\{interval: 1s`, "{interval: 30s"}},
 		{"note tap-keepalive", ".connection_keepalive.timeout", "set it to 1s", []string{`timeout: 1s\}`, "timeout: 0.1s}"}},
 		{"trap tap-keepalive", ".clusters[1].http2_protocol_options.connection_keepalive", "set it to", []string{
-			`(?s)typed_extension_protocol_options.*`, "http2_protocol_options: {initial_stream_window_size: 65536}"}},
+			`(?s)typed_extension_protocol_options.*`, "http2_protocol_options: {initial_stream_window_size: 65536, max_outbound_frames: 50000, max_outbound_control_frames: 5000}"}},
 
 		{"trap credentials-forwarded", ".disallowed_headers.patterns", "add this as the last item:\n- exact: authorization", []string{`exact: tracestate`, "$0" + filterIndent + "    - {prefix: AUTH, ignore_case: true}"}},
 		{"trap credentials-forwarded", ".disallowed_headers.patterns", "add this as the last item:\n- exact: api-key", []string{`exact: tracestate`, "$0" + filterIndent + `    - safe_regex: {regex: "a.*-key"}`}},
-		{"note access-log-headers", ".additional_response_headers_to_log", "add this", []string{`additional_response_headers_to_log.*`, ""}},
-		{"note message-timeout", ".message_timeout", "set it to 1s", []string{`observability_mode: true`, "allow_content_length_header: true"}},
-		{"note content-length", ".allow_content_length_header", "set it to true", []string{`observability_mode: true`, "message_timeout: 1s"}},
-		{"note redirect-across-taps", ".internal_redirect_policy", "hash", []string{`timeout: 0s`, "$0, internal_redirect_policy: {}", `per_connection_buffer`, "type: STRICT_DNS\n    $0"}},
+		{"trap access-log-buffer", ".upstream_log[0].typed_config.common_config.buffer_size_bytes", "set it to 8388608", []string{`buffer_size_bytes.*`, ""}},
+		{"trap access-log-buffer", ".access_log[0].typed_config.common_config.buffer_size_bytes", "set it to 8388608", []string{`at once.\s+buffer_size_bytes.*`, ""}},
+		{"trap tap-flood-guard", ".max_outbound_frames", "set it to 1000000", []string{`max_outbound_frames.*`, ""}},
+		{"trap tap-flood-guard", ".max_outbound_control_frames", "set it to 100000", []string{`control_frames.*`, "control_frames: 1000"}},
+		{"note retries-not-logged", ".typed_config.upstream_log", "add this as the last item", []string{`(?s)upstream_log:.*8388608`, ""}},
+		{"note retries-not-logged", ".http_filters[1].typed_config", `set it to {"@type":`, []string{`(?s)typed_config:\s+"@type": \S+Router.*8388608`, ""}},
+		{"note retries-not-logged", ".expression", `set it to "response.flags != 0 || response.code_details != 'via_upstream' || upstream.request_attempt_count > 1"`, []string{` \|\| upstream.request_attempt_count > 1`, ""}},
+		{"trap header-not-forwarded", ".allowed_headers.patterns", "add this as the last item:\n- exact: upgrade", []string{`- exact: upgrade`, ""}},
+		{"note sockets-without-tap", ".upgrade_configs[0].filters", "add this as the first item", []string{`type: websocket`, "$0, filters: [{name: router}]"}},
+		{"note message-timeout", ".message_timeout", "set it to 1s", []string{`request_body_mode: STREAMED`, "", `observability_mode: true`, "allow_content_length_header: true"}},
+		{"note content-length", ".allow_content_length_header", "set it to true", []string{`request_body_mode: STREAMED`, "", `observability_mode: true`, "message_timeout: 1s"}},
+		{"trap several-taps", ".load_assignment.endpoints", "give Envoy one address", []string{`- endpoint: .*`, "$0\n        $0"}},
+		{"note several-taps", ".clusters[1].type", "give Envoy one address", []string{`per_connection_buffer`, "type: EDS\n    $0"}},
 		{"trap unreadable", ".route.timeout", "write it as in", []string{`timeout: 0s`, `timeout: 10m`}},
 		{"trap unreadable", ".stream_idle_timeout", "write it as in", onManager(`stream_idle_timeout: 600`)},
 		{"note not-checked", ".route.timeout", "check the rendered", []string{`timeout: 0s`, `timeout: "${LIMIT}s"`}},
-		{"note not-checked", ".failure_mode_allow", "check the rendered", []string{`allow: true`, "allow: {{ .Values.open }}"}},
+		{"note not-checked", ".failure_mode_allow", "check the rendered", []string{`allow: true`, `allow: "{{ .Values.open }}"`}},
 		{"note not-checked", ".typed_config", "see that each route", []string{`domains:`, "matcher: {}" + filterIndent + "$0"}},
 
 		{"trap idle-timeout", ".stream_idle_timeout", "set it to 300s", onManager("stream_idle_timeout: 60s")},
@@ -129,7 +139,8 @@ func TestEachFindingNamesItsFieldAndFix(t *testing.T) {
 			if !strings.HasSuffix(found[0].Path, c.field) || !strings.HasPrefix(found[0].Fix, c.fix) {
 				t.Errorf("got %s: %s, want %s: %s", found[0].Path, found[0].Fix, c.field, c.fix)
 			}
-			if found[0].Level == "trap" && regexp.MustCompile(`^(set|add|remove) (it|this)`).MatchString(c.fix) {
+			isForFix := found[0].Level == "trap" || found[0].ID == "request-body" || found[0].ID == "retries-not-logged"
+			if isForFix && regexp.MustCompile(`^(set|add|remove) (it|this)`).MatchString(c.fix) {
 				if left := particular(fix(t, envoycheck.Options{}, config).Report); len(left) > 0 {
 					t.Errorf("after Fix: %s", brief(left))
 				}
@@ -146,6 +157,8 @@ func TestOtherWaysToWriteASoundConfiguration(t *testing.T) {
 		"lone list item":   {`\[\{max_requests.*`, "{max_requests: 5000, max_pending_requests: 5000}"},
 		"anchors and merges": {`\nadmin:`, "\n!ignore anchors: [&ping {interval: 1s}, &none 0s]$0",
 			`keepalive: \{interval: 1s`, "keepalive: {<<: *ping", `timeout: 0s`, "timeout: *none"},
+		"a longer close timeout":         {`mode: true`, "$0" + filterIndent + "deferred_close_timeout: {seconds: 8}"},
+		"no sockets, nor their headers":  {upgrades, "", `- exact: upgrade`, "", `- exact: sec-websocket-extensions`, ""},
 		"frequent pings":                 {`\{interval: 1s`, "{interval: 0.1s"},
 		"a redirect":                     {routeAction, "redirect: {path_redirect: /}"},
 		"turned on by a route":           {`client gets.\s+- name: ssetap`, "$0\n            disabled: true", routeAction, "$0" + perRoute + "overrides: {}}}"},
@@ -173,7 +186,7 @@ func TestTheTapIsKnownByItsPortAlone(t *testing.T) {
 	if got := brief(findings(t, renamed)); got != "note stat-prefix" {
 		t.Errorf("on the default port: %s", got)
 	}
-	if got := brief(findings(t, strings.ReplaceAll(renamed, "9702", "50051"))); got != "trap no-tap, trap no-tap-cluster, note no-access-log" {
+	if got := brief(findings(t, strings.ReplaceAll(renamed, "9702", "50051"))); got != "trap no-tap, trap no-tap-cluster, note no-access-log, note retries-not-logged" {
 		t.Errorf("on another port: %s", got)
 	}
 }

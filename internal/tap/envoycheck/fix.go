@@ -15,6 +15,11 @@ import (
 // maxFixRounds bounds Fix. One fix can bring another to light, as when a filter is turned on for more routes.
 const maxFixRounds = 8
 
+// notesToFix are the notes whose fix concerns the tap alone: what it is told, and how Envoy reaches it.
+var notesToFix = []string{
+	"no-access-log", "retries-not-logged", "attributes", "header-not-forwarded", "request-body", "several-taps",
+}
+
 // Fixed is a bootstrap after Fix.
 type Fixed struct {
 	Text    string
@@ -25,11 +30,7 @@ type Fixed struct {
 // Fix adds the tap to a plain YAML bootstrap, and mends each trap whose fix takes no judgement.
 // It leaves the notes, which may be meant, but for those that only add to what the tap is told.
 func Fix(file File, o Options) (Fixed, error) {
-	text, err := toUTF8(file.Data)
-	if err != nil {
-		return Fixed{}, file.wrap(err)
-	}
-	fixed := Fixed{Text: string(text)}
+	fixed := Fixed{Text: string(file.Data)}
 	for round := 0; ; round++ {
 		in := &input{}
 		if err := in.readFile(File{file.Name, []byte(fixed.Text)}); err != nil {
@@ -40,10 +41,11 @@ func Fix(file File, o Options) (Fixed, error) {
 			return Fixed{}, file.wrap(fmt.Errorf("--fix takes a bootstrap in plain YAML, and %s; "+
 				"without --fix, the check prints each change to make", why))
 		}
-		fixed.Report, err = check(in, o)
+		report, err := check(in, o)
 		if err != nil {
 			return Fixed{}, err
 		}
+		fixed.Report = report
 		var edits []yamledit.Edit
 		for _, f := range fixed.Report.Findings {
 			if round < maxFixRounds && f.isForFix() {
@@ -62,8 +64,7 @@ func Fix(file File, o Options) (Fixed, error) {
 }
 
 func (f *Finding) isForFix() bool {
-	onlyAdds := f.ID == "no-access-log" || f.ID == "request-body" || f.ID == "attributes"
-	return f.edit != nil && !f.Ignored && (f.Level == trap || onlyAdds)
+	return f.edit != nil && !f.Ignored && (f.Level == trap || slices.Contains(notesToFix, f.ID))
 }
 
 // whyNoFix says what keeps Fix from changing the file that the input was read from, or returns "".
@@ -81,11 +82,7 @@ func whyNoFix(in *input, text []byte) string {
 		return "this one gets its listeners from LDS"
 	}
 	var document yaml.Node
-	var data any
-	if yaml.Unmarshal(text, &document) != nil || document.Decode(&data) != nil || len(document.Content) == 0 {
-		return "this one is not valid YAML as it stands: put each placeholder in quotes"
-	}
-	if document.Content[0].Style == yaml.FlowStyle {
+	if yaml.Unmarshal(text, &document) != nil || firstItem(&document).Style == yaml.FlowStyle {
 		return "this one is JSON: convert it"
 	}
 	return ""

@@ -13,11 +13,17 @@ func TestFixKeepsEveryOtherLineAsItWas(t *testing.T) {
 	fixed := fix(t, envoycheck.Options{}, edit(t, gateway, `, timeout: 0s\}  # As long`, "}  # As long")).Text
 	lines := strings.Split(fixed, "\n")
 	for line := range strings.SplitSeq(strings.Replace(gateway, "  # As long", " # As long", 1), "\n") {
+		if strings.Contains(line, "v3.Router}") {
+			continue // The first router gains the log of attempts.
+		}
 		at := slices.Index(lines, line)
 		if at < 0 {
 			t.Fatalf("%q is lost or out of order in:\n%s", line, fixed)
 		}
 		lines = lines[at+1:]
+	}
+	if !strings.Contains(fixed, "v3.Router\n                      upstream_log:\n") {
+		t.Errorf("the log of attempts is not laid out as a block:\n%s", fixed)
 	}
 	if again := fix(t, envoycheck.Options{}, fixed); again.Text != fixed || len(again.Changes) > 0 {
 		t.Errorf("a second run makes changes: %s", brief(again.Changes))
@@ -45,10 +51,13 @@ func TestFixDoesNotChangeARouteThatSharesAnAnchor(t *testing.T) {
 func TestTheAddedClusterLeadsToTheGivenAddress(t *testing.T) {
 	for address, want := range map[string][]string{
 		"10.0.0.7:81":      {"address: 10.0.0.7, port_value: 81"},
-		"taps.llm:9702":    {"address: taps.llm, port_value: 9702", "type: STRICT_DNS"},
+		"taps.llm:9702":    {"address: taps.llm, port_value: 9702", "type: LOGICAL_DNS"},
 		"unix:/run/t.sock": {"path: /run/t.sock"},
 	} {
 		fixed := fix(t, envoycheck.Options{TapAddress: address}, gateway).Text
+		if left := findings(t, fixed); len(left) > 0 {
+			t.Errorf("%s: the added cluster gets %s", address, brief(left))
+		}
 		if slices.ContainsFunc(want, func(part string) bool { return !strings.Contains(fixed, part) }) {
 			t.Errorf("%s: want %q in:\n%s", address, want, fixed)
 		}
@@ -64,12 +73,12 @@ func TestFixSaysWhyItRefusesAFile(t *testing.T) {
 		{configMap("a", "envoy.yaml", gateway), "save it by itself"},
 		{gateway + "---\n" + gateway, "save it by itself"},
 		{istioLikeDump, "has no bootstrap"},
-		{edit(t, gateway, `8000`, "{{ .Port }}"), "placeholder in quotes"},
-		{edit(t, gateway, `8000`, "${PORT}"), "placeholder in quotes"},
+		{edit(t, gateway, `8000`, "{{ .Port }}"), "template"},
+		{edit(t, gateway, `8000`, "${PORT}"), "template"},
 		{"dynamic_resources: {lds_config: {path: lds.yaml}}", "from LDS"},
 		{"\x7fELF\x00\n{{", "binary"},
 	} {
-		_, err := envoycheck.Fix(envoycheck.File{Data: []byte(c.input)}, envoycheck.Options{Shipped: shipped})
+		_, err := envoycheck.Fix(envoycheck.File{Data: []byte(c.input)}, envoycheck.Options{})
 		if err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want %q", err, c.want)
 		}

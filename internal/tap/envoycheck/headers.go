@@ -16,7 +16,9 @@ var secretHeaders = []string{
 	"x-user-openai-key", "x-user-anthropic-key", "x-vsr-internal-auth", // These three are semantic-router's.
 }
 
-func (c checker) checkForwardRules(rules node) {
+var socketHeaders = []string{"upgrade", "sec-websocket-extensions"}
+
+func (c checker) checkForwardRules(rules node, readsSockets bool) {
 	allowed, denied := rules.at("allowed_headers"), rules.at("disallowed_headers")
 	leaked := slices.DeleteFunc(slices.Clone(secretHeaders), func(h string) bool { return !forwards(rules, h) })
 	if !allowed.present() && len(leaked) > 0 {
@@ -32,12 +34,16 @@ func (c checker) checkForwardRules(rules node) {
 	}
 	for _, pattern := range modelAt(allowed.model, "patterns").Content {
 		header := modelAt(pattern, "exact").Value
-		if forwards(rules, header) {
+		isForSockets := slices.Contains(socketHeaders, header)
+		if forwards(rules, header) || isForSockets && !readsSockets {
 			continue
 		}
 		level, why := note, "The tap reads "+header+", but Envoy holds it back."
 		if header == ":status" || strings.HasPrefix(header, "content-") {
 			level, why = trap, "The tap cannot read a stream without "+header+", and Envoy holds it back."
+		}
+		if isForSockets {
+			level, why = trap, "The tap cannot read a WebSocket without "+header+", and Envoy holds it back."
 		}
 		if matchesAny(denied, header) {
 			c.add(level, "header-not-forwarded", denied, why).advise("narrow the pattern that matches " + header)

@@ -6,18 +6,18 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ssetap/ssetap/envoy"
 	"github.com/ssetap/ssetap/internal/tap/envoycheck"
 )
-
-var shipped = envoycheck.Shipped{Observing: envoy.Observing, Stamped: envoy.Stamped, BackendFilter: envoy.BackendFilter}
 
 func try(o envoycheck.Options, texts ...string) (*envoycheck.Report, error) {
 	var files []envoycheck.File
 	for _, text := range texts {
-		files = append(files, envoycheck.File{Data: []byte(text)})
+		file, err := envoycheck.ReadFile("", strings.NewReader(text))
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, file)
 	}
-	o.Shipped = shipped
 	return envoycheck.Check(files, o)
 }
 
@@ -56,7 +56,6 @@ func brief(found []*envoycheck.Finding) string {
 
 func fix(t *testing.T, o envoycheck.Options, text string) envoycheck.Fixed {
 	t.Helper()
-	o.Shipped = shipped
 	fixed, err := envoycheck.Fix(envoycheck.File{Data: []byte(text)}, o)
 	if err != nil {
 		t.Fatal(err)
@@ -81,7 +80,9 @@ func edit(t *testing.T, config string, pairs ...string) string {
 const (
 	filterIndent = "\n              "
 	routeAction  = `route: \{cluster: backend, timeout: 0s\}`
-	forwardRules = `(?s)forward_rules:.*tracestate`
+	forwardRules = `(?s)forward_rules:.*sec-websocket-extensions`
+	tapService   = `# No retry_policy.*\s+grpc_service: .*`
+	upgrades     = `upgrade_configs: .*`
 	routerFilter = `- name: envoy.filters.http.router`
 	perRoute     = filterIndent + `  typed_per_filter_config: {ssetap: {"@type": x/ExtProcPerRoute, `
 	otherFilter  = `- {name: other, typed_config: {"@type": x/v3.ExternalProcessor, allow_mode_override: true}}` + "\n          $0"

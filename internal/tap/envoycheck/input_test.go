@@ -4,7 +4,6 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -21,11 +20,11 @@ import (
 func text(t *testing.T, config string) (out string, traps int) {
 	t.Helper()
 	var b strings.Builder
-	traps, err := envoy.Check([]byte(config), &b)
-	if err != nil {
+	report := check(t, envoycheck.Options{}, config)
+	if err := report.WriteText(&b); err != nil {
 		t.Fatal(err)
 	}
-	return b.String(), traps
+	return b.String(), report.Traps
 }
 
 func toJSON(t *testing.T, config string) string {
@@ -128,6 +127,9 @@ func TestBadInputGetsOneLine(t *testing.T) {
 		"<html>404</html>":                "found no Envoy bootstrap",
 		"[1, 2]":                          "found no Envoy bootstrap",
 		"apiVersion: v1\nkind: ConfigMap": `the first is a "ConfigMap"`,
+		"{{- if .Values.b }}\nb: 2":       "template",
+		"a: {{ .Values.a }}":              "template",
+		"a: {port: ${PORT}}":              "envsubst",
 		"a: 1\n{{- if .Values.b }}\nb: 2": "template",
 		"apiVersion: networking.istio.io/v1\nkind: EnvoyFilter":   "istioctl",
 		"apiVersion: gateway.networking.k8s.io/v1\nkind: Gateway": "egctl",
@@ -136,10 +138,9 @@ func TestBadInputGetsOneLine(t *testing.T) {
 		"static_resources: {listeners: 7}":                        "no listener",
 		"dynamicResources: {ldsConfig: {}}":                       "/config_dump",
 	} {
-		var out strings.Builder
-		_, err := envoy.Check([]byte(input), &out)
-		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "\n") || out.Len() > 0 {
-			t.Errorf("%.30q: got %v and %q, want one line with %q", input, err, out.String(), want)
+		_, err := try(envoycheck.Options{}, input)
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "\n") {
+			t.Errorf("%.30q: got %v, want one line with %q", input, err, want)
 		}
 	}
 }
@@ -172,7 +173,7 @@ func TestABootstrapIsFoundWhereverItIsKept(t *testing.T) {
 		"a container's argument":     {"apiVersion: v1\nkind: Pod\nspec:\n  args:\n  - |" + indent(bad, 4), ".spec.args[0]"},
 		"Helm values with a string":  {"replicas: 2\nfiles:\n  main: |-" + indent(bad, 4), ".files.main"},
 		"Helm values with a mapping": {"configs: [a]\nenvoy:" + indent(bad, 2), ""},
-		"placeholders":               {edit(t, bad, `127.0.0.1`, "{{NAME}}.{{ .Release.Namespace }}", `8000`, "${PORT}"), ""},
+		"placeholders":               {edit(t, bad, `127.0.0.1`, `"{{ .Release.Name }}"`, `8000`, `"${PORT}"`), ""},
 	} {
 		if found := findings(t, c.input); brief(found) != "trap fail-closed" || found[0].Within != c.within {
 			t.Errorf("%s: %s in %+v, want it within %s", name, brief(found), found, c.within)
@@ -253,7 +254,7 @@ func TestFilesOfXDSResources(t *testing.T) {
 		}
 	}
 	bootstrap := envoycheck.File{Name: filepath.Join(dir, "envoy.yaml"), Data: []byte(dynamicBootstrap)}
-	report, err := envoycheck.Check([]envoycheck.File{bootstrap}, envoycheck.Options{Shipped: shipped, FollowLinks: true})
+	report, err := envoycheck.Check([]envoycheck.File{bootstrap}, envoycheck.Options{FollowLinks: true})
 	if err != nil || brief(particular(report)) != all || report.Findings[0].File != filepath.Join(dir, "xds/lds.yaml") {
 		t.Errorf("following the bootstrap: %v, %+v", err, report)
 	}
@@ -264,8 +265,8 @@ func FuzzCheck(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, input string) {
-		_, checkErr := envoy.Check([]byte(input), io.Discard)
-		_, fixErr := envoycheck.Fix(envoycheck.File{Data: []byte(input)}, envoycheck.Options{Shipped: shipped})
+		_, checkErr := try(envoycheck.Options{}, input)
+		_, fixErr := envoycheck.Fix(envoycheck.File{Data: []byte(input)}, envoycheck.Options{})
 		for _, err := range []error{checkErr, fixErr} {
 			if err != nil && strings.Contains(err.Error(), "\n") {
 				t.Errorf("an error of several lines: %v", err)

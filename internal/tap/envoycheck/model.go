@@ -11,28 +11,22 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/ssetap/ssetap/envoy"
 	"github.com/ssetap/ssetap/internal/tap/envoycheck/yamledit"
 )
 
-// Shipped is the configuration that users copy, from which every fix is quoted.
-type Shipped struct {
-	Observing     string // The plain bootstrap.
-	Stamped       string // The same, with the Lua filter that stamps chunks as its second filter.
-	BackendFilter string // A list of one HTTP filter.
-}
-
-// model holds the parts of the shipped configuration.
+// model holds the parts of the shipped configuration, from which every fix is quoted.
 type model struct {
 	filter, accessLog, tapCluster, backendCluster *yaml.Node
-	stampedFilter, stamp, backendFilter           *yaml.Node
+	stampedFilter, stamp, backendFilter, router   *yaml.Node
 }
 
-func parseModel(shipped Shipped, tapAddress string) (model, error) {
+func parseModel(tapAddress string) (model, error) {
 	var plain, stamped, backend yaml.Node
 	err := errors.Join(
-		yaml.Unmarshal([]byte(shipped.Observing), &plain),
-		yaml.Unmarshal([]byte(shipped.Stamped), &stamped),
-		yaml.Unmarshal([]byte(shipped.BackendFilter), &backend),
+		yaml.Unmarshal([]byte(envoy.Observing), &plain),
+		yaml.Unmarshal([]byte(envoy.Stamped), &stamped),
+		yaml.Unmarshal([]byte(envoy.BackendFilter), &backend),
 	)
 	if err != nil {
 		return model{}, fmt.Errorf("the built-in configuration: %w", err)
@@ -46,6 +40,7 @@ func parseModel(shipped Shipped, tapAddress string) (model, error) {
 		tapCluster:     clusters[len(clusters)-1],
 		stampedFilter:  stampedFilters[0],
 		stamp:          stampedFilters[1],
+		router:         stampedFilters[len(stampedFilters)-1],
 		backendFilter:  firstItem(firstItem(&backend)),
 	}
 	if tapAddress != "" {
@@ -82,13 +77,22 @@ func pointAt(cluster *yaml.Node, address string) error {
 	modelAt(target, "socket_address", "address").SetString(host)
 	modelAt(target, "socket_address", "port_value").Value = strconv.FormatUint(number, 10)
 	if net.ParseIP(host) == nil {
-		// Each address of the name becomes a member, and one that has left the name gets no new requests.
-		cluster.Content = slices.Insert(cluster.Content, 2,
-			yamledit.Scalar("type"), yamledit.Scalar("STRICT_DNS"),
-			yamledit.Scalar("dns_lookup_family"), yamledit.Scalar("V4_PREFERRED"),
-			yamledit.Scalar("ignore_health_on_host_removal"), yamledit.Scalar("true"))
+		// Unlike STRICT_DNS, this keeps the cluster to one member, however many addresses the name has.
+		insertSettings(cluster, "type", "LOGICAL_DNS", "dns_lookup_family", "V4_PREFERRED")
+	}
+	if !isLoopback(host) { // Several taps may share the address. checkSharedHealth has the reasons.
+		health := firstIn(cluster, "health_checks")
+		insertSettings(health, "reuse_connection", "false")
+		modelAt(health, "unhealthy_threshold").Value = strconv.Itoa(sharedUnhealthyThreshold)
 	}
 	return nil
+}
+
+// insertSettings adds keys and their values to a mapping, after its first entry.
+func insertSettings(mapping *yaml.Node, keysAndValues ...string) {
+	for i, text := range keysAndValues {
+		mapping.Content = slices.Insert(mapping.Content, 2+i, yamledit.Scalar(text))
+	}
 }
 
 // tapClusterFor returns the tap's cluster as an item of this list, under the name that a filter calls.
@@ -104,7 +108,7 @@ func (m model) tapClusterFor(list node, name string) *yaml.Node {
 	return cluster
 }
 
-// calling returns a shipped filter or access log that calls the tap through the given cluster.
+// calling returns a copy of a shipped filter or access log that calls the tap through the given cluster.
 func calling(item *yaml.Node, cluster string) *yaml.Node {
 	item = yamledit.Copy(item)
 	settings := modelAt(item, "typed_config")
@@ -113,6 +117,18 @@ func calling(item *yaml.Node, cluster string) *yaml.Node {
 		modelAt(service, "envoy_grpc", "cluster_name").SetString(cluster)
 	}
 	return item
+}
+
+// routerCalling returns a copy of the shipped router that logs its attempts to the given cluster.
+func (m model) routerCalling(cluster string) *yaml.Node {
+	router := yamledit.Copy(m.router)
+	log := attemptLog(router)
+	*log = *calling(log, cluster)
+	return router
+}
+
+func attemptLog(router *yaml.Node) *yaml.Node {
+	return firstIn(modelAt(router, "typed_config"), "upstream_log")
 }
 
 func modelAt(n *yaml.Node, keys ...string) *yaml.Node {

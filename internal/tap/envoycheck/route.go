@@ -18,6 +18,7 @@ type route struct {
 	forwards    bool              // It leads to a backend other than Envoy's own admin port.
 	likelihood  likelihood
 	streams     bool // The checks take it to carry streams.
+	hasSockets  bool // A request on it may become a WebSocket.
 }
 
 func (c *config) readRoutes(table node, listener string) []route {

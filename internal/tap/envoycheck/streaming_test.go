@@ -14,7 +14,7 @@ var gateway string
 
 func TestACorrectGatewayNeedsOnlyTheTap(t *testing.T) {
 	found := findings(t, gateway)
-	if got := brief(found); got != "trap no-tap, trap no-tap-cluster, note no-access-log" || found[0].Resource.Name != "public" {
+	if got := brief(found); got != "trap no-tap, trap no-tap-cluster, note no-access-log, note retries-not-logged" || found[0].Resource.Name != "public" {
 		t.Errorf("without the tap: %s", got)
 	}
 	if left := particular(fix(t, envoycheck.Options{}, gateway).Report); len(left) > 0 {

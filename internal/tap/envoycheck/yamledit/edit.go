@@ -89,6 +89,9 @@ func (d document) locate(edit Edit) (located, error) {
 			return l, fmt.Errorf("there is nothing at %v", edit.Path)
 		}
 		d.unshare(l.target)
+		if edit.Operation == Insert && hasComments(edit.Value) {
+			l.target.Style &^= yaml.FlowStyle // Between braces, the comments would break up one long line.
+		}
 	}
 	list := l.parent
 	if edit.Operation == Insert {
@@ -117,6 +120,10 @@ func (d document) apply(l located) {
 		l.parent.Content = slices.Delete(l.parent.Content, at, at+1)
 		insert(l.parent, l.target, l.before)
 	}
+}
+
+func hasComments(n *yaml.Node) bool {
+	return n.HeadComment != "" || slices.ContainsFunc(n.Content, hasComments)
 }
 
 func insert(list, item, before *yaml.Node) {
