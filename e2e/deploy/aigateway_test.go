@@ -46,7 +46,7 @@ func TestTheTapStandsOnBothSidesOfAIGatewaysFilter(t *testing.T) {
 	dump, filters := translateAIRoute(t, read(t, example("envoy-ai-gateway/route.yaml")))
 	expect(t, "[ssetap ext_proc/aigateway ext_proc/ssetap-backend router]", filters)
 	expectNoFindings(t, toYAML(t, dump))
-	expectObserved(t, staticBootstrap(t, dump), short)
+	expectObserved(t, staticBootstrap(t, dump))
 }
 
 func TestAnAIGatewayRuleWithNoTimeoutIsCaught(t *testing.T) {

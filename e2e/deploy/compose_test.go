@@ -44,8 +44,8 @@ func TestTheMockTakesComposesArguments(t *testing.T) {
 }
 
 func TestEnvoyRunsComposesBootstrap(t *testing.T) {
-	config := strings.NewReplacer("address: mock,", "address: 127.0.0.1,", "address: ssetap,", "address: 127.0.0.1,", "0.0.0.0", "127.0.0.1").
-		Replace(read(t, example("compose/envoy.yaml")))
+	config := read(t, example("compose/envoy.yaml"))
 	expectNoFindings(t, config)
-	expectObserved(t, config, short)
+	onLoopback := strings.NewReplacer("address: mock,", "address: 127.0.0.1,", "address: ssetap,", "address: 127.0.0.1,", "0.0.0.0", "127.0.0.1")
+	expectObserved(t, onLoopback.Replace(config))
 }

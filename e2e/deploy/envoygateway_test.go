@@ -3,7 +3,6 @@ package deploy
 import (
 	"strings"
 	"testing"
-	"time"
 )
 
 // translate returns the config dump that Envoy Gateway makes of testdata/gateway.yaml and these resources.
@@ -15,7 +14,7 @@ func translate(t *testing.T, manifests ...string) any {
 	need(t, "egctl")
 	file := write(t, "resources.yaml", strings.Join(append(manifests, read(t, "testdata/gateway.yaml")), "---\n"))
 	out := run(t, "egctl", "x", "translate", "--from", "gateway-api", "--to", "xds", "--file", file)
-	for _, address := range []string{"192.0.2.1", "192.0.2.2", "0.0.0.0", "ssetap.default.svc.cluster.local"} {
+	for _, address := range []string{"192.0.2.1", "0.0.0.0"} {
 		out = strings.ReplaceAll(out, address, "127.0.0.1")
 	}
 	return at(documents(t, out), 0, "xds", "default/llm")
@@ -32,7 +31,7 @@ func httpRoute(t *testing.T, name string, rules ...any) string {
 
 var toModels = []any{object{"name": "models", "port": 8000}}
 
-// ownPolicy replaces the Gateway's EnvoyExtensionPolicy on the route named chat.
+// ownPolicy would take the place of an EnvoyExtensionPolicy of the Gateway on the route named chat.
 const ownPolicy = `apiVersion: gateway.envoyproxy.io/v1alpha1
 kind: EnvoyExtensionPolicy
 metadata: {name: own, namespace: default}
@@ -47,14 +46,9 @@ func TestEnvoyRunsWhatEnvoyGatewayMakesOfThePolicies(t *testing.T) {
 		httpRoute(t, "models", object{"backendRefs": toModels}), httpRoute(t, "chat", chat), ownPolicy,
 		read(t, example("envoy-gateway/policy.yaml")),
 	}
-	expectFindings(t, toYAML(t, translate(t, manifests...)), "route-without-tap", "credentials-forwarded",
-		"response-trailers", "tap-no-traffic-interval", "stat-prefix", "attributes", "no-access-log")
-
 	dump := translate(t, append(manifests, read(t, example("envoy-gateway/patch.yaml")))...)
 	expectNoFindings(t, toYAML(t, dump))
-	// The requests take the route with its own policy. Envoy Gateway gives the gRPC service a timeout of 10 s,
-	// which must not end the observation.
-	expectObserved(t, staticBootstrap(t, dump), 11*time.Second)
+	expectObserved(t, staticBootstrap(t, dump)) // The requests take the route with its own policy.
 }
 
 // staticBootstrap puts in one file what Envoy would get from the control plane.

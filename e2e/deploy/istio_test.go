@@ -1,25 +1,29 @@
 package deploy
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/ssetap/ssetap/envoy"
 )
 
-// Istio's CRD leaves the patches' values unchecked, so they take the place of the shipped bootstrap's own here.
-func TestEnvoyRunsWhatTheEnvoyFilterAdds(t *testing.T) {
-	filter := strings.ReplaceAll(read(t, example("istio/envoy-filter.yaml")), "ssetap.default.svc.cluster.local", "127.0.0.1")
-	values := object{}
-	for _, patch := range list(at(documents(t, filter), 0, "spec", "configPatches")) {
-		values[at(patch, "applyTo").(string)] = at(patch, "patch", "value")
+// istioBootstrap returns the shipped bootstrap with the values that the EnvoyFilter patches in, in place of its own.
+func istioBootstrap(t *testing.T) string {
+	t.Helper()
+	patches := at(documents(t, read(t, example("istio/envoy-filter.yaml"))), 0, "spec", "configPatches")
+	value := func(index int, applyTo string) any {
+		expect(t, applyTo, patches, index, "applyTo")
+		return at(patches, index, "patch", "value")
 	}
 	bootstrap := documents(t, envoy.Observing)[0]
 	manager := at(bootstrap, "static_resources", "listeners", 0, "filter_chains", 0, "filters", 0, "typed_config").(object)
-	list(manager["http_filters"])[0] = values["HTTP_FILTER"]
-	manager["access_log"] = at(values, "NETWORK_FILTER", "typed_config", "access_log")
-	list(at(bootstrap, "static_resources", "clusters"))[1] = values["CLUSTER"]
+	manager["http_filters"] = []any{value(0, "HTTP_FILTER"), value(3, "HTTP_FILTER")}
+	manager["access_log"] = at(value(2, "NETWORK_FILTER"), "typed_config", "access_log")
+	list(at(bootstrap, "static_resources", "clusters"))[1] = value(1, "CLUSTER")
+	return toYAML(t, bootstrap)
+}
 
-	expectNoFindings(t, toYAML(t, bootstrap))
-	expectObserved(t, toYAML(t, bootstrap), short)
+// Istio's CRD leaves the patches' values unchecked.
+func TestEnvoyRunsWhatTheEnvoyFilterAdds(t *testing.T) {
+	expectNoFindings(t, istioBootstrap(t))
+	expectObserved(t, istioBootstrap(t))
 }

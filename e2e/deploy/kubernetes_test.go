@@ -1,6 +1,7 @@
 package deploy
 
 import (
+	"net"
 	"reflect"
 	"strings"
 	"testing"
@@ -13,6 +14,7 @@ autoscaling: {enabled: true}
 podMonitor: {enabled: true, labels: {release: monitoring}}
 rules: {enabled: true, labels: {release: monitoring}}
 dashboard: {enabled: true}
+tls: {secretName: tap, requireClientCertificate: true}
 args: [--records=-, "--label=tenant=request:x-tenant"]
 env: [{name: OTEL_SERVICE_NAME, value: tap}]
 imagePullSecrets: [{name: pull}]
@@ -58,10 +60,15 @@ func TestAnAPIServerAccepts(t *testing.T) {
 		pod := at(deployment, "spec", "template")
 		expect(t, "registry.example.com/ssetap:1234567", pod, "spec", "containers", 0, "image")
 		expect(t, "map[memory:600Mi]", pod, "spec", "containers", 0, "resources", "limits")
-		// The drain of 30 s begins only when no cached DNS answer can bring more requests.
-		expect(t, "65", pod, "spec", "containers", 0, "lifecycle", "preStop", "sleep", "seconds")
-		expect(t, "80", pod, "spec", "terminationGracePeriodSeconds")
-		expect(t, "None", get(t, "service/ssetap"), "spec", "clusterIP")
+		expect(t, "5", pod, "spec", "containers", 0, "lifecycle", "preStop", "sleep", "seconds")
+		expect(t, "--drain-timeout=30s", pod, "spec", "containers", 0, "args", 3)
+		expect(t, "50", pod, "spec", "terminationGracePeriodSeconds")
+		if address := at(get(t, "service/ssetap"), "spec", "clusterIP").(string); net.ParseIP(address) == nil {
+			t.Errorf("the taps do not share one address: the Service's is %q", address)
+		}
+		policy := at(get(t, "networkpolicy/ssetap"), "spec")
+		expect(t, "grpc", policy, "ingress", 0, "ports", 0, "port")
+		expect(t, "map[podSelector:map[]]", policy, "ingress", 0, "from", 0)
 
 		run(t, "helm", "upgrade", "ssetap", chart, image, "--values", write(t, "values.yaml", everything))
 		run(t, "kubectl", strictly("apply", "--server-side", "--dry-run=server", "-f",
@@ -70,7 +77,7 @@ func TestAnAPIServerAccepts(t *testing.T) {
 		monitor := get(t, "podmonitor/ssetap")
 		expect(t, "monitoring", monitor, "metadata", "labels", "release")
 		expect(t, at(monitor, "spec", "podMetricsEndpoints", 0, "port").(string), pod, "spec", "containers", 0, "ports", 1, "name")
-		for _, selector := range []any{at(monitor, "spec", "selector", "matchLabels"), at(get(t, "service/ssetap"), "spec", "selector")} {
+		for _, selector := range []any{at(policy, "podSelector", "matchLabels"), at(monitor, "spec", "selector", "matchLabels"), at(get(t, "service/ssetap"), "spec", "selector")} {
 			for label, value := range selector.(object) {
 				expect(t, value.(string), pod, "metadata", "labels", label)
 			}
@@ -97,7 +104,7 @@ func TestAnAPIServerAccepts(t *testing.T) {
 
 	// Each is also spoiled, to show that the server does judge it.
 	for file, spoil := range map[string][2]string{
-		"envoy-gateway/policy.yaml":   {"body: Streamed", "body: Buffered"},
+		"envoy-gateway/policy.yaml":   {"requestTimeout: 0s", "requestTimeout: never"},
 		"envoy-gateway/patch.yaml":    {"jsonPath:", "jasonPath:"},
 		"envoy-ai-gateway/patch.yaml": {"jsonPath:", "jasonPath:"},
 		"istio/envoy-filter.yaml":     {"INSERT_FIRST", "INSERT_LAST"},
@@ -116,11 +123,13 @@ func TestTheChartNamesABadValue(t *testing.T) {
 	need(t, "helm")
 	run(t, "helm", "lint", "--strict", chart, image)
 	for value, want := range map[string]string{
-		"resources.limits.cpu=1": "a throttled tap reports wrong times",
-		"image.repository=":      "no image is published",
-		"image.tag=":             "no image is published",
-		"replicaCount=3":         "replicaCount",
-		"drainSeconds=-1":        "drainSeconds",
+		"resources.limits.cpu=1":            "a throttled tap reports wrong times",
+		"image.repository=":                 "no image is published",
+		"image.tag=":                        "no image is published",
+		"replicaCount=3":                    "replicaCount",
+		"tls.requireClientCertificate=true": "needs tls.secretName",
+		"networkPolicy.from=null":           "every pod could connect",
+		"drainSeconds=-1":                   "drainSeconds",
 	} {
 		// The error begins with the command, which has the value in it.
 		_, err := try("helm", "template", chart, image, "--set", value)
@@ -128,12 +137,6 @@ func TestTheChartNamesABadValue(t *testing.T) {
 			t.Errorf("%s: got %v, want an error with %q", value, err, want)
 		}
 	}
-}
-
-func TestWithNoDrainAReplicaStopsAtOnce(t *testing.T) {
-	need(t, "helm")
-	out := run(t, "helm", "template", chart, image, "--set=drainSeconds=0", "--show-only=templates/deployment.yaml")
-	expect(t, "<nil>", documents(t, out), 0, "spec", "template", "spec", "containers", 0, "lifecycle")
 }
 
 func TestAnAutoscalerAloneSetsTheReplicas(t *testing.T) {

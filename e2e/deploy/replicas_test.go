@@ -3,164 +3,132 @@ package deploy
 import (
 	"fmt"
 	"io"
-	"net"
+	"maps"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"path/filepath"
-	"regexp"
-	"slices"
 	"strings"
 	"sync"
 	"syscall"
 	"testing"
 
 	"github.com/ssetap/ssetap/e2e/harness"
-	"github.com/ssetap/ssetap/e2e/prom"
 	"github.com/ssetap/ssetap/internal/soak/gateway"
 )
 
+// These tests run the examples' cluster against several taps behind one address.
+
 const (
-	wave        = 30 // Streams sent at once.
-	firstHalf   = `data: {"model":"m","choices":[{"index":0,"delta":{"content":"Hello"}}]}` + "\n\n"
-	secondHalf  = `data: {"model":"m","choices":[{"index":0,"delta":{},"finish_reason":"stop"}]}` + "\n\ndata: [DONE]\n\n"
-	everScraped = `sum(last_over_time(%s[10m]))` // Includes a replica that has gone.
+	wave       = 30 // Streams sent at once, each on a connection of its own.
+	firstHalf  = `data: {"model":"m","choices":[{"index":0,"delta":{"content":"Hello"}}]}` + "\n\n"
+	secondHalf = `data: {"model":"m","choices":[{"index":0,"delta":{},"finish_reason":"stop"}]}` + "\n\ndata: [DONE]\n\n"
 )
 
-// A replica is replaced while it watches a third of a wave. Then the sums must hold every request but those.
-func TestReplacingOneOfThreeReplicas(t *testing.T) {
-	for name, signal := range map[string]os.Signal{"drained": nil, "terminated": syscall.SIGTERM, "killed": syscall.SIGKILL} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			f := startFleet(t, harness.Observing)
-			old, rest := f.taps[0], f.taps[1:]
-			f.send("/whole")()
-			f.prometheus.Await(wave, `sum(ssetap_streams_total{outcome="complete"})`)
-			awaitHeld := f.send("/held")
-			f.prometheus.Await(wave, `sum(ssetap_streams_active)`)
-			f.prometheus.Await(3, `count(ssetap_streams_active > 0)`)
-
-			lost := 0.0
-			if signal != nil {
-				lost = old.Metrics().Sum("ssetap_streams_active")
-				harness.Must(t, old.Signal(signal))
-				<-old.Done()
-				harness.Must(t, f.envoy.AwaitTaps(t.Context(), 2))
-			} else {
-				f.announce(rest[:2])
-			}
-			f.send("/whole")()
-			f.announce(rest)
-			f.send("/whole")()
-			f.release()
-			awaitHeld()
-
-			f.prometheus.Await(4*wave, fmt.Sprintf(everScraped, `ssetap_requests_total`))
-			f.prometheus.Await(4*wave-lost, fmt.Sprintf(everScraped, `ssetap_streams_total{outcome="complete"}`))
-			f.prometheus.Await(0, fmt.Sprintf(everScraped, `ssetap_streams_total{outcome!="complete"}`))
-			f.prometheus.Await(lost, fmt.Sprintf(everScraped, `ssetap_streams_active`))
-			if rest[2].Metrics().Sum("ssetap_streams_total") == 0 {
-				t.Error("the new replica got no traffic")
-			}
-			// A tap that shuts down lets go of its streams, which Envoy does not count as a failure.
-			failures := 0.0
-			if signal == syscall.SIGKILL {
-				failures = lost
-			}
-			f.prometheus.Await(failures, `sum(envoy_http_ext_proc_ssetap_failure_mode_allowed)`)
-			t.Logf("%v of %d streams went unmeasured", lost, 4*wave)
-		})
-	}
-}
-
-// Envoy's access log reaches one replica, which must tell the causes of the others' aborts too.
-func TestEveryCauseReachesTheMetricsAndTheRecords(t *testing.T) {
+func TestEachTapLearnsWhyItsOwnRequestsWereCut(t *testing.T) {
 	t.Parallel()
-	const each = 2 * wave
-	f := startFleet(t, harness.Observing)
-	var leaving []io.Closer
-	for _, path := range slices.Repeat([]string{"/held", "/reset"}, each) {
-		response, err := http.Get(f.envoy.URL + path)
-		harness.Must(t, err)
-		defer response.Body.Close()
-		if path == "/held" {
-			leaving = append(leaving, response.Body)
-		}
-	}
-	f.prometheus.Await(2*each, `sum(ssetap_frames_total)`)
-	for _, body := range leaving {
-		body.Close()
-	}
-	f.prometheus.Await(2*each, `sum(ssetap_aborts_total)`)
-	for _, cause := range []string{"client_left", "upstream_reset"} {
-		f.prometheus.Await(each, fmt.Sprintf(`sum(ssetap_aborts_total{cause=%[1]q}) + sum(ssetap_logged_causes_total{cause=%[1]q,phase="stream"})`, cause))
-	}
-	f.prometheus.Await(3, `count(sum by (instance) (ssetap_aborts_total) > 0)`)
-
-	requests, lines := f.records()
-	causes := map[any]int{}
-	for _, r := range requests {
-		if line := lines[r["log_key"]]; line != nil {
-			line.Expect(t, harness.Record{"request_id": r["request_id"], "upstream": r["upstream"], "outcome": nil, "skipped": nil})
-			r = line
-		}
-		causes[r["abort_cause"]]++
-	}
-	if len(requests) != 2*each || len(lines) == 0 || causes["client_left"] != each || causes["upstream_reset"] != each {
-		t.Errorf("%d records and %d cause lines give the causes %v", len(requests), len(lines), causes)
-	}
-}
-
-// These are the settings that docs/envoy.md gives for several taps.
-func TestHashingKeepsTheLegsOfARedirectOnOneReplica(t *testing.T) {
-	t.Parallel()
-	f := startFleet(t, harness.Observing.
-		With(t, "timeout: 0s}", "timeout: 0s, internal_redirect_policy: {}}").
-		With(t, "grpc_service: {envoy_grpc: {cluster_name: ssetap}}\n              # Leave",
-			`grpc_service: {envoy_grpc: {cluster_name: ssetap}, initial_metadata: [{key: x-ssetap-request, value: "%REQ(x-request-id)%"}]}`+"\n              # Leave").
-		With(t, "    common_lb_config:", "    lb_policy: MAGLEV\n    common_lb_config:").
-		With(t, "        explicit_http_config:", "        hash_policy: [{header: {header_name: x-ssetap-request}}]\n        explicit_http_config:"))
-	f.send("/moved")()
-	f.send("/moved")()
-	f.prometheus.Await(2*wave, `sum(ssetap_streams_total{outcome="complete"})`)
-	f.prometheus.Await(2*wave, `sum(ssetap_requests_total)`)
-	f.prometheus.Await(3, `count(ssetap_requests_total > 0)`)
-	if requests, lines := f.records(); len(requests) != 2*wave || len(lines) > 0 {
-		t.Errorf("there are %d records and %d cause lines", len(requests), len(lines))
-	}
-}
-
-// records stops the taps. It returns the requests' records, and the cause lines by their key.
-func (f *fleet) records() (requests []harness.Record, lines map[any]harness.Record) {
-	lines = map[any]harness.Record{}
+	f := startFleet(t, 4, 3)
+	f.stop(f.open("/held"))
+	f.finish(f.open("/reset"), firstHalf)
+	f.finish(f.open("/moved"), firstHalf+secondHalf)
+	awaitStates(t, states{"left": wave, "failed": wave, "ok": wave}, f.taps...)
+	busy := 0
 	for _, tap := range f.taps {
-		tap.Stop()
-		for _, r := range tap.Records(0) {
-			if r["kind"] == "cause" {
-				lines[r["log_key"]] = r
-			} else {
-				requests = append(requests, r)
-			}
-		}
+		busy += min(1, len(tap.Records(0)))
 	}
-	return requests, lines
+	if busy < 2 {
+		t.Errorf("%d taps got requests, so nothing was shown", busy)
+	}
 }
 
-// fleet is one Envoy with three taps, and a fourth that it does not know yet.
+func TestADrainingTapFinishesItsRequestsAndHandsOverTheLog(t *testing.T) {
+	t.Parallel()
+	f := startFleet(t, 1, 1, "--drain-timeout=40s")
+	old, next := f.taps[0], harness.StartTap(t, gateway.TapOptions{})
+	f.stop(f.open("/held")) // This opens the log's stream.
+	awaitStates(t, states{"left": wave}, old)
+	held := f.open("/held")
+	old.Await(wave, "ssetap_streams_active")
+
+	f.service.setMembers(next)
+	harness.Must(t, old.Signal(syscall.SIGTERM))
+	f.awaitStat("cluster.ssetap.upstream_cx_close_notify", 1)
+	f.stop(f.open("/held"))
+	awaitStates(t, states{"left": wave}, next)
+
+	f.release()
+	f.finish(held, firstHalf+secondHalf)
+	<-old.Done()
+	awaitStates(t, states{"left": wave, "ok": wave}, old)
+}
+
+func TestANewTapGetsRequestsOnceAConnectionIsReplaced(t *testing.T) {
+	t.Parallel()
+	f := startFleet(t, 1, 1)
+	old, next := f.taps[0], harness.StartTap(t, gateway.TapOptions{})
+	f.stop(f.open("/held"))
+	f.service.setMembers(next)
+	f.stop(f.open("/held"))
+	awaitStates(t, states{"left": 2 * wave}, old)
+
+	held := f.open("/held")
+	harness.Must(t, old.Signal(syscall.SIGKILL))
+	f.awaitStat("http.gateway.ext_proc.ssetap.failure_mode_allowed", wave)
+	f.stop(f.open("/held"))
+	awaitStates(t, states{"left": wave}, next)
+	f.release()
+	f.finish(held, firstHalf+secondHalf)
+}
+
+func TestAHealthCheckThatProbesAFrozenTapLeavesTheOthersObserving(t *testing.T) {
+	t.Parallel()
+	f := startFleet(t, 1, 1)
+	sound, frozen := f.taps[0], harness.StartTap(t, gateway.TapOptions{})
+	held := f.open("/held")
+	harness.Must(t, frozen.Signal(syscall.SIGSTOP))
+	defer func() { _ = frozen.Signal(syscall.SIGKILL) }()
+	f.service.setMembers(sound, frozen)
+	f.awaitStat("cluster.ssetap.health_check.failure", 2)
+	f.stop(held)
+	f.stop(f.open("/held"))
+	awaitStates(t, states{"left": 2 * wave}, sound)
+}
+
+// Envoy opens a new connection for its requests, and keeps the old one for the log until that tap ends it.
+func TestAfterFailedHealthChecksTheLogFollowsTheRequests(t *testing.T) {
+	t.Parallel()
+	f := startFleet(t, 1, 1)
+	old, next := f.taps[0], harness.StartTap(t, gateway.TapOptions{})
+	f.stop(f.open("/held"))
+	awaitStates(t, states{"left": wave}, old)
+	f.service.setMembers()
+	harness.Must(t, f.envoy.AwaitTaps(t.Context(), 0))
+	f.service.setMembers(next)
+	f.awaitObserving(next)
+
+	// The old tap learns from this request's entry that the log is not its own.
+	held := f.open("/held")
+	f.stop(held[:1])
+	awaitStates(t, states{"unknown": 1}, next)
+	f.stop(held[1:])
+	awaitStates(t, states{"unknown": 1, "left": wave - 1}, next)
+}
+
+// fleet is one Envoy, and taps behind one address.
 type fleet struct {
-	t          *testing.T
-	taps       []*harness.Tap
-	envoy      *gateway.Envoy
-	prometheus *prom.Prometheus
-	members    string // The file from which Envoy learns of the taps, as it would from a control plane.
-	release    func() // Lets the backend finish the streams of /held.
+	t       *testing.T
+	taps    []*harness.Tap
+	service *service
+	envoy   *gateway.Envoy
+	release func() // Lets the backend finish the streams of /held.
 }
 
-func startFleet(t *testing.T, form harness.Form) *fleet {
+func startFleet(t *testing.T, workers, taps int, tapFlags ...string) *fleet {
 	released := make(chan struct{})
 	backend := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/moved" {
 			http.Redirect(w, r, "http://elsewhere/whole", http.StatusFound)
+			return
+		}
+		if r.URL.Path == "/probe" {
 			return
 		}
 		w.Header().Set("Content-Type", "text/event-stream")
@@ -175,66 +143,92 @@ func startFleet(t *testing.T, form harness.Form) *fleet {
 		fmt.Fprint(w, secondHalf)
 	}))
 	t.Cleanup(backend.Close)
-	f := &fleet{t: t, members: filepath.Join(t.TempDir(), "members.yaml"), release: sync.OnceFunc(func() { close(released) })}
+	f := &fleet{t: t, release: sync.OnceFunc(func() { close(released) })}
 	t.Cleanup(f.release)
 
-	var targets []string
-	for range 4 {
-		tap := harness.StartTap(t, gateway.TapOptions{})
-		f.taps, targets = append(f.taps, tap), append(targets, tap.MetricsURL)
+	for range taps {
+		f.taps = append(f.taps, harness.StartTap(t, gateway.TapOptions{Args: tapFlags}))
 	}
-	f.writeMembers(f.taps[:3])
-	static := regexp.MustCompile(`(?s)load_assignment:\s+cluster_name: ssetap.*?port_value: 9702\}\}\}`).FindString(harness.Observing.Config)
-	form = form.With(t, static, fmt.Sprintf(`type: EDS
-    eds_cluster_config: {eds_config: {path_config_source: {path: %q}}}
-    ignore_health_on_host_removal: true`, f.members))
-	// Envoy's workers otherwise learn of a change up to a second after its statistics show it.
-	form = form.With(t, "common_lb_config: {", "common_lb_config: {update_merge_window: 0s, ")
-	f.envoy = harness.StartEnvoy(t, gateway.EnvoyOptions{Config: "node: {id: test, cluster: test}\n" + form.Config, Backend: backend.Listener.Addr().String()})
-	harness.Must(t, f.envoy.AwaitTaps(t.Context(), 3))
-	f.prometheus = prom.Start(t, prom.Options{Targets: append(targets, f.envoy.AdminURL+"/stats/prometheus?filter=ssetap")})
+	f.service = startService(t, f.taps...)
+	bootstrap := documents(t, strings.ReplaceAll(istioBootstrap(t), tapService, "127.0.0.1"))[0]
+	listener := at(bootstrap, "static_resources", "listeners", 0).(object)
+	listener["connection_balance_config"] = object{"exact_balance": object{}} // Every worker gets requests.
+	routes := at(listener, "filter_chains", 0, "filters", 0, "typed_config", "route_config", "virtual_hosts", 0, "routes")
+	at(routes, 0, "route").(object)["internal_redirect_policy"] = object{}
+	f.envoy = harness.StartEnvoy(t, gateway.EnvoyOptions{
+		Config: toYAML(t, bootstrap), Backend: backend.Listener.Addr().String(), Tap: f.service.address, Workers: workers,
+	})
+	harness.Must(t, f.envoy.AwaitTaps(t.Context(), 1))
 	return f
 }
 
-func (f *fleet) writeMembers(taps []*harness.Tap) {
-	var members []string
-	for _, tap := range taps {
-		host, port, _ := net.SplitHostPort(tap.Address)
-		members = append(members, fmt.Sprintf("{endpoint: {address: {socket_address: {address: %s, port_value: %s}}}}", host, port))
-	}
-	text := `resources:
-- "@type": type.googleapis.com/envoy.config.endpoint.v3.ClusterLoadAssignment
-  cluster_name: ssetap
-  endpoints: [{lb_endpoints: [` + strings.Join(members, ", ") + "]}]\n"
-	harness.Must(f.t, os.WriteFile(f.members+".new", []byte(text), 0o600))
-	harness.Must(f.t, os.Rename(f.members+".new", f.members)) // Envoy watches for moves.
-}
-
-// announce makes these the cluster's members. Their number must differ from that of the healthy ones before.
-func (f *fleet) announce(taps []*harness.Tap) {
-	f.writeMembers(taps)
-	harness.Must(f.t, f.envoy.AwaitTaps(f.t.Context(), len(taps)))
-}
-
-// send starts a wave, each of whose responses must arrive byte for byte.
-func (f *fleet) send(path string) (await func()) {
-	var clients sync.WaitGroup
+// open starts a wave, and returns once each response has begun.
+func (f *fleet) open(path string) []io.ReadCloser {
+	f.t.Helper()
+	var bodies []io.ReadCloser
 	for range wave {
-		clients.Go(func() {
-			response, err := http.Get(f.envoy.URL + path)
-			if err != nil {
-				f.t.Error(err)
-				return
-			}
-			defer response.Body.Close()
-			if body, err := io.ReadAll(response.Body); err != nil || string(body) != firstHalf+secondHalf {
-				f.t.Errorf("a client got %s, %q and the error %v", response.Status, body, err)
-			}
-		})
+		response, err := http.Get(f.envoy.URL + path)
+		harness.Must(f.t, err)
+		f.t.Cleanup(func() { _ = response.Body.Close() })
+		bodies = append(bodies, response.Body)
 	}
-	f.t.Cleanup(func() {
-		f.release()
-		clients.Wait()
+	return bodies
+}
+
+// stop hangs up on each response, as the Stop button does.
+func (f *fleet) stop(bodies []io.ReadCloser) {
+	for _, body := range bodies {
+		_ = body.Close()
+	}
+}
+
+// finish expects each response byte for byte.
+func (f *fleet) finish(bodies []io.ReadCloser, want string) {
+	f.t.Helper()
+	for _, body := range bodies {
+		if got, err := io.ReadAll(body); string(got) != want {
+			f.t.Errorf("a client got %q and the error %v", got, err)
+		}
+	}
+}
+
+func (f *fleet) awaitStat(name string, atLeast int) {
+	f.t.Helper()
+	harness.Eventually(f.t, func() error {
+		if n, err := f.envoy.Stat(f.t.Context(), name); n < atLeast {
+			return fmt.Errorf("%s is %d, want at least %d (%w)", name, n, atLeast, err)
+		}
+		return nil
 	})
-	return clients.Wait
+}
+
+// awaitObserving waits until requests reach the tap. A worker learns of its health later than Envoy's statistics do.
+// The probes are no model's requests, and so leave no record.
+func (f *fleet) awaitObserving(tap *harness.Tap) {
+	f.t.Helper()
+	harness.Eventually(f.t, func() error {
+		if _, err := gateway.Get(f.t.Context(), f.envoy.URL+"/probe"); err != nil || tap.Metrics().Sum("ssetap_requests_total") == 0 {
+			return fmt.Errorf("no request reaches the tap (%w)", err)
+		}
+		return nil
+	})
+}
+
+// states counts records by their state.
+type states map[any]int
+
+func awaitStates(t *testing.T, want states, taps ...*harness.Tap) {
+	t.Helper()
+	harness.Eventually(t, func() error {
+		got := states{}
+		for _, tap := range taps {
+			for _, r := range tap.Records(0) {
+				got[r["state"]]++
+			}
+		}
+		if !maps.Equal(got, want) {
+			return fmt.Errorf("the states are %v, want %v", got, want)
+		}
+		return nil
+	})
 }

@@ -3,35 +3,32 @@ package deploy
 import (
 	"io"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/ssetap/ssetap/e2e/harness"
-	"github.com/ssetap/ssetap/envoy"
 	"github.com/ssetap/ssetap/internal/soak/gateway"
 	"github.com/ssetap/ssetap/internal/soak/mock"
+	"github.com/ssetap/ssetap/internal/tap/envoycheck"
 )
 
-const short = 200 * time.Millisecond
-
-var findingID = regexp.MustCompile(`(?m)^(?:trap|note): .* \[(.+)\]$`)
+// tapService is the name by which the examples reach the chart's taps.
+const tapService = "ssetap.default.svc.cluster.local"
 
 // expectFindings expects exactly these ids from the checker, beside its notes on what cannot be fixed.
 func expectFindings(t *testing.T, config string, want ...string) {
 	t.Helper()
-	var report strings.Builder
-	_, err := envoy.Check([]byte(config), &report)
+	report, err := envoycheck.Check([]envoycheck.File{{Data: []byte(config)}}, envoycheck.Options{})
 	harness.Must(t, err)
 	var got []string
-	for _, match := range findingID.FindAllStringSubmatch(report.String(), -1) {
-		got = append(got, match[1])
+	for _, finding := range report.Findings {
+		got = append(got, finding.ID)
 	}
 	want = append(want, "slow-reader", "starved-envoy")
 	if !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want))) {
-		t.Errorf("want %q, but ssetap check says:\n%s", want, &report)
+		t.Errorf("want %q, but ssetap check says:", want)
+		harness.Must(t, report.WriteText(t.Output()))
 	}
 }
 
@@ -41,8 +38,8 @@ func expectNoFindings(t *testing.T, config string) {
 }
 
 // expectObserved runs a bootstrap that has the shipped ports between a real tap and the mock.
-// It expects a stream of this length to be measured, the cause of an abort to be known, and the loss of the tap to be harmless and counted.
-func expectObserved(t *testing.T, config string, streamLength time.Duration) {
+// It expects a stream to be measured, the cause of an abort to be known, and the loss of the tap to be harmless and counted.
+func expectObserved(t *testing.T, config string) {
 	t.Helper()
 	server, err := mock.New(mock.Config{Frames: 5})
 	harness.Must(t, err)
@@ -50,11 +47,11 @@ func expectObserved(t *testing.T, config string, streamLength time.Duration) {
 	harness.Must(t, err)
 	defer stop()
 	tap := harness.StartTap(t, gateway.TapOptions{})
-	e := harness.StartEnvoy(t, gateway.EnvoyOptions{Config: config, Backend: backend, Tap: tap.Address})
-	chat := func(fault string, length time.Duration) (whole bool) {
-		request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, e.URL+"/v1/chat/completions", strings.NewReader(`{"stream":true}`))
+	e := harness.StartEnvoy(t, gateway.EnvoyOptions{Config: strings.ReplaceAll(config, tapService, "127.0.0.1"), Backend: backend, Tap: tap.Address})
+	chat := func(fault string) (whole bool) {
+		request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, e.URL+"/v1/chat/completions", strings.NewReader(`{"model":"asked","stream":true}`))
 		harness.Must(t, err)
-		request.Header = http.Header{"X-Mock-Fault": {fault}, "X-Mock-Interval": {(length / 4).String()}}
+		request.Header = http.Header{"X-Mock-Fault": {fault}, "X-Mock-Interval": {"50ms"}}
 		response, err := http.DefaultClient.Do(request)
 		harness.Must(t, err)
 		defer response.Body.Close()
@@ -62,7 +59,7 @@ func expectObserved(t *testing.T, config string, streamLength time.Duration) {
 		return err == nil && strings.HasSuffix(string(body), "data: [DONE]\n\n")
 	}
 
-	if !chat("none", streamLength) || chat("reset", short) {
+	if !chat("none") || chat("reset") {
 		t.Fatal("the client did not get what the mock sent")
 	}
 	sides := 1 + strings.Count(config, "x-ssetap-side")
@@ -70,11 +67,15 @@ func expectObserved(t *testing.T, config string, streamLength time.Duration) {
 	if len(records) != 2 {
 		t.Fatalf("the client's side has %d records, want 2: %v", len(records), records)
 	}
-	records[0].Expect(t, harness.Record{"outcome": "complete", "output_frames": 5, "upstream": backend})
+	records[0].Expect(t, harness.Record{"outcome": "complete", "request_model": "asked", "output_frames": 5, "upstream": backend})
 	records[1].Expect(t, harness.Record{"outcome": "aborted", "abort_cause": "upstream_reset"})
 
+	if logged, err := e.Stat(t.Context(), "access_logs.grpc_access_log.logs_written"); logged != 2 {
+		t.Errorf("Envoy logged %d entries, want the cut request's and its attempt's (%v)", logged, err)
+	}
+
 	tap.Stop()
-	if !chat("none", short) {
+	if !chat("none") {
 		t.Error("without the tap, the response is harmed")
 	}
 	stats, err := gateway.Get(t.Context(), e.AdminURL+"/stats/prometheus?usedonly&filter=failure_mode_allowed")

@@ -11,6 +11,7 @@ static_resources:
         typed_config:
           "@type": type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
           stat_prefix: gateway
+          upgrade_configs: [{upgrade_type: websocket}]
           route_config:
             virtual_hosts:
             - name: backend
@@ -26,14 +27,14 @@ static_resources:
                 name: envoy.access_loggers.extension_filters.cel
                 typed_config:
                   "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
-                  expression: "response.flags != 0 || response.code_details != 'via_upstream'"
+                  expression: "response.flags != 0 || response.code_details != 'via_upstream' || upstream.request_attempt_count > 1"
             typed_config:
               "@type": type.googleapis.com/envoy.extensions.access_loggers.grpc.v3.HttpGrpcAccessLogConfig
               common_config:
                 log_name: ssetap
                 grpc_service: {envoy_grpc: {cluster_name: ssetap}}
                 buffer_flush_interval: 0.1s
-              additional_response_headers_to_log: [content-type]
+                buffer_size_bytes: 8388608
           http_filters:
           - name: ssetap
             typed_config:
@@ -43,10 +44,12 @@ static_resources:
               observability_mode: true
               failure_mode_allow: true
               processing_mode:
+                # Prompts pass to the tap, which keeps none of them. Set NONE to turn that off.
+                request_body_mode: STREAMED
                 response_body_mode: STREAMED
                 response_trailer_mode: SEND
               request_attributes: [request.time, source.address, xds.route_name]
-              response_attributes: [request.time, source.address, xds.route_name, xds.cluster_name, upstream.address, response.code_details]
+              response_attributes: [request.time, source.address, xds.route_name, xds.cluster_name, upstream.address, upstream.request_attempt_count, response.code_details]
               forward_rules:
                 allowed_headers:
                   patterns:
@@ -58,9 +61,27 @@ static_resources:
                   - exact: x-request-id
                   - exact: traceparent
                   - exact: tracestate
+                  - exact: x-amzn-errortype
+                  - exact: upgrade
+                  - exact: sec-websocket-extensions
           - name: envoy.filters.http.router
             typed_config:
               "@type": type.googleapis.com/envoy.extensions.filters.http.router.v3.Router
+              upstream_log:
+              - name: ssetap
+                filter:
+                  extension_filter:
+                    name: envoy.access_loggers.extension_filters.cel
+                    typed_config:
+                      "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                      expression: "response.flags != 0 || response.code >= 400"
+                typed_config:
+                  "@type": type.googleapis.com/envoy.extensions.access_loggers.grpc.v3.HttpGrpcAccessLogConfig
+                  common_config:
+                    log_name: ssetap
+                    grpc_service: {envoy_grpc: {cluster_name: ssetap}}
+                    buffer_flush_interval: 0.1s
+                    buffer_size_bytes: 8388608
   clusters:
   - name: backend
     type: STRICT_DNS
@@ -74,9 +95,9 @@ static_resources:
     circuit_breakers:
       thresholds: [{max_connections: 100000, max_requests: 100000, max_pending_requests: 100000}]
   - name: ssetap
-    # One member for each replica. A replica that has left the name gets no new requests, and keeps its open ones.
-    type: STRICT_DNS
-    ignore_health_on_host_removal: true
+    # One address for all taps, so that a worker's requests and its log share a connection, and so a tap.
+    type: LOGICAL_DNS
+    dns_lookup_family: V4_PREFERRED
     load_assignment:
       cluster_name: ssetap
       endpoints:
@@ -88,10 +109,12 @@ static_resources:
     common_lb_config: {healthy_panic_threshold: {value: 0}}
     health_checks:
     - grpc_health_check: {}
+      # Each check may reach another tap, so one bad tap does not condemn them all.
+      reuse_connection: false
       interval: 1s
       timeout: 1s
       no_traffic_interval: 1s
-      unhealthy_threshold: 1
+      unhealthy_threshold: 5
       healthy_threshold: 1
     typed_extension_protocol_options:
       envoy.extensions.upstreams.http.v3.HttpProtocolOptions:
@@ -100,3 +123,6 @@ static_resources:
           http2_protocol_options:
             initial_stream_window_size: 262144
             connection_keepalive: {interval: 1s, timeout: 1s}
+            max_outbound_frames: 1000000
+            max_outbound_control_frames: 100000
+            max_concurrent_streams: 100000

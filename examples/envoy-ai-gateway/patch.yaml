@@ -28,11 +28,13 @@ spec:
           observability_mode: true
           failure_mode_allow: true
           processing_mode: &mode
+            # Prompts pass to the tap, which keeps none of them. Set NONE to turn that off.
+            request_body_mode: STREAMED
             response_body_mode: STREAMED
             response_trailer_mode: SEND
           request_attributes: &request [request.time, source.address, xds.route_name]
           response_attributes: &response
-            [request.time, source.address, xds.route_name, xds.cluster_name, upstream.address, response.code_details]
+            [request.time, source.address, xds.route_name, xds.cluster_name, upstream.address, upstream.request_attempt_count, response.code_details]
           # Keeps credentials and cookies from the tap. Add the headers that --label and --skip-header name.
           forward_rules: &rules
             allowed_headers:
@@ -45,6 +47,9 @@ spec:
               - exact: x-request-id
               - exact: traceparent
               - exact: tracestate
+              - exact: x-amzn-errortype
+              - exact: upgrade
+              - exact: sec-websocket-extensions
   # Optional: the provider's side. It goes in just before the router, and its name keeps AI Gateway's filter ahead of it.
   - type: *Listener
     name: *listener
@@ -72,24 +77,27 @@ spec:
       path: ""
       value:
         name: ssetap
-        # One member for each replica. A replica that has left the name gets no new requests, and keeps its open ones.
-        type: STRICT_DNS
-        ignore_health_on_host_removal: true
+        # One address for all taps, so that a worker's requests and its log share a connection, and so a tap.
+        type: LOGICAL_DNS
+        dns_lookup_family: V4_PREFERRED
         load_assignment:
           cluster_name: ssetap
           endpoints:
           - lb_endpoints:
             - endpoint: {address: {socket_address: {address: ssetap.default.svc.cluster.local, port_value: 9702}}}
+        # With the chart's tls.secretName, add the transport_socket that `helm install` prints.
         per_connection_buffer_limit_bytes: 33554432
         circuit_breakers:
           thresholds: [{max_requests: 100000, max_pending_requests: 100000}]
         common_lb_config: {healthy_panic_threshold: {value: 0}}
         health_checks:
         - grpc_health_check: {}
+          # Each check may reach another tap, so one bad tap does not condemn them all.
+          reuse_connection: false
           interval: 1s
           timeout: 1s
           no_traffic_interval: 1s
-          unhealthy_threshold: 1
+          unhealthy_threshold: 5
           healthy_threshold: 1
         typed_extension_protocol_options:
           envoy.extensions.upstreams.http.v3.HttpProtocolOptions:
@@ -98,7 +106,10 @@ spec:
               http2_protocol_options:
                 initial_stream_window_size: 262144
                 connection_keepalive: {interval: 1s, timeout: 1s}
-  # Optional: tells the tap why a stream was aborted. Remove it if your EnvoyProxy turns access logs off.
+                max_outbound_frames: 1000000
+                max_outbound_control_frames: 100000
+                max_concurrent_streams: 100000
+  # Tells the tap why a request was cut. If your EnvoyProxy turns access logs off, write path: access_log and a list.
   - type: *Listener
     name: *listener
     operation:
@@ -112,14 +123,36 @@ spec:
             name: envoy.access_loggers.extension_filters.cel
             typed_config:
               "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
-              expression: "response.flags != 0 || response.code_details != 'via_upstream'"
+              expression: "response.flags != 0 || response.code_details != 'via_upstream' || upstream.request_attempt_count > 1"
         typed_config:
           "@type": type.googleapis.com/envoy.extensions.access_loggers.grpc.v3.HttpGrpcAccessLogConfig
-          additional_response_headers_to_log: [content-type]
           common_config:
             log_name: ssetap
             grpc_service: {envoy_grpc: {cluster_name: ssetap}}
             buffer_flush_interval: 0.1s
+            buffer_size_bytes: 8388608
+  # Names a replica whose failures are hidden by retries.
+  - type: *Listener
+    name: *listener
+    operation:
+      op: add
+      jsonPath: $..http_filters[?(@.name=="envoy.filters.http.router")].typed_config
+      path: upstream_log
+      value:
+      - name: ssetap
+        filter:
+          extension_filter:
+            name: envoy.access_loggers.extension_filters.cel
+            typed_config:
+              "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+              expression: "response.flags != 0 || response.code >= 400"
+        typed_config:
+          "@type": type.googleapis.com/envoy.extensions.access_loggers.grpc.v3.HttpGrpcAccessLogConfig
+          common_config:
+            log_name: ssetap
+            grpc_service: {envoy_grpc: {cluster_name: ssetap}}
+            buffer_flush_interval: 0.1s
+            buffer_size_bytes: 8388608
 ---
 # If the Gateway has such a policy already, add these to it. It cannot lift the request timeout: route.yaml does that.
 apiVersion: gateway.envoyproxy.io/v1alpha1

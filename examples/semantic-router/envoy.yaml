@@ -15,6 +15,7 @@ static_resources:
         typed_config:
           "@type": type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
           stat_prefix: gateway
+          # No upgrade_configs: the router buffers each request, and would hang a WebSocket's handshake.
           route_config:
             virtual_hosts:
             - name: backend
@@ -33,14 +34,14 @@ static_resources:
                 name: envoy.access_loggers.extension_filters.cel
                 typed_config:
                   "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
-                  expression: "response.flags != 0 || response.code_details != 'via_upstream'"
+                  expression: "response.flags != 0 || response.code_details != 'via_upstream' || upstream.request_attempt_count > 1"
             typed_config:
               "@type": type.googleapis.com/envoy.extensions.access_loggers.grpc.v3.HttpGrpcAccessLogConfig
               common_config:
                 log_name: ssetap
                 grpc_service: {envoy_grpc: {cluster_name: ssetap}}
                 buffer_flush_interval: 0.1s
-              additional_response_headers_to_log: [content-type]
+                buffer_size_bytes: 8388608
           http_filters:
           # Ahead of the router: times include routing, and the tap sees the router's headers and its cache hits.
           - name: ssetap
@@ -51,10 +52,11 @@ static_resources:
               observability_mode: true
               failure_mode_allow: true
               processing_mode:
+                request_body_mode: STREAMED
                 response_body_mode: STREAMED
                 response_trailer_mode: SEND
               request_attributes: [request.time, source.address, xds.route_name]
-              response_attributes: [request.time, source.address, xds.route_name, xds.cluster_name, upstream.address, response.code_details]
+              response_attributes: [request.time, source.address, xds.route_name, xds.cluster_name, upstream.address, upstream.request_attempt_count, response.code_details]
               forward_rules:
                 allowed_headers:
                   patterns:
@@ -66,6 +68,9 @@ static_resources:
                   - exact: x-request-id
                   - exact: traceparent
                   - exact: tracestate
+                  - exact: x-amzn-errortype
+                  - exact: upgrade
+                  - exact: sec-websocket-extensions
                   # By name. The prefix x-vsr- would let the router's secrets through.
                   - exact: x-vsr-selected-model
                   - exact: x-vsr-selected-decision
@@ -91,10 +96,11 @@ static_resources:
               observability_mode: true
               failure_mode_allow: true
               processing_mode:
+                request_body_mode: STREAMED
                 response_body_mode: STREAMED
                 response_trailer_mode: SEND
               request_attributes: [request.time, source.address, xds.route_name]
-              response_attributes: [request.time, source.address, xds.route_name, xds.cluster_name, upstream.address, response.code_details]
+              response_attributes: [request.time, source.address, xds.route_name, xds.cluster_name, upstream.address, upstream.request_attempt_count, response.code_details]
               forward_rules:
                 allowed_headers:
                   patterns:
@@ -106,10 +112,28 @@ static_resources:
                   - exact: x-request-id
                   - exact: traceparent
                   - exact: tracestate
+                  - exact: x-amzn-errortype
+                  - exact: upgrade
+                  - exact: sec-websocket-extensions
                   - exact: x-vsr-looper-request
           - name: envoy.filters.http.router
             typed_config:
               "@type": type.googleapis.com/envoy.extensions.filters.http.router.v3.Router
+              upstream_log:
+              - name: ssetap
+                filter:
+                  extension_filter:
+                    name: envoy.access_loggers.extension_filters.cel
+                    typed_config:
+                      "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                      expression: "response.flags != 0 || response.code >= 400"
+                typed_config:
+                  "@type": type.googleapis.com/envoy.extensions.access_loggers.grpc.v3.HttpGrpcAccessLogConfig
+                  common_config:
+                    log_name: ssetap
+                    grpc_service: {envoy_grpc: {cluster_name: ssetap}}
+                    buffer_flush_interval: 0.1s
+                    buffer_size_bytes: 8388608
   clusters:
   - name: backend
     load_assignment:
@@ -155,3 +179,6 @@ static_resources:
           http2_protocol_options:
             initial_stream_window_size: 262144
             connection_keepalive: {interval: 1s, timeout: 1s}
+            max_outbound_frames: 1000000
+            max_outbound_control_frames: 100000
+            max_concurrent_streams: 100000

@@ -1,4 +1,4 @@
-# What the Envoy Gateway examples assume. The addresses are placeholders that the test replaces.
+# What the Envoy Gateway examples assume. The address is a placeholder that the test replaces.
 apiVersion: gateway.networking.k8s.io/v1
 kind: GatewayClass
 metadata: {name: eg}
@@ -15,8 +15,3 @@ apiVersion: v1
 kind: Service
 metadata: {name: models, namespace: default}
 spec: {clusterIP: 192.0.2.1, ports: [{port: 8000}]}
----
-apiVersion: v1
-kind: Service
-metadata: {name: ssetap, namespace: default}
-spec: {clusterIP: 192.0.2.2, ports: [{name: grpc, port: 9702, appProtocol: grpc}]}

@@ -7,6 +7,7 @@ imagePullSecrets: []
 
 # Ignored with autoscaling.
 replicas: 2
+# A new replica gets only new connections, so this helps where the number of Envoys grows with the load too.
 autoscaling:
   enabled: false
   minReplicas: 2
@@ -20,7 +21,6 @@ args:
 - --label=upstream=attribute:upstream.address
 # In Kubernetes' form. The OTEL_* variables go here.
 env: []
-# For TLS certificates.
 volumes: []
 volumeMounts: []
 
@@ -31,10 +31,23 @@ resources:
   # Raise it together with --max-held-bytes and --max-streams.
   limits: {memory: 600Mi}
 
-# A replica that is being replaced goes on getting requests until Envoy learns that it has left the Service.
-# Cluster DNS caches for 30 s by default and Envoy resolves every 5 s. Where Envoy gets endpoints from EDS, 5 is enough.
-discoverySeconds: 35
-# After that, it watches its open streams for this long. With 0 it stops at once.
+# Envoy sends the tap prompts. This says who may connect to it, where the cluster enforces network policies.
+networkPolicy:
+  enabled: true
+  # In a NetworkPolicy's form. By default the tap's own namespace, and Envoy Gateway's proxies.
+  from:
+  - podSelector: {}
+  - namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: envoy-gateway-system}}
+    podSelector: {matchLabels: {app.kubernetes.io/name: envoy}}
+tls:
+  # A Secret with tls.crt and tls.key, for the Service's full name. Setting it encrypts the hop from Envoy.
+  secretName: ""
+  # Whether Envoy must show a certificate that the Secret's ca.crt signed.
+  requireClientCertificate: false
+
+# A replica that is being replaced goes on getting new connections until every node has taken it out of the Service.
+discoverySeconds: 5
+# After that, it sends Envoy to the other replicas, and watches its open requests for up to this long.
 drainSeconds: 30
 
 podAnnotations: {}

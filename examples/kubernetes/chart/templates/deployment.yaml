@@ -2,7 +2,14 @@
 {{- fail "remove resources.limits.cpu: a throttled tap reports wrong times" }}
 {{- end }}
 {{- $noImage := "set image.repository and image.tag: no image is published, so build the Dockerfile and push it" }}
-{{- $preStop := ternary 0 (add .Values.discoverySeconds .Values.drainSeconds) (empty .Values.drainSeconds) }}
+{{- $volumes := .Values.volumes | default list }}
+{{- $mounts := .Values.volumeMounts | default list }}
+{{- if .Values.tls.secretName }}
+{{- $volumes = append $volumes (dict "name" "ssetap-tls" "secret" (dict "secretName" .Values.tls.secretName)) }}
+{{- $mounts = append $mounts (dict "name" "ssetap-tls" "mountPath" "/etc/ssetap" "readOnly" true) }}
+{{- else if .Values.tls.requireClientCertificate }}
+{{- fail "tls.requireClientCertificate needs tls.secretName" }}
+{{- end }}
 apiVersion: apps/v1
 kind: Deployment
 {{ include "ssetap.metadata" (list .) }}
@@ -27,7 +34,7 @@ spec:
       automountServiceAccountToken: false
       # A Service whose name starts with ssetap could otherwise set SSETAP_* variables.
       enableServiceLinks: false
-      terminationGracePeriodSeconds: {{ add $preStop 15 }}
+      terminationGracePeriodSeconds: {{ add .Values.discoverySeconds .Values.drainSeconds 15 }}
       securityContext:
         runAsNonRoot: true
         seccompProfile: {type: RuntimeDefault}
@@ -37,7 +44,7 @@ spec:
         whenUnsatisfiable: ScheduleAnyway
         labelSelector:
           matchLabels: {{- include "ssetap.selector" . | nindent 12 }}
-      {{- range $key, $value := pick .Values "imagePullSecrets" "volumes" "nodeSelector" "tolerations" "affinity" }}
+      {{- range $key, $value := set (pick .Values "imagePullSecrets" "nodeSelector" "tolerations" "affinity") "volumes" $volumes }}
       {{- with $value }}
       {{ $key }}: {{- toYaml . | nindent 8 }}
       {{- end }}
@@ -50,26 +57,36 @@ spec:
         - serve
         - --listen=:9702
         - --metrics-listen=:9703
+        - --drain-timeout={{ .Values.drainSeconds }}s
+        {{- if .Values.tls.secretName }}
+        - --tls-cert=/etc/ssetap/tls.crt
+        - --tls-key=/etc/ssetap/tls.key
+        {{- end }}
+        {{- if .Values.tls.requireClientCertificate }}
+        - --tls-client-ca=/etc/ssetap/ca.crt
+        {{- end }}
         {{- with .Values.args }}{{ toYaml . | nindent 8 }}{{ end }}
         ports:
         - {name: grpc, containerPort: 9702}
         - {name: metrics, containerPort: 9703}
+        # Takes a frozen tap out of the Service before Envoy's health check gives up on the whole address.
         readinessProbe:
           httpGet: {path: /-/ready, port: metrics}
-          periodSeconds: 5
+          periodSeconds: 2
+          failureThreshold: 2
         livenessProbe:
           httpGet: {path: /-/healthy, port: metrics}
           timeoutSeconds: 5
-        {{- if $preStop }}
+        {{- if .Values.discoverySeconds }}
         lifecycle:
           preStop:
-            sleep: {seconds: {{ $preStop }}}
+            sleep: {seconds: {{ .Values.discoverySeconds }}}
         {{- end }}
         securityContext:
           allowPrivilegeEscalation: false
           readOnlyRootFilesystem: true
           capabilities: {drop: [ALL]}
-        {{- range $key, $value := pick .Values "env" "volumeMounts" "resources" }}
+        {{- range $key, $value := set (pick .Values "env" "resources") "volumeMounts" $mounts }}
         {{- with $value }}
         {{ $key }}: {{- toYaml . | nindent 10 }}
         {{- end }}
