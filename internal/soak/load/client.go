@@ -115,8 +115,11 @@ func (c *Client) exchange(ctx context.Context, r Request, id string, began time.
 	} else {
 		result.readWhole(response)
 	}
+	if streamed != r.stream && result.Status < http.StatusMultipleChoices && result.Outcome != refclient.NotStream {
+		result.addDefect(causeWrongMode)
+	}
 	result.judge(c.IgnoredDefects)
-	if streamed != r.stream {
+	if r.stream && result.Outcome == refclient.NotStream {
 		result.Cause = cmp.Or(result.Cause, causeWrongMode)
 	}
 	return result

@@ -141,6 +141,13 @@ func isBurst(arrivals []time.Duration) bool {
 	return false
 }
 
+func (r *Result) addDefect(kind string) {
+	if r.Defects == nil {
+		r.Defects = map[string]int{}
+	}
+	r.Defects[kind] = 1
+}
+
 // judge names the cause of an answer that did not serve its user, unless reading it already has.
 func (r *Result) judge(ignoredDefects []string) {
 	for _, kind := range ignoredDefects {
@@ -154,6 +161,8 @@ func (r *Result) judge(ignoredDefects []string) {
 		r.Cause = r.Outcome
 	case len(r.Malformed) > 0:
 		r.Cause = causeMalformed
+	case r.Defects[causeWrongMode] > 0:
+		r.Cause = causeWrongMode
 	case len(r.Defects) > 0:
 		r.Cause = causeDefect
 	default:

@@ -79,6 +79,9 @@ func (c *anthropicChecker) start(index int, block object) {
 	kind := block.text("type")
 	c.open[index] = kind
 	c.hold(kind)
+	if kind == "fallback" { // Another model takes over, which voids the call that a refusal may just have cut.
+		delete(c.calls, strconv.Itoa(index-1))
+	}
 	if strings.HasSuffix(kind, "tool_use") {
 		c.identify(c.call(strconv.Itoa(index)), block.text("id"), block.text("name"))
 	}

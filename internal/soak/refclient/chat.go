@@ -1,9 +1,6 @@
 package refclient
 
-import (
-	"cmp"
-	"fmt"
-)
+import "fmt"
 
 // chat is OpenAI's chat and legacy completions, and vLLM-Omni's audio.
 var chat = dialect{
@@ -13,7 +10,7 @@ var chat = dialect{
 	},
 	read:         readChat,
 	finishReason: []string{"choices.finish_reason"},
-	newChecker:   func(j *judge) checker { return (&chatChecker{judge: j}).check },
+	newChecker:   func(j *judge) checker { return (&chatChecker{judge: j, ids: map[int]*choiceIDs{}}).check },
 	endsInDone:   true,
 }
 
@@ -35,14 +32,42 @@ func readChat(o object) Meaning {
 
 type chatChecker struct {
 	*judge
-	id string
+	ids map[int]*choiceIDs // By the choice's index.
+}
+
+// choiceIDs follows the ids of the frames that held one choice.
+type choiceIDs struct {
+	latest   string
+	left     map[string]bool
+	answered bool
+}
+
+// checkID lets an id merely change, as some providers' do in every frame. Two answers are mixed if a choice returns
+// to an id that it had left, or starts again under a new one.
+func (c *chatChecker) checkID(id string, choice object) {
+	index := choice.number("index")
+	if c.ids[index] == nil {
+		c.ids[index] = &choiceIDs{latest: id, left: map[string]bool{}}
+		c.hold(id)
+	}
+	ids := c.ids[index]
+	if id != ids.latest {
+		startsAgain := ids.answered && choice.has("delta.role") && !choice.has("delta.content", "finish_reason")
+		if ids.left[id] || startsAgain {
+			c.report(idChanged)
+		}
+		ids.left[ids.latest], ids.latest = true, id
+		c.held += len(id)
+	}
+	ids.answered = ids.answered || choice.has("text", "delta.content", "delta.tool_calls")
 }
 
 func (c *chatChecker) check(p *payload) {
-	id := p.text("id")
-	c.id = cmp.Or(c.id, id)
-	if id != "" && id != c.id {
-		c.report(idChanged)
+	c.answered = c.answered || p.text("object") == "text_completion" // A prompt may need nothing added to it.
+	for _, choice := range p.children("choices") {
+		if id := p.text("id"); id != "" {
+			c.checkID(id, choice)
+		}
 	}
 	if c.done {
 		return

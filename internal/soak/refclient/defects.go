@@ -68,7 +68,8 @@ func (j *judge) follow(m Meaning) Meaning {
 		return Meaning{Frame: true} // An SDK makes nothing of it.
 	}
 
-	j.answered = j.answered || m.Output
+	// The caller's own stop sequence may be the model's first words, and is left out of the text.
+	j.answered = j.answered || m.Output || p.finishReason == "stop_sequence"
 	j.cutShort = j.cutShort || isCutShort(p.finishReason)
 	if j.check != nil && j.held <= maxHeldBytes {
 		j.check(p)

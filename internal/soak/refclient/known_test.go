@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
 	"testing"
 
@@ -16,6 +17,7 @@ import (
 type knownStream struct {
 	Name, File, Body string
 	BodyBase64       []byte `json:"body_base64"`
+	Path             string
 	ContentType      string `json:"content_type"`
 	Expect           struct {
 		Dialect, Outcome string
@@ -51,14 +53,10 @@ func TestRecordedStreamsOfRealProviders(t *testing.T) {
 		if want.Dialect == "generic" || want.Dialect == "jsonrpc" || !readable {
 			continue // No API that the client asks for answers in these.
 		}
-		var defects map[string]int
-		if k.File == "recorded/groq-chat-xgroq-usage-only.sse" {
-			defects = map[string]int{idChanged: 1}
-		}
 		got := k.account(t)
 		if got.Outcome != want.Outcome || want.Frames != nil && got.Frames != *want.Frames ||
 			want.OutputTokens != nil && got.OutputTokens != *want.OutputTokens ||
-			!maps.Equal(got.Malformed, want.Malformed) || !maps.Equal(got.Defects, defects) {
+			!maps.Equal(got.Malformed, want.Malformed) || len(got.Defects) > 0 {
 			t.Errorf("%s: got %+v, want %+v", k.Name, got, want)
 		}
 		checked++
@@ -80,5 +78,23 @@ func TestKnownDefects(t *testing.T) {
 		if missed || len(want) == 0 && len(got.Defects) > 0 {
 			t.Errorf("%s: got %+v, want %v", k.Name, got, want)
 		}
+	}
+}
+
+// The client may miss a fault that the tap finds, but must fail no answer that is sound.
+func TestSoundAnswersThatLookFaulty(t *testing.T) {
+	askedFor := regexp.MustCompile(`/(completions|responses|messages|converse-stream|models/.*)$`)
+	checked := 0
+	for _, k := range knownStreams(t, "meanings") {
+		if !askedFor.MatchString(k.Path) || k.Expect.Outcome != Complete || len(k.Expect.Defects) > len("{}") {
+			continue
+		}
+		if got := k.account(t); got.Outcome != Complete || len(got.Defects) > 0 {
+			t.Errorf("%s: got %+v", k.Name, got)
+		}
+		checked++
+	}
+	if checked == 0 {
+		t.Error("no stream was checked")
 	}
 }

@@ -125,7 +125,10 @@ func isKeepAlive(name string) bool {
 // isFailure reports whether a finish reason says that the server gave up on the answer.
 func isFailure(reason string) bool {
 	reason = strings.ToLower(reason)
-	failures := []string{"error", "abort", "insufficient_system_resource", "server_timeout", "cancelled", "failed"}
+	failures := []string{
+		"error", "abort", "insufficient_system_resource", "server_timeout", "cancelled", "failed",
+		"schema_enforcement_failed", "unexpected_tool_call", "too_many_tool_calls",
+	}
 	return slices.Contains(failures, reason) || strings.HasPrefix(reason, "malformed_")
 }
 
@@ -134,6 +137,6 @@ func isCutShort(reason string) bool {
 	return slices.Contains([]string{
 		"length", "model_length", "max_tokens", "max_output_tokens", "model_context_window_exceeded", "incomplete",
 		"content_filter", "content_filtered", "guardrail_intervened", "refusal", "safety", "recitation", "blocklist",
-		"prohibited_content", "spii", "image_safety", "model_armor",
+		"prohibited_content", "spii", "image_safety", "model_armor", "escalation", "continuation",
 	}, strings.ToLower(reason))
 }

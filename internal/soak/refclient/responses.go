@@ -83,7 +83,7 @@ func (c *responsesChecker) checkSequence(p *payload) {
 
 func holdsOutput(item object) bool {
 	kind := item.text("type")
-	return strings.HasSuffix(kind, "_call") || kind == "mcp_approval_request" ||
+	return strings.HasSuffix(kind, "_call") || kind == "mcp_approval_request" || kind == "compaction" ||
 		item.has("content.text", "content.refusal", "summary.text")
 }
 
@@ -134,6 +134,7 @@ func (c *responsesChecker) add(it *item, o object) {
 	if o.text("type") == "function_call" {
 		it.call = c.call(strconv.Itoa(c.added))
 		c.identify(it.call, o.text("call_id"), o.text("name"))
+		c.addArguments(it.call, o["arguments"])
 	}
 }
 
