@@ -11,12 +11,10 @@ type reportCommand struct {
 	Baseline string `arg:"" optional:"" help:"Earlier results to compare them with."`
 }
 
-func (c *reportCommand) Run(to console) error { return writeReport(c.Dir, c.Baseline, to) }
-
-func writeReport(dir, baseline string, to console) error {
-	path, err := report.Write(dir, baseline)
+func (c *reportCommand) Run(to console) error {
+	path, verdict, err := report.Write(c.Dir, c.Baseline)
 	if err == nil {
-		_, _ = fmt.Fprintln(to.out, "Report:", path)
+		_, _ = fmt.Fprintf(to.out, "%s\nReport: %s\n", verdict, path)
 	}
 	return err
 }

@@ -3,11 +3,13 @@ package main
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"time"
 
 	"github.com/ssetap/ssetap/internal/cli"
 	"github.com/ssetap/ssetap/internal/soak/gate"
+	"github.com/ssetap/ssetap/internal/soak/report"
 	"github.com/ssetap/ssetap/internal/soak/results"
 	"github.com/ssetap/ssetap/internal/soak/run"
 )
@@ -40,7 +42,11 @@ func conclude(summary *results.Summary, err error, to console) error {
 		return err
 	}
 	summary.Print(to.out)
-	err = errors.Join(err, writeReport(summary.Plan.OutDir, summary.Plan.Baseline, to))
+	path, _, reportErr := report.Write(summary.Plan.OutDir, summary.Plan.Baseline)
+	if reportErr == nil {
+		_, _ = fmt.Fprintln(to.out, "Report:", path)
+	}
+	err = errors.Join(err, reportErr)
 	if err == nil && !summary.Passed {
 		return cli.ErrVerdict
 	}

@@ -25,6 +25,8 @@ type runCommand struct {
 	QuietGap    *time.Duration `group:"Load" placeholder:"30s" help:"Rest after each round; shorter for short rounds."`
 	Quick       bool           `group:"Load" help:"Rounds of 80s, which makes about five minutes in all."`
 
+	Replay replayFlags `group:"Replay" embed:""`
+
 	Workload workloadFlags `group:"Requests" embed:""`
 	Timeout  time.Duration `group:"Requests" default:"5m" help:"Time limit for one request."`
 	Reuse    bool          `group:"Requests" default:"true" negatable:"" help:"Keep connections for later requests."`
@@ -39,6 +41,7 @@ type runCommand struct {
 
 	EnvoyConfig string    `group:"The built-in gateway" default:"observing" help:"observing, inline, or the path of a bootstrap that uses their ports."`
 	TapFlag     []string  `group:"The built-in gateway" sep:"none" placeholder:"FLAG" help:"Pass this to ssetap serve, as in --tap-flag=--stall-after=2s; repeatable."`
+	DeadReplica bool      `group:"The built-in gateway" help:"Send each request first to a replica that refuses it, so that Envoy retries."`
 	Mock        mockFlags `group:"The built-in gateway" embed:""`
 }
 
@@ -74,7 +77,7 @@ func (c *runCommand) plan() results.Plan {
 	} else if c.Rate == nil {
 		p.Concurrency = or(c.Concurrency, 100)
 	}
-	if c.Requests == nil {
+	if c.Requests == nil && len(c.Replay.Replay) == 0 {
 		p.RoundDuration = or(c.Duration, length)
 	}
 	p.WarmupDuration = or(c.Warmup, min(max(p.RoundDuration/10, time.Second), time.Minute))
@@ -102,10 +105,15 @@ func (c *runCommand) checkFlags(parsed *kong.Context) error {
 			return fmt.Errorf("--%s and --%s can't be used together", pair[0], pair[1])
 		}
 	}
+	if err := c.Replay.checkFlags(given); err != nil {
+		return err
+	}
 	switch {
+	case c.Workload.Turns < 1:
+		return errors.New("--turns must be above 0")
 	case c.URL == "" && c.PprofURL != "":
 		return errors.New("--pprof-url is only for a gateway named by --url")
-	case c.URL != "" && c.Workload.Model == "":
+	case c.URL != "" && c.Workload.Model == "" && !given["replay"]:
 		return errors.New("--url needs --model, the model to ask the gateway for")
 	}
 	return nil
@@ -119,13 +127,25 @@ func (c *runCommand) Run(ctx context.Context, parsed *kong.Context, to console) 
 	if err != nil {
 		return err
 	}
-	options, err := c.Results.options(c.plan(), to)
+	plan := c.plan()
+	schedule, err := c.Replay.read(ctx, c.Workload.Model)
 	if err != nil {
 		return err
 	}
+	if schedule != nil {
+		plan = c.Replay.plan(plan, schedule)
+	}
+	options, err := c.Results.options(plan, to)
+	if err != nil {
+		return err
+	}
+	stack := gateway.StackOptions{Mock: c.Mock.config(), EnvoyConfig: c.EnvoyConfig, TapFlags: c.TapFlag}
+	if c.DeadReplica {
+		stack.DeadReplica = gateway.AllRequests
+	}
 	summary, err := run.Run(ctx, run.LoadOptions{
-		Options: options, Traffic: traffic, Timeout: c.Timeout, IgnoredDefects: c.IgnoreDefect,
-		Stack: gateway.StackOptions{Mock: c.Mock.config(), EnvoyConfig: c.EnvoyConfig, TapFlags: c.TapFlag},
+		Options: options, Stack: stack, Traffic: traffic, Schedule: schedule, Timeout: c.Timeout,
+		IgnoredDefects: c.IgnoreDefect,
 	})
 	return conclude(summary, err, to)
 }

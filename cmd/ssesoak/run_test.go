@@ -32,7 +32,7 @@ func TestRunsWithoutEnvoyOrATap(t *testing.T) {
 	}{
 		{"sound", "--concurrency 4 --min requests=120 --max gateway_rss_growth=1GiB", "Passed", 0},
 		{"broken", "--concurrency 4 --baseline sound --header x-mock-fault:http_error", "Failed: regression <= 10%", 1},
-		{"ramp", "--ramp concurrency=1,4 --slo duration=1m --min capacity=5", "Failed: capacity >= 5 (4)", 1},
+		{"ramp", "--ramp concurrency=1,4 --slo duration=1m --min capacity=5", "Failed: capacity >= 5 (at least 4)", 1},
 	} {
 		var out, log strings.Builder
 		status := execute(t.Context(), strings.Fields(common+c.args+" --out "+c.out), &out, &log)

@@ -9,8 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/ssetap/ssetap/internal/histogram"
-	"github.com/ssetap/ssetap/internal/soak/results"
+	"github.com/ssetap/ssetap/internal/summary"
 	"github.com/ssetap/ssetap/internal/units"
 	"github.com/ssetap/ssetap/sse/record"
 )
@@ -100,8 +99,8 @@ func both(pairs []pair, name string) (values [][2]float64) {
 	return values
 }
 
-func countTable(pairs []pair) results.Table {
-	t := results.Table{
+func countTable(pairs []pair) summary.Table {
+	t := summary.Table{
 		Title: "Counts, request by request",
 		Head:  []string{"Count", "Requests", "Equal", "AIPerf total", "ssetap total"},
 	}
@@ -116,7 +115,7 @@ func countTable(pairs []pair) results.Table {
 			}
 		}
 		if len(values) > 0 {
-			t.Add(false, name, strconv.Itoa(len(values)), strconv.Itoa(equal), strconv.Itoa(aiperf), strconv.Itoa(tap))
+			t.Add(summary.Plain, name, strconv.Itoa(len(values)), strconv.Itoa(equal), strconv.Itoa(aiperf), strconv.Itoa(tap))
 		} else {
 			t.Remark = "A count that no request had from both tools is left out."
 		}
@@ -124,14 +123,14 @@ func countTable(pairs []pair) results.Table {
 	return t
 }
 
-func timeTable(pairs []pair) results.Table {
-	t := results.Table{
+func timeTable(pairs []pair) summary.Table {
+	t := summary.Table{
 		Title:  "Times, request by request",
 		Head:   []string{"Time", "Requests", "AIPerf mean", "ssetap mean", "Apart p50", "Apart p99", "Apart at most"},
 		Remark: "AIPerf's clock also covers its own sending and reading, and the trip to Envoy and back.",
 	}
 	for _, name := range []string{firstOutput, meanGap, perToken} {
-		var aiperf, tap, apart histogram.Histogram
+		var aiperf, tap, apart summary.Distribution
 		for _, v := range both(pairs, name) {
 			aiperf.Add(v[0])
 			tap.Add(v[1])
@@ -141,24 +140,25 @@ func timeTable(pairs []pair) results.Table {
 			continue
 		}
 		cells := []string{name, strconv.Itoa(apart.Count())}
-		for _, seconds := range append([]float64{aiperf.Mean(), tap.Mean()}, apart.Quantiles(0.5, 0.99, 1)...) {
+		for _, seconds := range []float64{aiperf.Mean(), tap.Mean(), apart.Quantile(0.5), apart.Quantile(0.99), apart.Max()} {
 			cells = append(cells, units.Seconds(seconds))
 		}
-		t.Add(false, cells...)
+		t.Add(summary.Plain, cells...)
 	}
 	return t
 }
 
-func differenceTable(pairs []pair) (t results.Table, differing int) {
-	t = results.Table{Title: "Requests that differ or failed", Prose: true}
+func differenceTable(pairs []pair) (t summary.Table, differing int) {
+	t = summary.Table{Title: "Requests that differ or failed", Prose: true}
 	for _, p := range pairs {
 		if p.Difference == "" {
 			continue
 		}
 		differing++
 		if differing <= maxListed {
-			t.Add(true, p.RequestID, p.Difference)
+			t.Add(summary.Bad, p.RequestID, p.Difference)
 		}
 	}
+	t.Omitted = differing - len(t.Rows)
 	return t, differing
 }

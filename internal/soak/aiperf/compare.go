@@ -18,7 +18,7 @@ import (
 	"github.com/ssetap/ssetap/internal/soak/gateway"
 	"github.com/ssetap/ssetap/internal/soak/load"
 	"github.com/ssetap/ssetap/internal/soak/mock"
-	"github.com/ssetap/ssetap/internal/soak/results"
+	"github.com/ssetap/ssetap/internal/summary"
 	"github.com/ssetap/ssetap/sse/record"
 )
 
@@ -99,9 +99,9 @@ func inFrontOf(server string) (gateway.StackOptions, error) {
 
 func conclude(pairs []pair, path string, out io.Writer) (agree bool, err error) {
 	differences, differing := differenceTable(pairs)
-	for _, t := range []results.Table{countTable(pairs), timeTable(pairs), differences} {
+	for _, t := range []summary.Table{countTable(pairs), timeTable(pairs), differences} {
 		if len(t.Rows) > 0 {
-			t.Print(out)
+			_, _ = io.WriteString(out, t.Text())
 		}
 	}
 	var lines bytes.Buffer

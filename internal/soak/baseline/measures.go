@@ -1,115 +1,84 @@
 package baseline
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
-	"github.com/ssetap/ssetap/internal/slo"
 	"github.com/ssetap/ssetap/internal/soak/results"
+	"github.com/ssetap/ssetap/internal/summary"
 	"github.com/ssetap/ssetap/internal/units"
+	"github.com/ssetap/ssetap/sse/record"
 )
 
-// The least noise that is assumed, however alike the baseline's rounds were.
 const (
 	timeFloor  = 0.001 // Seconds.
 	shareFloor = 0.001
 )
 
-// tailSamples is how many samples each round needs above a percentile for that to be more than luck.
-const tailSamples = 10
+// anySize leaves it to chance alone whether a difference is clear. The gate's limit says how large it may be.
+var anySize = summary.Margin{}
 
-// measure is one number that can be compared.
-type measure struct {
-	name         string
-	format       func(float64) string
-	values       func(*results.Summary) []float64 // One for each round that has it.
-	floor        float64
-	moreIsBetter bool
-	counted      bool // It counts bad events, which matter even if they all fell into one round.
-	ungated      bool
-}
+// freeze is how far a tail must rise to count although the typical round does not show it. A busy machine disturbs a
+// round by less.
+var freeze = summary.Margin{Factor: 2, Least: 0.25}
 
-// typical is the median of the rounds, so that one disturbed round decides nothing, or for bad events their mean.
-func (m measure) typical(values []float64) float64 {
-	if !m.counted {
-		sorted := slices.Sorted(slices.Values(values))
-		return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
-	}
-	var sum float64
-	for _, value := range values {
-		sum += value
-	}
-	return sum / float64(len(values))
-}
-
-func eachRound(read func(results.Round) (float64, bool)) func(*results.Summary) []float64 {
-	return func(s *results.Summary) (values []float64) {
-		for _, r := range s.Rounds {
-			if value, measured := read(r); measured {
-				values = append(values, value)
-			}
-		}
-		return values
-	}
-}
-
-func measures(run, baseline *results.Summary) []measure {
-	if run.Ramp != nil || baseline.Ramp != nil {
-		return []measure{capacity(baseline.Plan.Ramp.Over)}
-	}
-	return slices.Concat(shares(run, baseline), speeds(), latencies(run, baseline),
-		memory(results.Gateway), memory(results.Tap))
-}
-
-// capacity is all that two ramps have in common, since each of their rounds has another load.
-func capacity(over string) measure {
-	return measure{
-		name:   "Highest " + over + " that held",
-		format: func(n float64) string { return fmt.Sprint(n) }, moreIsBetter: true,
-		values: func(s *results.Summary) []float64 {
-			if s.Ramp == nil || s.Plan.Ramp.Over != over {
-				return nil
-			}
-			return []float64{s.Ramp.Capacity}
-		},
-	}
-}
-
-// shares are those of the requests that went badly. One such request a round is within the noise.
-func shares(run, baseline *results.Summary) []measure {
-	floor := max(shareFloor, float64(len(baseline.Rounds))/float64(max(baseline.MeasuredRequests.Total, 1)))
-	share := func(name string, count func(results.Round) (int, bool)) measure {
-		values := eachRound(func(r results.Round) (float64, bool) {
-			n, measured := count(r)
-			return float64(n) / float64(r.TotalRequests), measured && r.TotalRequests > 0
-		})
-		return measure{name: name, format: units.Percent, values: values, floor: floor, counted: true}
-	}
-	all := []measure{
-		share("Failed requests", func(r results.Round) (int, bool) { return r.Failed, true }),
-		share("Malformed frames per request", func(r results.Round) (int, bool) {
-			return r.MalformedFrames(), r.Own().Frames > 0
+// shares are those of the requests that went badly.
+func (p pair) shares() []Change {
+	changes := slices.Concat(
+		p.share("Failed requests", func(r results.Round) summary.Share {
+			return summary.Share{Part: r.Failed, Whole: r.TotalRequests}
 		}),
-		share("Bursts", func(r results.Round) (int, bool) {
+		p.share("Malformed frames per stream", func(r results.Round) summary.Share {
+			streams := r.Own().Streams()
+			return summary.Share{Part: min(r.MalformedFrames(), streams), Whole: streams}
+		}),
+		p.share("Bursts", func(r results.Round) summary.Share {
 			if r.Bursts == nil {
-				return 0, false
+				return summary.Share{}
 			}
-			return *r.Bursts, true
+			return summary.Share{Part: *r.Bursts, Whole: r.Own().Streams()}
 		}),
+	)
+	if !slices.Equal(p.run.Plan.SLO, p.baseline.Plan.SLO) {
+		return changes
 	}
-	if slices.Equal(run.Plan.SLO, baseline.Plan.SLO) {
-		all = append(all, share("Missed the SLO", func(r results.Round) (int, bool) {
-			return results.Sum(r.SLO) - r.SLO[string(slo.Met)], len(r.SLO) > 0
-		}))
-	}
-	return all
+	return append(changes, p.share("Missed the SLO", func(r results.Round) summary.Share {
+		judged := results.Sum(r.SLO)
+		return summary.Share{Part: judged - r.SLO[record.VerdictMet], Whole: judged}
+	})...)
 }
 
-func speeds() []measure {
-	speed := func(name string, read func(results.Round) (float64, bool)) measure {
-		return measure{name: name, format: results.Tenths, values: eachRound(read), moreIsBetter: true}
+// share pools the rounds, since bad events matter even if they all fell into one.
+func (p pair) share(name string, read func(results.Round) summary.Share) []Change {
+	m := measure{name: name, format: units.Percent, floor: shareFloor, read: func(r results.Round) (float64, bool) {
+		return read(r).Value(), read(r).Whole > 0
+	}}
+	pool := func(s *results.Summary) (all summary.Share) {
+		for _, r := range s.Rounds {
+			all = all.Plus(read(r))
+		}
+		return all
 	}
-	return []measure{
+	before, after := pool(p.baseline), pool(p.run)
+	switch {
+	case before.Whole == 0:
+		return nil
+	case after.Whole == 0:
+		return []Change{m.missing(before.Value())}
+	}
+	c := m.change(before.Value(), after.Value(), m.inRounds(p.baseline))
+	if !summary.CompareShares(before, after, anySize).Clear {
+		c.Worsening = 0
+	}
+	return []Change{c}
+}
+
+func (p pair) speeds() []Change {
+	speed := func(name string, read func(results.Round) (float64, bool)) []Change {
+		return p.byTypicalRound(measure{name: name, format: results.Tenths, read: read, moreIsBetter: true})
+	}
+	return slices.Concat(
 		speed("Successful requests a second", func(r results.Round) (float64, bool) {
 			return r.SuccessesPerSecond(), r.TotalRequests > 0
 		}),
@@ -119,60 +88,84 @@ func speeds() []measure {
 			}
 			return *r.TokensPerSecond, true
 		}),
-	}
+	)
 }
 
-// latencies has each figure's middle, and the highest percentile for which the baseline has enough samples.
-func latencies(run, baseline *results.Summary) (all []measure) {
+// latencies has each figure's middle, and the part of its tail that worsened most.
+func (p pair) latencies() (changes []Change) {
 	for _, kind := range results.Kinds() {
-		counts := eachRound(func(r results.Round) (float64, bool) {
-			f, measured := r.Figure(kind.Name)
-			return float64(f.Count), measured
-		})(baseline)
-		withoutTap := kind.TapOnly && run.Plan.MetricsURL == ""
-		if len(counts) == 0 || withoutTap || kind.Name == "audio_duration" { // Neither more nor less audio is better.
+		withoutTap := kind.TapOnly && p.run.Plan.MetricsURL == ""
+		if withoutTap || kind.Name == "audio_duration" { // Neither more nor less audio is better.
 			continue
 		}
-		middle := "p50"
+		middle := p.percentile(kind, 0.5)
 		// The median gap falls to zero when frames come in clumps, and rises when that is cured.
 		if kind.Sampler != "" {
-			middle = "mean"
+			middle = p.byTypicalRound(statistic(kind, "mean"))
 		}
-		all = append(all, latency(kind, middle))
-		switch fewest := slices.Min(counts); {
-		case fewest >= 100*tailSamples:
-			all = append(all, latency(kind, "p99"))
-		case fewest >= 10*tailSamples:
-			all = append(all, latency(kind, "p90"))
+		if len(middle) == 0 {
+			continue
 		}
+		tails := slices.Concat(
+			p.percentile(kind, 0.99), p.percentile(kind, 0.9), p.frozen(kind, 0.99), p.frozen(kind, 0.999))
+		worst := slices.MaxFunc(tails, func(a, b Change) int { return cmp.Compare(a.Worsening, b.Worsening) })
+		changes = append(changes, middle[0], worst)
 	}
-	return all
+	return changes
 }
 
-func latency(kind results.Kind, statistic string) measure {
+func statistic(kind results.Kind, name string) measure {
 	return measure{
-		name: kind.Title + " " + statistic, format: kind.Format, floor: timeFloor,
-		values: eachRound(func(r results.Round) (float64, bool) {
+		name: kind.Title + " " + name, format: kind.Format, floor: timeFloor,
+		read: func(r results.Round) (float64, bool) {
 			f, _ := r.Figure(kind.Name)
-			return f.Value(statistic)
-		}),
+			return f.Value(name)
+		},
 	}
+}
+
+// pooled returns a figure over all rounds of the baseline, and of the run.
+func (p pair) pooled(kind results.Kind) (before, after summary.Sample) {
+	was, _ := p.baseline.Overall.Figure(kind.Name)
+	is, _ := p.run.Overall.Figure(kind.Name)
+	return was.Sample(), is.Sample()
+}
+
+// percentile compares the typical rounds, and believes a change only if all rounds together prove it.
+func (p pair) percentile(kind results.Kind, quantile float64) []Change {
+	changes := p.byTypicalRound(statistic(kind, summary.Percentile(quantile)))
+	before, after := p.pooled(kind)
+	if len(changes) > 0 && !summary.CompareQuantile(before, after, quantile, anySize).Clear {
+		changes[0].Worsening = 0
+	}
+	return changes
+}
+
+// frozen finds requests that took far longer than any like them in the baseline, in whichever rounds they fell.
+func (p pair) frozen(kind results.Kind, quantile float64) []Change {
+	before, after := p.pooled(kind)
+	d := summary.CompareQuantile(before, after, quantile, freeze)
+	if !d.Rose() {
+		return nil
+	}
+	m := statistic(kind, summary.Percentile(quantile)+" of all rounds")
+	return []Change{m.change(d.Before, d.After, []float64{d.Before})}
 }
 
 // memory is shown but not gated: it differs more between two processes than between the rounds of one.
-func memory(of results.Process) []measure {
-	return []measure{
-		{
-			name: fmt.Sprint("Steady RSS of ", of), format: units.Bytes, ungated: true,
-			values: eachRound(func(r results.Round) (float64, bool) {
-				return of.Resources(r).SteadyRSS, of.Resources(r).Samples > 0
-			}),
-		},
-		{
-			name: fmt.Sprint("Goroutines of ", of, " under load"), format: results.Whole, ungated: true,
-			values: eachRound(func(r results.Round) (float64, bool) {
-				return of.Resources(r).GoroutinesSteady, of.Resources(r).Samples > 0
-			}),
-		},
+func (p pair) memory(of results.Process) []Change {
+	used := func(name string, format func(float64) string, pick func(results.Resources) float64) []Change {
+		return p.byTypicalRound(measure{name: name, format: format, read: func(r results.Round) (float64, bool) {
+			return pick(of.Resources(r)), of.Resources(r).Samples > 0
+		}})
 	}
+	changes := slices.Concat(
+		used(fmt.Sprint("Steady RSS of ", of), units.Bytes, func(r results.Resources) float64 { return r.SteadyRSS }),
+		used(fmt.Sprint("Goroutines of ", of, " under load"), results.Whole,
+			func(r results.Resources) float64 { return r.GoroutinesSteady }),
+	)
+	for i := range changes {
+		changes[i].Gated = false
+	}
+	return changes
 }

@@ -64,7 +64,7 @@ func ForPlan(gates []Gate, setup Setup) ([]Gate, error) {
 		}
 	}
 	if setup.Baseline != nil {
-		imply("regression=10%", false)
+		imply(regression+"="+defaultRegression, false)
 	}
 	if setup.isRamp() && len(setup.Plan.SLO) > 0 {
 		imply("slo_met=99%", true)
@@ -106,7 +106,7 @@ func (g Gate) Judge(s, baseline *results.Summary) results.Verdict {
 	if g.scale.relative {
 		value = r.share
 	}
-	v.Value, v.Measured = &value, g.scale.format(value)
+	v.Value, v.Measured = &value, cmp.Or(r.text, g.scale.format(value))
 	within := g.isMin && value >= g.limit || !g.isMin && value <= g.limit
 	v.Passed = within && r.doubt == ""
 	if v.Passed && !g.isMin && slices.Contains(moreIsBetter, g.name) {

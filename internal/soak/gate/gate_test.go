@@ -127,12 +127,13 @@ func TestAFigureThatMissesRequestsCannotPass(t *testing.T) {
 		{"first_frame_p50<=1h", func(s summary) { s.Overall.WithoutUsage = 11 }, ""},
 		{"success_rate>=0.9", watch(results.Coverage{Missed: 10}), ""},
 		{"success_rate>=0.9", watch(results.Coverage{Missed: 11}), "ssetap missed 11 of 1011"},
+		{"success_rate>=0.9", watch(results.Coverage{Missed: 11, Unknown: 11}), "11 of 1011 requests are unknown"},
 		{"success_rate>=0.9", watch(results.Coverage{Waiting: 1000}), ""},
 		{"success_rate>=0.9", watch(results.Coverage{Waiting: 1001}), "1001 of 2001 requests had no response yet"},
 		{"first_frame_p50<=1h", watch(results.Coverage{Blind: 0.5}), "lost for 50.0% of the time"},
 		{"success_rate>=0.9", func(s summary) { s.Overall.TapCoverage.Missed = 900 }, ""}, // The client saw them.
 		{"stalls<=9", func(s summary) { s.Overall.TapCoverage.Missed = 900 }, "ssetap missed 900 of 1000"},
-		{"audio_rtf_p50<=1", shared, "500 streams of others"},
+		{"audio_rtf_p50<=1", shared, "500 answers of others"},
 		{"defects<=0", shared, ""},
 		{"gateway_rss_growth<=1GiB", func(s summary) { s.GatewayRestarts = 1 }, "the gateway restarted"},
 	} {
@@ -140,58 +141,6 @@ func TestAFigureThatMissesRequestsCannotPass(t *testing.T) {
 		c.change(s)
 		if got := judge(t, c.spec, s, nil); got.Passed != (c.doubt == "") || !strings.Contains(got.Remark, c.doubt) {
 			t.Errorf("%s: got %+v, want %q", c.spec, got, c.doubt)
-		}
-	}
-}
-
-// withRounds returns a run with one round for each of these median times to the first output.
-func withRounds(medians ...float64) *results.Summary {
-	s := &results.Summary{MeasuredRequests: results.Requests{Total: 1000 * len(medians)}}
-	s.Overall.Client = &results.View{}
-	for _, median := range medians {
-		client := &results.View{Figures: map[string]results.Figure{"first_output": {Count: 50, P50: median}}}
-		s.Rounds = append(s.Rounds, results.Round{
-			Measures: results.Measures{TotalRequests: 1000, Successful: 1000, Throughput: 10, Client: client},
-		})
-	}
-	return s
-}
-
-func TestRegressionAllowsForTheSpreadOfTheBaseline(t *testing.T) {
-	steady, noisy := withRounds(1, 1, 1), withRounds(0.8, 1, 1.2)
-	outage, untimed, slower := withRounds(1, 1, 1), withRounds(1), withRounds(1)
-	outage.Rounds[1].Failed = 20
-	untimed.Rounds[0].Client.Figures = nil
-	slower.Rounds[0].Throughput = 8
-	down := withRounds(1)
-	down.Rounds[0].Failed, down.Rounds[0].Successful, down.Rounds[0].Client.Figures = 1000, 0, nil
-	gaps := func(median, mean float64) *results.Summary {
-		s := withRounds(1)
-		s.Rounds[0].Client.Figures["inter_output"] = results.Figure{Count: 50, P50: median, Mean: mean}
-		return s
-	}
-	for name, c := range map[string]struct {
-		run, baseline *results.Summary
-		blamed        string // Empty if the gate passes.
-	}{
-		"within the tolerance":      {withRounds(1.09, 1.09, 1.09), steady, ""},
-		"faster":                    {withRounds(0.1, 0.1, 0.1), steady, ""},
-		"slower than a steady one":  {withRounds(1.3, 1.3, 1.3), steady, "First output (TTFT) p50 went from 1.00 s to 1.30 s"},
-		"as slow, by a noisy one":   {withRounds(1.3, 1.3, 1.3), noisy, ""},
-		"slower than a noisy one":   {withRounds(1.8, 1.8, 1.8), noisy, "to 1.80 s"},
-		"one disturbed round":       {withRounds(1, 9, 1), steady, ""},
-		"its own spread is no help": {withRounds(1, 2, 9), steady, "to 2.00 s"},
-		"under a millisecond":       {withRounds(0.0009), withRounds(0.0001), ""},
-		"failures in one round":     {outage, steady, "Failed requests went from 0% to 0.667%"},
-		"less throughput":           {slower, steady, "Successful requests a second"},
-		"every request fails":       {down, steady, "Failed requests went from 0% to 100%, and First output"},
-		"clumps are cured":          {gaps(0.02, 0.02), gaps(0, 0.02), ""},
-		"slower, in clumps":         {gaps(0, 0.04), gaps(0.02, 0.02), "(ITL) mean went from 20.0 ms to 40.0 ms"},
-		"a figure is gone":          {untimed, steady, "was not measured here"},
-	} {
-		got := judge(t, "regression<=10%", c.run, c.baseline)
-		if got.Passed != (c.blamed == "") || !strings.Contains(got.Remark, c.blamed) {
-			t.Errorf("%s: %+v", name, got)
 		}
 	}
 }
@@ -222,6 +171,37 @@ func TestAVerdictExplainsASurprise(t *testing.T) {
 	} {
 		if got := judge(t, spec, short, nil); !strings.Contains(got.Remark, want) {
 			t.Errorf("%s: got %+v, want %q", spec, got, want)
+		}
+	}
+}
+
+func TestFindingNoFlawInNoAnswerProvesNothing(t *testing.T) {
+	for _, hasClient := range []bool{true, false} {
+		s := &results.Summary{Growth: &results.Growth{}}
+		s.Overall = results.Measures{TotalRequests: 100, Failed: 100}
+		s.Overall.Outcomes = counts{"http_error": 100}
+		if hasClient {
+			s.Overall.Client = &s.Overall.View
+		}
+		for _, name := range []string{"stalls", "malformed", "defects", "bursts"} {
+			if got := judge(t, name+"<=0", s, nil); got.Passed || got.Measured != "not measured" || got.Remark == "" {
+				t.Errorf("of only HTTP errors: %+v", got)
+			}
+		}
+		if got := judge(t, "rss_growth<=10%", s, nil); got.Passed {
+			t.Errorf("of only HTTP errors: %+v", got)
+		}
+
+		s.Overall.Outcomes, s.Overall.Whole = counts{"complete": 100}, 100
+		for name, want := range map[string]bool{"stalls": false, "malformed": false, "bursts": false, "defects": true} {
+			if got := judge(t, name+"<=0", s, nil); got.Passed != want {
+				t.Errorf("of only whole answers: %+v", got)
+			}
+		}
+
+		s.Overall.Outcomes, s.Overall.Whole, s.Overall.Stalls = counts{"complete": 2, "http_error": 98}, 0, 1
+		if got := judge(t, "stalls<=1%", s, nil); got.Passed || got.Measured != "50%" {
+			t.Errorf("HTTP errors dilute the share: %+v", got)
 		}
 	}
 }

@@ -1,13 +1,11 @@
 package gate
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
-	"github.com/ssetap/ssetap/internal/soak/baseline"
 	"github.com/ssetap/ssetap/internal/soak/load"
 	"github.com/ssetap/ssetap/internal/soak/results"
 )
@@ -30,9 +28,10 @@ type subject struct {
 type reading struct {
 	measured bool
 	value    float64
-	share    float64 // The value against the requests, or for a growth against the first round.
+	share    float64 // The value against the answers, or for a growth against the first round.
 	doubt    string  // Why the value cannot pass, whatever it is.
 	remark   string
+	text     string // If set, it is shown in place of the value.
 }
 
 // named holds every measure that is not a statistic of a figure.
@@ -40,19 +39,19 @@ var named = map[string]measure{
 	"requests":                 {parse: number(results.Whole), read: traffic(readRequests)},
 	"success_rate":             {parse: rate, read: traffic(readSuccessRate)},
 	"throughput":               {parse: number(results.Tenths), read: traffic(readThroughput)},
-	"output_tokens_per_second": {parse: number(results.Tenths), read: traffic(readTokens), needs: []need{needsStreams}},
+	"output_tokens_per_second": {parse: number(results.Tenths), read: traffic(readTokens)},
 	"slo_met":                  {parse: rate, read: traffic(results.Measures.SLOMet), needs: []need{needsSLO}},
 
-	"malformed": {parse: countOrPercentage, read: traffic(readMalformed)},
-	"defects":   {parse: countOrPercentage, read: traffic(readDefects), needs: []need{needsStreams}},
+	"malformed": {parse: countOrPercentage, read: readMalformed, needs: []need{needsStreams}},
+	"defects":   {parse: countOrPercentage, read: readDefects},
 	"bursts":    {parse: countOrPercentage, read: readBursts, needs: []need{needsStreams}},
-	"stalls":    {parse: countOrPercentage, read: readStalls, needs: []need{needsTap}},
+	"stalls":    {parse: countOrPercentage, read: readStalls, needs: []need{needsStreams, needsTap}},
 
 	"scrape_errors": {
 		parse: number(results.Whole), read: readScrapeErrors, needs: []need{needsScrapes}, wholeSoak: true,
 	},
-	"regression": {parse: increase, read: readRegression, needs: []need{needsBaseline}, wholeSoak: true},
-	"capacity":   {parse: number(plain), read: readCapacity, needs: []need{needsRamp}, wholeSoak: true},
+	regression: {parse: increase, read: readRegression, needs: []need{needsBaseline}, wholeSoak: true},
+	"capacity": {parse: number(plain), read: readCapacity, needs: []need{needsRamp}, wholeSoak: true},
 
 	"rss_growth":               growth(results.Tap, needsTap, sizeOrIncrease, rssGrowth),
 	"heap_growth":              growth(results.Tap, needsTap, sizeOrIncrease, heapGrowth),
@@ -90,7 +89,6 @@ func traffic(read func(results.Measures) (float64, bool)) func(subject) reading 
 		m := s.Overall
 		var r reading
 		r.value, r.measured = read(m)
-		r.share = r.value / float64(max(m.TotalRequests+m.HungUp, 1))
 		if m.Client == nil {
 			r.doubt = m.TapShortfall()
 		}
@@ -115,32 +113,40 @@ func readTokens(m results.Measures) (float64, bool) {
 	return *m.TokensPerSecond, true
 }
 
-// anyAnswer reports whether there was an answer in which damage could have been found.
-func anyAnswer(m results.Measures) bool { return m.Successful+m.Own().Streams() > 0 }
-
-func readMalformed(m results.Measures) (float64, bool) {
-	return float64(m.MalformedFrames()), anyAnswer(m)
+// amongAnswers reads a count of flaws. Finding none proves nothing unless there were answers that could have had
+// one, and a percentage is of those alone, or failed requests would dilute it.
+func amongAnswers(s subject, flaws, answers int, lack string) reading {
+	r := traffic(func(results.Measures) (float64, bool) { return float64(flaws), answers > 0 })(s)
+	r.share = r.value / float64(max(answers, 1))
+	if !r.measured {
+		r.remark = lack
+	}
+	return r
 }
 
-func readDefects(m results.Measures) (float64, bool) {
-	return float64(m.DefectsFound()), anyAnswer(m) && m.Own().Defects != nil
+const noStream = "no answer streamed"
+
+func readMalformed(s subject) reading {
+	return amongAnswers(s, s.Overall.MalformedFrames(), s.Overall.Own().Streams(), noStream)
+}
+
+func readDefects(s subject) reading {
+	return amongAnswers(s, s.Overall.DefectsFound(), s.Overall.Own().Answers(), "there was no answer")
 }
 
 func readBursts(s subject) reading {
-	switch {
-	case s.Overall.Bursts != nil:
-		return traffic(func(m results.Measures) (float64, bool) { return float64(*m.Bursts), anyAnswer(m) })(s)
-	case s.Overall.Client != nil:
-		return reading{remark: fmt.Sprintf("no answer had %d output frames", load.BurstFrames)}
+	if s.Overall.Bursts == nil {
+		return amongAnswers(s, 0, 0, fmt.Sprintf("no answer had %d output frames", load.BurstFrames))
 	}
-	return reading{remark: "this ssetap does not count them"}
+	return amongAnswers(s, *s.Overall.Bursts, s.Overall.Own().Streams(), noStream)
 }
 
 // readStalls can trust a count that takes in other people's streams, since those can only raise it.
 func readStalls(s subject) reading {
-	r := traffic(func(m results.Measures) (float64, bool) { return float64(m.Stalls), len(m.Outcomes) > 0 })(s)
-	r.doubt = s.Overall.TapShortfall()
-	if s.Overall.TapCoverage.Others > 0 && r.value > 0 {
+	m := s.Overall
+	r := amongAnswers(s, m.Stalls, min(m.Streams(), m.Own().Streams()), noStream)
+	r.doubt = m.TapShortfall()
+	if m.TapCoverage.Others > 0 && r.value > 0 {
 		r.remark = "ssetap also counts other traffic, which inter_frame_max leaves out"
 	}
 	return r
@@ -154,7 +160,7 @@ func readCapacity(s subject) reading {
 	if s.Ramp == nil {
 		return reading{}
 	}
-	return reading{measured: true, value: s.Ramp.Capacity}
+	return reading{measured: s.Ramp.Capacity+s.Ramp.MissedAt > 0, value: s.Ramp.Capacity, text: s.Ramp.String()}
 }
 
 func figure(kind results.Kind, statistic string) measure {
@@ -164,6 +170,9 @@ func figure(kind results.Kind, statistic string) measure {
 	}
 	if kind.Name != "duration" {
 		m.needs = append(m.needs, needsStreams)
+	}
+	if strings.Contains(kind.Name, "audio") {
+		m.needs = append(m.needs, needsSound)
 	}
 	if kind.TapOnly {
 		m.needs = append(m.needs, needsTap)
@@ -186,7 +195,7 @@ func doubtFigure(m results.Measures, kind results.Kind) string {
 	case fromTap && m.TapShortfall() != "":
 		return m.TapShortfall()
 	case fromTap && m.TapCoverage.Others > negligible:
-		return fmt.Sprintf("only ssetap measures it, and it also counted %d streams of others", m.TapCoverage.Others)
+		return fmt.Sprintf("only ssetap measures it, and it also counted %d answers of others", m.TapCoverage.Others)
 	case kind.Name == results.PerToken && m.WithoutUsage > negligible:
 		return fmt.Sprintf("%d of %d answers reported no usage, and so gave no sample", m.WithoutUsage, requests)
 	case m.Unsampled(kind) > negligible:
@@ -209,38 +218,13 @@ func growth(of results.Process, scraped need, parse parser, pick func(*results.G
 			r.measured = true
 			r.value, r.share = pick(g)
 		}
-		if restarts > 0 {
+		switch {
+		case restarts > 0:
 			r.doubt = fmt.Sprint(of, " restarted, which gives back whatever it had leaked")
+		case s.Overall.Own().Answers() == 0:
+			r.doubt = "there was no answer, on which it could have leaked"
 		}
 		return r
 	}
 	return measure{parse: parse, read: read, needs: []need{scraped, needsOneLoad, needsRounds}, wholeSoak: true}
-}
-
-// readRegression returns the largest worsening of any measure beyond the spread of the baseline's rounds.
-func readRegression(s subject) reading {
-	var r reading
-	if s.baseline == nil {
-		return r
-	}
-	var missing string
-	for _, c := range baseline.Compare(s.Summary, s.baseline) {
-		switch {
-		case !c.Gated:
-		case c.Missing:
-			missing = cmp.Or(missing, c.Name+" is in the baseline, but was not measured here")
-		case c.Worsening > r.share:
-			r.share = c.Worsening
-			r.remark = fmt.Sprintf("%s went from %s to %s", c.Name, c.Format(c.Before), c.Format(c.After))
-		}
-		r.measured = r.measured || c.Gated && !c.Missing
-	}
-	r.doubt = missing
-	if missing != "" && r.remark != "" { // The remark explains the value, and often why the other is missing.
-		r.doubt = r.remark + ", and " + missing
-	}
-	if s.Overall.Client == nil {
-		r.doubt = cmp.Or(s.Overall.TapShortfall(), r.doubt)
-	}
-	return r
 }

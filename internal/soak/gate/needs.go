@@ -1,15 +1,17 @@
 package gate
 
 import (
+	"github.com/ssetap/ssetap/internal/soak/baseline"
 	"github.com/ssetap/ssetap/internal/soak/results"
 )
 
 // Setup is what is known of a soak before it starts.
 type Setup struct {
-	Plan      results.Plan
-	HasClient bool // It is a run, not a watch.
-	HasTap    bool
-	Baseline  *results.Results // Nil without --baseline.
+	Plan         results.Plan
+	HasClient    bool // It is a run, not a watch.
+	HasTap       bool
+	AsksForSound bool             // Some requests of the run are for a spoken answer.
+	Baseline     *results.Results // Nil without --baseline.
 }
 
 func (s Setup) isRamp() bool { return len(s.Plan.Ramp.Loads) > 0 }
@@ -28,6 +30,8 @@ func unless(met func(Setup) bool, lack string) need {
 
 var (
 	needsStreams = unless(func(s Setup) bool { return s.Plan.Streaming }, "needs --response-mode streaming")
+	needsSound   = unless(func(s Setup) bool { return s.AsksForSound || !s.HasClient },
+		"needs spoken answers: --api audio, speech or realtime")
 	needsTap     = unless(func(s Setup) bool { return s.HasTap }, "is measured by ssetap, so it needs --metrics-url")
 	needsGateway = unless(func(s Setup) bool { return s.Plan.GatewayMetricsURL != "" }, "needs --gateway-metrics-url")
 	needsScrapes = unless(func(s Setup) bool { return s.HasTap || s.Plan.GatewayMetricsURL != "" },
@@ -41,15 +45,11 @@ var (
 )
 
 func needsBaseline(s Setup) string {
-	switch {
-	case s.Baseline == nil:
+	if s.Baseline == nil {
 		return "needs --baseline"
-	case s.Baseline.MeasuredRequests.Successful == 0 || len(s.Baseline.Rounds) == 0:
-		return "needs a baseline with successful requests, and " + s.Baseline.Dir + " has none"
-	case s.Baseline.Plan.Streaming != s.Plan.Streaming:
-		return "needs a baseline with the same --response-mode"
-	case s.Baseline.Plan.Ramp.Over != s.Plan.Ramp.Over:
-		return "compares a ramp only with another over the same kind of load"
+	}
+	if why := baseline.Incomparable(s.Plan, &s.Baseline.Summary); why != "" {
+		return "cannot be measured against " + s.Baseline.Dir + ": " + why
 	}
 	return ""
 }

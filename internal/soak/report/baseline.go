@@ -1,66 +1,55 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
-	"math"
 	"slices"
-	"strings"
 
 	"github.com/ssetap/ssetap/internal/soak/baseline"
+	"github.com/ssetap/ssetap/internal/soak/gate"
 	"github.com/ssetap/ssetap/internal/soak/results"
+	"github.com/ssetap/ssetap/internal/summary"
+	"github.com/ssetap/ssetap/internal/units"
 )
 
-// slight is the change, beyond the noise, below which a measure is called neither better nor worse.
-const slight = 0.05
-
-// change is one row of the comparison with the baseline.
-type change struct {
-	Name, Before, Rounds, After, Change string
-	Verdict                             string  // better, worse or empty.
-	From, Width                         float64 // Of its bar, on an axis from 0 to 100 with no change at 50.
+// compareWith makes everything that the page says of a baseline be about this one, the verdict included.
+func (p *page) compareWith(earlier *results.Results) error {
+	limit, err := gate.Rejudge(&p.Run.Summary, &earlier.Summary)
+	if err != nil {
+		return err
+	}
+	p.Baseline = earlier
+	p.Run.Notes = slices.DeleteFunc(p.Run.Notes, baseline.IsNote)
+	p.Incomparable = baseline.Incomparable(p.Run.Plan, &earlier.Summary)
+	if p.Incomparable == "" {
+		p.Run.Notes = append(p.Run.Notes, baseline.Notes(p.Run, earlier)...)
+		p.Changes = changeTable(&p.Run.Summary, &earlier.Summary, limit)
+	}
+	return nil
 }
 
-func changes(run, earlier *results.Results) (rows []change) {
-	// Nothing is better in a run that fails more, since failing a request is quicker and cheaper than serving it.
-	failsMore := run.MeasuredRequests.SuccessRate < earlier.MeasuredRequests.SuccessRate-results.Negligible
-	for _, c := range baseline.Compare(&run.Summary, &earlier.Summary) {
-		row := change{
-			Name: c.Name, Before: c.Format(c.Before), Rounds: results.Absent, After: c.Format(c.After), From: 50,
-		}
-		if c.Low < c.High {
-			row.Rounds = c.Format(c.Low) + " to " + c.Format(c.High)
-		}
-		var share float64
+// changeTable calls worse exactly the measures that fail the regression gate at this limit.
+func changeTable(run, earlier *results.Summary, limit float64) summary.Table {
+	t := summary.Table{Head: []string{"Measure", "Baseline", "Its rounds", "This run", "Change", "Verdict"}}
+	rule := "if chance does not explain it and it lies over %s beyond the noise, which is the range of the " +
+		"baseline's rounds and as much again. A time or a speed is that of the typical round, unless it says otherwise."
+	if run.Ramp != nil {
+		rule = "if the ramp missed a load that the baseline held, and its capacity is over %s lower."
+	}
+	t.Remark = fmt.Sprintf("A measure is worse, and fails the regression gate, "+rule, units.Percent(limit))
+	for _, c := range baseline.Compare(run, earlier) {
+		tone, verdict := summary.Plain, ""
 		switch {
-		case c.Missing:
-			row.After, row.Change = results.Absent, "not measured"
-		case c.After == c.Before:
-			row.Change = "none"
-		case c.Before == 0:
-			share, row.Change = 1, "up from 0"
-		default:
-			share = c.After/c.Before - 1
-			row.Change = fmt.Sprintf("%+.1f%%", 100*share)
+		case !c.Gated:
+			tone, verdict = summary.Muted, "not judged"
+		case c.Undecided != "":
+			tone, verdict = summary.Warning, "cannot pass"
+		case c.Worsening > limit:
+			tone, verdict = summary.Bad, "worse"
+		case c.Worsening < -limit:
+			tone, verdict = summary.Good, "better"
 		}
-		if c.Worsening >= slight {
-			row.Verdict = "worse"
-		} else if c.Worsening <= -slight && !failsMore {
-			row.Verdict = "better"
-		}
-		row.Width = math.Round(500*min(math.Abs(share), 1)) / 10
-		if share < 0 {
-			row.From -= row.Width
-		}
-		rows = append(rows, row)
+		t.Add(tone, c.Name, c.Before, cmp.Or(c.Rounds, summary.Absent), c.After, c.Difference, verdict)
 	}
-	return rows
-}
-
-// unlike lists the settings that differ, unless the run had this baseline from the start and has a note of them.
-func unlike(run, earlier *results.Results) string {
-	settings := baseline.Unlike(run, earlier)
-	if slices.ContainsFunc(run.Notes, func(note string) bool { return strings.HasSuffix(note, settings) }) {
-		return ""
-	}
-	return settings
+	return t
 }

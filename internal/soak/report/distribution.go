@@ -1,56 +1,44 @@
 package report
 
 import (
-	"math"
+	"slices"
 
 	"github.com/ssetap/ssetap/internal/soak/results"
+	"github.com/ssetap/ssetap/internal/summary"
 )
 
-// tail places a percentile on an axis on which each further nine takes the same room.
-func tail(percentile float64) float64 { return -math.Log10(1-min(max(percentile, 0), 99.9)/100) / 3 }
-
-func curve(name, class string, f results.Figure) series {
-	s := series{Name: name, Class: class}
-	for _, pair := range f.Percentiles {
-		// Past its largest sample a curve would only claim a tail that nobody measured.
-		if len(s.points) == 0 || (1-pair[0]/100)*float64(f.Count) >= 0.5 {
-			s.points = append(s.points, point{x: tail(pair[0]), y: pair[1]})
-		}
+func axisOf(kind results.Kind) summary.Axis {
+	if kind.Ratio {
+		return summary.Axis{}
 	}
-	return s
+	return summary.Axis{Scale: summary.Seconds}
 }
 
-func distributions(run, baseline *results.Results) (charts []chart) {
+// distributions plots each figure by its percentiles. The baseline may be nil.
+func distributions(run, baseline *results.Results) (plots []summary.Plot) {
 	tapName := "ssetap"
 	if run.Overall.TapCoverage.Others > 0 {
 		tapName = "ssetap, with others' requests"
 	}
 	for _, kind := range results.Kinds() {
-		_, measured := run.Overall.Figure(kind.Name)
-		if !measured {
+		if _, measured := run.Overall.Figure(kind.Name); !measured {
 			continue
 		}
-		var all []series
+		plot := summary.Plot{Title: kind.Title, X: summary.Axis{Scale: summary.Tail}, Y: axisOf(kind)}
+		add := func(name string, tone summary.Tone, f results.Figure) {
+			plot.Lines = append(plot.Lines, summary.Curve(name, tone, f.Sample()))
+		}
 		if baseline != nil {
 			earlier, _ := baseline.Overall.Figure(kind.Name)
-			all = append(all, curve("baseline", "baseline", earlier))
+			add("baseline", summary.Muted, earlier)
 		}
 		if byTap := run.Overall.Figures[kind.Name]; byTap.Source != results.FromClient {
-			all = append(all, curve(tapName, "main", byTap))
+			add(tapName, summary.First, byTap)
 		}
 		if client := run.Overall.Client; client != nil {
-			all = append(all, curve("client", "second", client.Figures[kind.Name]))
+			add("client", summary.Second, client.Figures[kind.Name])
 		}
-		c := chart{Title: kind.Title, XLabel: "percentile", XTicks: []tick{
-			{0, "0"}, {tail(50), "50"}, {tail(90), "90"}, {tail(99), "99"}, {1, "99.9"},
-		}}
-		u := unit(seconds)
-		if kind.Ratio {
-			u = fixed("ratio", 1)
-		}
-		if c.plot(u, all...) {
-			charts = append(charts, c)
-		}
+		plots = append(plots, plot)
 	}
-	return charts
+	return slices.DeleteFunc(plots, summary.Plot.IsEmpty)
 }

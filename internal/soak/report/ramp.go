@@ -1,55 +1,62 @@
 package report
 
 import (
-	"strconv"
+	"slices"
 
 	"github.com/ssetap/ssetap/internal/soak/results"
+	"github.com/ssetap/ssetap/internal/summary"
 )
 
+// reader takes one value from a round.
+type reader func(results.Round) (value float64, measured bool)
+
+func statistic(figure, name string) reader {
+	return func(r results.Round) (float64, bool) {
+		f, _ := r.Figure(figure)
+		return f.Value(name)
+	}
+}
+
+// overSteps has a point for each step of a ramp. It leaves out one that was cut short, whose slowest requests were
+// still open. The ramp may be nil.
+func overSteps(name string, tone summary.Tone, ramp *results.Results, read reader) summary.Line {
+	line := summary.Line{Name: name, Tone: tone, Dotted: true}
+	if ramp == nil {
+		return line
+	}
+	for _, r := range ramp.Steps() {
+		if y, measured := read(r); measured && !r.Step.WasCutShort() {
+			line.Points = append(line.Points, summary.Point{X: r.Step.Load, Y: y})
+		}
+	}
+	return line
+}
+
 // againstLoad plots a ramp's latency and throughput against its load, with the highest load that held marked.
-func againstLoad(run, earlier *results.Results) (charts []chart) {
-	steps := run.Steps()
-	if run.Ramp == nil || len(steps) == 0 {
+// The baseline may be nil.
+func againstLoad(run, baseline *results.Results) (plots []summary.Plot) {
+	if run.Ramp == nil {
 		return nil
 	}
-	highest := steps[len(steps)-1].Step.Load
-	line := func(name, class string, of *results.Results, read func(results.Round) (float64, bool)) series {
-		s := series{Name: name, Class: class, dotted: true}
-		if of == nil || of.Plan.Ramp.Over != run.Plan.Ramp.Over {
-			return s
-		}
-		for _, r := range of.Steps() {
-			if y, measured := read(r); measured && r.Step.Load <= highest {
-				s.points = append(s.points, point{x: r.Step.Load / highest, y: y})
-			}
-		}
-		return s
-	}
-	add := func(title string, u unit, lines ...series) {
-		c := chart{Title: title, XLabel: "concurrency", XTicks: evenTicks(highest)}
+	add := func(title string, y summary.Axis, lines ...summary.Line) {
+		plot := summary.Plot{Title: title, X: summary.Axis{Scale: summary.Counts, Name: "concurrency"}, Y: y, Lines: lines}
 		if run.Plan.Ramp.Over == results.OverRate {
-			c.XLabel = "requests a second"
+			plot.X = summary.Axis{Name: "requests a second"}
 		}
-		if capacity := run.Ramp.Capacity; capacity > 0 {
-			c.Marks = []mark{{capacity / highest, "held to " + strconv.FormatFloat(capacity, 'g', 6, 64), "good"}}
+		if run.Ramp.Capacity > 0 {
+			plot.Marks = []summary.Mark{{Label: "held to " + run.Ramp.String(), Tone: summary.Good, At: run.Ramp.Capacity}}
 		}
-		if c.plot(u, lines...) {
-			charts = append(charts, c)
-		}
+		plots = append(plots, plot)
 	}
 	for _, name := range []string{"first_output", "inter_output", "duration"} {
-		statistic := func(which string) func(results.Round) (float64, bool) {
-			return func(r results.Round) (float64, bool) {
-				f, _ := r.Figure(name)
-				return f.Value(which)
-			}
-		}
 		kind, _ := results.KindOf(name)
-		add(kind.Title, seconds, line("baseline p99", "baseline", earlier, statistic("p99")),
-			line("p50", "main", run, statistic("p50")), line("p99", "second", run, statistic("p99")))
+		add(kind.Title, axisOf(kind),
+			overSteps("baseline p99", summary.Muted, baseline, statistic(name, "p99")),
+			overSteps("p50", summary.First, run, statistic(name, "p50")),
+			overSteps("p99", summary.Second, run, statistic(name, "p99")))
 	}
 	successes := func(r results.Round) (float64, bool) { return r.SuccessesPerSecond(), true }
-	add("Successful requests", fixed("a second", 1),
-		line("baseline", "baseline", earlier, successes), line("this run", "main", run, successes))
-	return charts
+	add("Successful requests a second", summary.Axis{},
+		overSteps("baseline", summary.Muted, baseline, successes), overSteps("this run", summary.First, run, successes))
+	return slices.DeleteFunc(plots, summary.Plot.IsEmpty)
 }

@@ -6,11 +6,14 @@ import (
 	_ "embed"
 	"fmt"
 	"html/template"
-	"math"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 
+	"github.com/ssetap/ssetap/internal/soak/gate"
 	"github.com/ssetap/ssetap/internal/soak/results"
+	"github.com/ssetap/ssetap/internal/summary"
 	"github.com/ssetap/ssetap/internal/units"
 )
 
@@ -18,12 +21,12 @@ import (
 var pageSource string
 
 type page struct {
+	Style                                template.CSS
 	Run, Baseline                        *results.Results
+	Incomparable                         string // Why the two cannot be compared, if so.
 	Cards                                []card
-	Changes                              []change
-	Unlike                               string
-	AgainstLoad, Distributions, OverTime []chart
-	Failures, Malformed, Defects         []bar
+	WentWrong, Changes, Environment      summary.Table
+	AgainstLoad, Distributions, OverTime []summary.Plot
 }
 
 // ClientOverTime reports whether the latency over time is the client's, and not ssetap's.
@@ -31,54 +34,65 @@ func (p page) ClientOverTime() bool { return len(p.Run.Samples) > 0 && p.Run.Sam
 
 type card struct{ Name, Value string }
 
-type bar struct {
-	Name  string
-	Count int
-	Width float64 // From 0 to 100.
-}
-
-// Write makes report.html in dir and returns its path. The baseline's folder is optional.
-func Write(dir, baselineDir string) (path string, err error) {
-	var p page
-	p.Run, err = results.Read(dir)
+// Write makes report.html in dir, and returns its path and its verdict. The baseline's folder is optional.
+func Write(dir, baselineDir string) (path, verdict string, err error) {
+	run, err := results.Read(dir)
 	if err != nil {
-		return "", err
+		return "", "", err
 	}
+	var earlier *results.Results
 	if baselineDir != "" {
-		p.Baseline, err = results.Read(baselineDir)
+		earlier, err = results.Read(baselineDir)
 		if err != nil {
-			return "", fmt.Errorf("the baseline: %w", err)
+			return "", "", fmt.Errorf("the baseline: %w", err)
 		}
-		p.Changes, p.Unlike = changes(p.Run, p.Baseline), unlike(p.Run, p.Baseline)
 	}
-	p.Cards, p.Distributions, p.OverTime = cards(p.Run), distributions(p.Run, p.Baseline), overTime(p.Run)
-	p.AgainstLoad = againstLoad(p.Run, p.Baseline)
-	own := p.Run.Overall.Own()
-	p.Failures, p.Malformed, p.Defects = bars(p.Run.Overall.Failures), bars(own.Malformed), bars(own.Defects)
-
+	p, err := newPage(run, earlier)
+	if err != nil {
+		return "", "", err
+	}
 	var html bytes.Buffer
 	if err := template.Must(template.New("page").Parse(pageSource)).Execute(&html, p); err != nil {
-		return "", err
+		return "", "", err
 	}
 	path = filepath.Join(dir, results.ReportFile)
-	return path, os.WriteFile(path, html.Bytes(), 0o644)
+	return path, summary.Printable(run.Verdict()), os.WriteFile(path, html.Bytes(), 0o644)
+}
+
+// newPage takes a baseline, or nil.
+func newPage(run, earlier *results.Results) (*page, error) {
+	p := &page{Style: summary.Style(), Run: run}
+	if earlier != nil {
+		if err := p.compareWith(earlier); err != nil {
+			return nil, err
+		}
+	} else if gate.RegressionIndex(&run.Summary) >= 0 {
+		run.Notes = append(run.Notes, "the regression gate was judged against "+run.Plan.Baseline+
+			", which this page does not show: name it after the folder to see the comparison")
+	}
+	if p.Incomparable != "" {
+		earlier = nil
+	}
+	p.Cards, p.WentWrong, p.Environment = cards(run), wentWrong(&run.Summary), environment(run.Env)
+	p.AgainstLoad, p.Distributions, p.OverTime = againstLoad(run, earlier), distributions(run, earlier), overTime(run)
+	return p, nil
 }
 
 func cards(r *results.Results) []card {
 	m, requests := r.Overall, r.MeasuredRequests
 	var all []card
 	if r.Ramp != nil {
-		all = append(all, card{"Highest " + r.Plan.Ramp.Over + " that held", fmt.Sprint(r.Ramp.Capacity)})
+		all = append(all, card{"Highest " + r.Plan.Ramp.Over + " that held", r.Ramp.String()})
 	}
 	all = append(all, card{"Requests", fmt.Sprint(requests.Total)})
 	if requests.Total > 0 {
-		all = append(all, card{"Successful", units.Percent(requests.SuccessRate)})
+		all = append(all, card{"Successful", m.Share(requests.SuccessRate)})
 	}
 	if r.Ramp != nil { // The rest would pool the steps that were overloaded on purpose.
 		return all
 	}
 	if met, judged := m.SLOMet(); judged {
-		all = append(all, card{"Met the SLO", units.Percent(met)})
+		all = append(all, card{"Met the SLO", m.Share(met)})
 	}
 	for _, c := range []struct{ title, figure, statistic string }{
 		{"TTFT p99", "first_output", "p99"},
@@ -100,11 +114,12 @@ func cards(r *results.Results) []card {
 	return all
 }
 
-func bars(counts map[string]int) (all []bar) {
-	names := results.ByCount(counts)
-	for _, name := range names {
-		share := float64(counts[name]) / float64(max(1, counts[names[0]]))
-		all = append(all, bar{name, counts[name], math.Ceil(100 * share)})
+func environment(env map[string]string) summary.Table {
+	t := summary.Table{Title: "Environment", Prose: true}
+	for _, key := range slices.Sorted(maps.Keys(env)) {
+		if env[key] != "" {
+			t.Add(summary.Plain, key, env[key])
+		}
 	}
-	return all
+	return t
 }

@@ -3,18 +3,18 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/ssetap/ssetap/internal/soak/results"
+	"github.com/ssetap/ssetap/internal/summary"
 )
 
 const (
 	maxPoints = 400 // In one line. Where samples share a point the highest is drawn, so that no spike is lost.
 	maxMarks  = 100 // Of rounds, and of restarts.
-	// labelledShare is the least part of the axis on which a round's name fits.
-	labelledShare = 0.15
 )
 
 type sample = results.Sample
@@ -27,68 +27,74 @@ type timeline struct {
 	interval time.Duration
 }
 
-func (t timeline) share(at time.Time) float64 { return float64(at.Sub(t.start)) / float64(t.length) }
+// unit returns the name and the length of the unit of the x axis.
+func (t timeline) unit() (string, time.Duration) {
+	switch {
+	case t.length > 3*time.Hour:
+		return "hours", time.Hour
+	case t.length > 10*time.Minute:
+		return "minutes", time.Minute
+	}
+	return "seconds", time.Second
+}
+
+func (t timeline) x(at time.Time) float64 {
+	_, unit := t.unit()
+	return float64(at.Sub(t.start)) / float64(unit)
+}
 
 // line breaks wherever a scrape failed or had no such value, unless the hole is narrower than a point.
 // A line across it would show values that nobody measured.
-func (t timeline) line(name, class string, value func(sample) *float64) series {
-	s := series{Name: name, Class: class}
+func (t timeline) line(name string, tone summary.Tone, value func(sample) *float64) summary.Line {
+	line := summary.Line{Name: name, Tone: tone}
+	pointWidth := max(t.length/maxPoints, 1)
 	var previous time.Time // Of the latest sample with a value.
 	skipped := false
-	for _, sample := range t.samples {
-		y := value(sample)
+	for _, s := range t.samples {
+		y := value(s)
 		if y == nil {
 			skipped = true
 			continue
 		}
-		apart := sample.Time.Sub(previous)
-		hole := skipped && apart > t.interval*3/2 || apart >= 2*t.interval
-		p := point{x: t.share(sample.Time), y: *y, starts: hole && apart > t.length/maxPoints}
-		previous, skipped = sample.Time, false
-		if last := len(s.points) - 1; last >= 0 && int(p.x*maxPoints) == int(s.points[last].x*maxPoints) {
-			s.points[last].y = max(s.points[last].y, p.y)
-		} else {
-			s.points = append(s.points, p)
+		apart := s.Time.Sub(previous)
+		isHole := skipped && apart > t.interval*3/2 || apart >= 2*t.interval
+		point, last := summary.Point{X: t.x(s.Time), Y: *y}, len(line.Points)-1
+		switch {
+		case last >= 0 && s.Time.Sub(t.start)/pointWidth == previous.Sub(t.start)/pointWidth:
+			line.Points[last].Y = max(line.Points[last].Y, point.Y)
+		case last >= 0 && isHole && apart > pointWidth:
+			line.Points = append(line.Points, summary.Point{X: point.X, Y: math.NaN()}, point)
+		default:
+			line.Points = append(line.Points, point)
 		}
+		previous, skipped = s.Time, false
 	}
-	return s
+	return line
 }
 
-func (t timeline) frame(title string, run *results.Results) chart {
-	c := chart{Title: title, XLabel: "seconds"}
-	length := t.length.Seconds()
-	if t.length > 3*time.Hour {
-		c.XLabel, length = "hours", t.length.Hours()
-	} else if t.length > 10*time.Minute {
-		c.XLabel, length = "minutes", t.length.Minutes()
+// plot draws lines over the rounds, and marks the restarts.
+func (t timeline) plot(run *results.Results, title string, y summary.Axis, lines ...summary.Line) summary.Plot {
+	unit, _ := t.unit()
+	p := summary.Plot{Title: title, X: summary.Axis{Name: unit, To: t.x(t.start.Add(t.length))}, Y: y, Lines: lines}
+	addBand := func(r results.Round, label string, tone summary.Tone) {
+		p.Bands = append(p.Bands, summary.Band{Label: label, Tone: tone, From: t.x(r.StartedAt), To: t.x(r.FinishedAt)})
 	}
-	c.XTicks = evenTicks(length)
 	if run.Warmup != nil {
-		c.WarmUp = true
-		c.Bands = append(c.Bands, t.band(*run.Warmup, "warm-up", "warm-up"))
+		addBand(*run.Warmup, "warm-up", summary.Warning)
 	}
 	for _, r := range run.Rounds[:min(len(run.Rounds), maxMarks)] {
-		name := strings.ReplaceAll(r.Name, "-", " ")
+		label := strings.ReplaceAll(r.Name, "-", " ")
 		if r.Step != nil {
-			name = fmt.Sprint("at ", r.Step.Load)
+			label = fmt.Sprint("at ", r.Step.Load)
 		}
-		c.Bands = append(c.Bands, t.band(r, name, "band"))
+		addBand(r, label, summary.Muted)
 	}
 	for _, s := range t.samples {
-		if s.Restarted && len(c.Marks) < maxMarks {
-			c.Marks = append(c.Marks, mark{t.share(s.Time), "restart", "bad"})
+		if s.Restarted && len(p.Marks) < maxMarks {
+			p.Marks = append(p.Marks, summary.Mark{Label: "restart", Tone: summary.Bad, At: t.x(s.Time)})
 		}
 	}
-	return c
-}
-
-func (t timeline) band(r results.Round, name, class string) band {
-	from := min(max(0, t.share(r.StartedAt)), 1)
-	b := band{From: from, Width: max(0, min(1, t.share(r.FinishedAt))-from), Class: class}
-	if b.Width > labelledShare {
-		b.Label = name
-	}
-	return b
+	return p
 }
 
 // newTimelines puts the main series and the gateway's on one axis.
@@ -133,35 +139,34 @@ func ofMemory(pick func(*results.Memory) float64) func(sample) *float64 {
 	}
 }
 
-func overTime(run *results.Results) (charts []chart) {
+func (t timeline) memory(run *results.Results, of results.Process) summary.Plot {
+	const mebibyte = 1 << 20
+	return t.plot(run, fmt.Sprint("Memory of ", of), summary.Axis{Name: "MiB"},
+		t.line("RSS", summary.First, ofMemory(func(m *results.Memory) float64 { return m.RSS / mebibyte })),
+		t.line("heap in use", summary.Second, ofMemory(func(m *results.Memory) float64 { return m.HeapInuse / mebibyte })))
+}
+
+func overTime(run *results.Results) []summary.Plot {
 	if len(run.Samples)+len(run.GatewaySamples) == 0 {
 		return nil
 	}
 	main, gateway := newTimelines(run)
-	add := func(t timeline, title string, u unit, lines ...series) {
-		c := t.frame(title, run)
-		if c.plot(u, lines...) {
-			charts = append(charts, c)
-		}
-	}
-	addMemory := func(t timeline, of results.Process) {
-		add(t, fmt.Sprint("Memory of ", of), fixed("MiB", 1.0/(1<<20)),
-			t.line("RSS", "main", ofMemory(func(m *results.Memory) float64 { return m.RSS })),
-			t.line("heap in use", "second", ofMemory(func(m *results.Memory) float64 { return m.HeapInuse })))
-	}
+	seconds, counts := summary.Axis{Scale: summary.Seconds}, summary.Axis{Scale: summary.Counts}
 	goroutines := ofMemory(func(m *results.Memory) float64 { return m.Goroutines })
-
-	add(main, "First frame", seconds,
-		main.line("p50", "main", func(s sample) *float64 { return recent(s).FirstFrameP50 }),
-		main.line("p99", "second", func(s sample) *float64 { return recent(s).FirstFrameP99 }))
-	add(main, "Gap between frames", seconds,
-		main.line("longest", "third", func(s sample) *float64 { return recent(s).InterFrameMax }),
-		main.line("p50", "main", func(s sample) *float64 { return recent(s).InterFrameP50 }),
-		main.line("p99", "second", func(s sample) *float64 { return recent(s).InterFrameP99 }))
-	addMemory(gateway, results.Gateway)
-	add(gateway, "Goroutines of the gateway", fixed("count", 1), gateway.line("goroutines", "main", goroutines))
-	addMemory(main, results.Tap)
-	add(main, "Open requests", fixed("count", 1),
-		main.line("ssetap's goroutines", "main", goroutines), main.line("open requests", "second", openRequests))
-	return charts
+	plots := []summary.Plot{
+		main.plot(run, "First frame", seconds,
+			main.line("p50", summary.First, func(s sample) *float64 { return recent(s).FirstFrameP50 }),
+			main.line("p99", summary.Second, func(s sample) *float64 { return recent(s).FirstFrameP99 })),
+		main.plot(run, "Gap between frames", seconds,
+			main.line("longest", summary.Third, func(s sample) *float64 { return recent(s).InterFrameMax }),
+			main.line("p50", summary.First, func(s sample) *float64 { return recent(s).InterFrameP50 }),
+			main.line("p99", summary.Second, func(s sample) *float64 { return recent(s).InterFrameP99 })),
+		gateway.memory(run, results.Gateway),
+		gateway.plot(run, "Goroutines of the gateway", counts, gateway.line("goroutines", summary.First, goroutines)),
+		main.memory(run, results.Tap),
+		main.plot(run, "Open requests", counts,
+			main.line("ssetap's goroutines", summary.First, goroutines),
+			main.line("open requests", summary.Second, openRequests)),
+	}
+	return slices.DeleteFunc(plots, summary.Plot.IsEmpty)
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/ssetap/ssetap/internal/histogram"
+	"github.com/ssetap/ssetap/internal/summary"
 	"github.com/ssetap/ssetap/internal/units"
 )
 
@@ -89,7 +89,7 @@ type Figure struct {
 	Mean   float64  `json:"mean"`
 	P50    float64  `json:"p50"`
 	P90    float64  `json:"p90"`
-	P95    *float64 `json:"p95,omitempty"` // Results of earlier releases lack this and Max.
+	P95    *float64 `json:"p95,omitempty"` // Not all stored results have this and Max.
 	P99    float64  `json:"p99"`
 	Max    *float64 `json:"max,omitempty"`
 	// Percentiles has pairs of percentile and value, to draw from. Only pooled figures have it.
@@ -101,16 +101,16 @@ var curveShares = []float64{
 	.01, .05, .1, .2, .3, .4, .5, .6, .7, .8, .85, .9, .93, .95, .97, .98, .99, .993, .995, .997, .998, .999,
 }
 
-// NewFigure describes a histogram that is not empty.
-func NewFigure(h *histogram.Histogram, source string, curve bool) Figure {
-	q := h.Quantiles(0.5, 0.9, 0.95, 0.99)
+// NewFigure describes a distribution that is not empty.
+func NewFigure(d *summary.Distribution, source string, curve bool) Figure {
+	at := func(share float64) float64 { return trim(d.Quantile(share)) }
 	f := Figure{
-		Source: source, Count: h.Count(), Mean: trim(h.Mean()), Max: new(trim(h.Max())),
-		P50: trim(q[0]), P90: trim(q[1]), P95: new(trim(q[2])), P99: trim(q[3]),
+		Source: source, Count: d.Count(), Mean: trim(d.Mean()),
+		P50: at(0.5), P90: at(0.9), P95: new(at(0.95)), P99: at(0.99), Max: new(at(1)),
 	}
 	if curve {
-		for i, value := range h.Quantiles(curveShares...) {
-			f.Percentiles = append(f.Percentiles, [2]float64{trim(100 * curveShares[i]), trim(value)})
+		for _, share := range curveShares {
+			f.Percentiles = append(f.Percentiles, [2]float64{trim(100 * share), at(share)})
 		}
 	}
 	return f
@@ -134,7 +134,7 @@ func (f Figure) Value(statistic string) (float64, bool) {
 func (k Kind) Cell(f Figure, statistic string) string {
 	value, measured := f.Value(statistic)
 	if !measured {
-		return Absent
+		return summary.Absent
 	}
 	return k.Format(value)
 }

@@ -1,30 +1,36 @@
 package results
 
 import (
-	"github.com/ssetap/ssetap/internal/slo"
+	"fmt"
+
+	"github.com/ssetap/ssetap/internal/units"
 	"github.com/ssetap/ssetap/sse/record"
 )
 
 // Measures describes some traffic. A run judges it by its own client, and a watch by ssetap.
 type Measures struct {
-	TotalRequests   int            `json:"total_requests"` // The successful and the failed.
-	Successful      int            `json:"successful"`
-	Failed          int            `json:"failed"`
-	HungUp          int            `json:"hung_up,omitempty"` // The client left these on purpose.
-	SuccessRate     *float64       `json:"success_rate,omitempty"`
-	Failures        map[string]int `json:"failures"`
-	Throughput      float64        `json:"throughput_qps"`                     // Failed requests count too.
-	TokensPerSecond *float64       `json:"output_tokens_per_second,omitempty"` // In a run, of the successes.
-	P99Latency      float64        `json:"p99_latency_ms"`
-	Bursts          *int           `json:"bursts,omitempty"`
-	WithoutUsage    int            `json:"without_usage,omitempty"` // Successful text with no token count.
-	SLO             map[string]int `json:"slo,omitempty"`           // The judged requests, by result.
-	ScrapeErrors    int            `json:"scrape_errors"`
-	Stalls          int            `json:"stalls"`
-	TapPauses       int            `json:"tap_pauses"`
-	TapCoverage     Coverage       `json:"tap_coverage,omitzero"`
-	View                           // ssetap's, of all that it saw.
-	Client          *View          `json:"client,omitempty"`
+	TotalRequests   int              `json:"total_requests"` // The successful and the failed.
+	Successful      int              `json:"successful"`
+	Failed          int              `json:"failed"`
+	HungUp          int              `json:"hung_up,omitempty"` // The client left these on purpose.
+	SuccessRate     *float64         `json:"success_rate,omitempty"`
+	Failures        map[string]int   `json:"failures"`
+	Throughput      float64          `json:"throughput_qps"`                     // Failed requests count too.
+	TokensPerSecond *float64         `json:"output_tokens_per_second,omitempty"` // In a run, of the successes.
+	P99Latency      float64          `json:"p99_latency_ms"`
+	Bursts          *int             `json:"bursts,omitempty"`
+	WithoutUsage    int              `json:"without_usage,omitempty"`   // Successful text with no token count.
+	SLO             map[string]int   `json:"slo,omitempty"`             // The judged requests, by result.
+	FinalSilence    float64          `json:"final_silence_s,omitempty"` // The longest silence that ended in a failure.
+	Models          map[string]Model `json:"models,omitempty"`          // Only for all rounds together.
+	States          map[string]int   `json:"states,omitempty"`          // ssetap's, of the model requests.
+	FailedAttempts  int              `json:"failed_attempts,omitempty"` // By ssetap: those that another attempt followed.
+	ScrapeErrors    int              `json:"scrape_errors"`
+	Stalls          int              `json:"stalls"`
+	TapPauses       int              `json:"tap_pauses"`
+	TapCoverage     Coverage         `json:"tap_coverage,omitzero"`
+	View                             // ssetap's, of all that it saw.
+	Client          *View            `json:"client,omitempty"`
 }
 
 // View is how one party saw the traffic.
@@ -35,26 +41,31 @@ type View struct {
 
 // Counts are one party's totals.
 type Counts struct {
-	Outcomes     map[string]int `json:"outcomes"` // Skip reasons too.
+	Outcomes     map[string]int `json:"outcomes"`                // Skip reasons too.
+	Whole        int            `json:"whole_answers,omitempty"` // Of the outcomes, those of an answer in one body.
 	Malformed    map[string]int `json:"malformed"`
-	Defects      map[string]int `json:"defects,omitzero"` // Nil if the party does not look for them.
+	Defects      map[string]int `json:"defects,omitzero"` // The first stored results lack them.
 	Frames       int            `json:"frames"`
 	OutputTokens int            `json:"output_tokens"`
 }
 
-// Streams returns how many of the outcomes are those of a stream.
-func (c Counts) Streams() (n int) {
+// Answers counts the responses that were read, in a stream or in one body.
+func (c Counts) Answers() (n int) {
 	for _, outcome := range record.Outcomes() {
 		n += c.Outcomes[string(outcome)]
 	}
 	return n
 }
 
+// Streams counts the answers that streamed.
+func (c Counts) Streams() int { return c.Answers() - c.Whole }
+
 // Coverage says how far ssetap's view is from being that of exactly the measured requests.
 type Coverage struct {
-	Missed int     `json:"missed,omitempty"`      // Requests that it lost sight of, could not read or never saw end.
-	Blind  float64 `json:"blind_share,omitempty"` // The share of the time for which its counts are lost.
-	Others int     `json:"others,omitempty"`      // Streams that it counted beyond those of the run's client.
+	Missed  int     `json:"missed,omitempty"`      // Requests that it lost sight of, could not read or never saw end.
+	Unknown int     `json:"unknown,omitempty"`     // Of the missed, those that ended in the state unknown.
+	Blind   float64 `json:"blind_share,omitempty"` // The share of the time for which its counts are lost.
+	Others  int     `json:"others,omitempty"`      // Answers that it counted beyond those of the run's client.
 	// Waiting requests had no response headers when a watch ended. ssetap does not say for how long.
 	Waiting int `json:"waiting,omitempty"`
 }
@@ -92,8 +103,8 @@ func (m Measures) Unsampled(kind Kind) int {
 		sampled, _ = m.Figure(kind.Sampler)
 	}
 	expected := m.TotalRequests + m.HungUp
-	if m.Client == nil {
-		expected -= m.Outcomes[string(record.NotStream)] // ssetap gives these no latency figure.
+	if kind.Name != "duration" || m.Client == nil && m.Streams() > 0 {
+		expected -= m.Own().Whole // They are in no figure of streams.
 	}
 	return max(0, min(bad, expected-sampled.Count))
 }
@@ -117,8 +128,24 @@ func (m Measures) SuccessesPerSecond() float64 {
 	return m.Throughput * float64(m.Successful) / float64(max(m.TotalRequests, 1))
 }
 
+// Share writes a share of the requests. In a watch it adds how many are unknown, unless that is negligible.
+func (m Measures) Share(share float64) string {
+	if m.Client != nil {
+		return units.Percent(share)
+	}
+	unknown := m.TapCoverage.Unknown
+	return units.Percent(share) + besideShare(unknown, m.TotalRequests+m.HungUp+unknown)
+}
+
+func besideShare(unknown, requests int) string {
+	if float64(unknown) <= Negligible*float64(requests) {
+		return ""
+	}
+	return fmt.Sprintf(" (%d unknown)", unknown)
+}
+
 // SLOMet returns the share of the judged requests that met the objective, and false if none was judged.
 func (m Measures) SLOMet() (float64, bool) {
 	judged := Sum(m.SLO)
-	return float64(m.SLO[string(slo.Met)]) / float64(max(judged, 1)), judged > 0
+	return float64(m.SLO[record.VerdictMet]) / float64(max(judged, 1)), judged > 0
 }

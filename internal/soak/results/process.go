@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path"
 
+	"github.com/ssetap/ssetap/internal/summary"
 	"github.com/ssetap/ssetap/internal/units"
 )
 
@@ -65,8 +66,8 @@ func comparableGoroutines(first, last Resources) (from, to float64, when string)
 	return first.GoroutinesSteady, last.GoroutinesSteady, "under load"
 }
 
-func (s *Summary) memoryTable(of Process) Table {
-	t := Table{Title: fmt.Sprint("Memory of ", of, " by round"), Head: []string{
+func (s *Summary) memoryTable(of Process) summary.Table {
+	t := summary.Table{Title: fmt.Sprint("Memory of ", of, " by round"), Head: []string{
 		"Round", "Steady RSS", "Peak RSS", "Lowest heap", "Goroutines under load", "Goroutines at rest",
 	}}
 	for _, r := range s.Rounds {
@@ -74,11 +75,11 @@ func (s *Summary) memoryTable(of Process) Table {
 		if used.Samples == 0 {
 			continue
 		}
-		atRest := Absent
+		atRest := summary.Absent
 		if used.GoroutinesIdle > 0 {
 			atRest = Whole(used.GoroutinesIdle)
 		}
-		t.Add(false, r.Name, units.Bytes(used.SteadyRSS), units.Bytes(used.PeakRSS), units.Bytes(used.GCLive),
+		t.Add(summary.Plain, r.Name, units.Bytes(used.SteadyRSS), units.Bytes(used.PeakRSS), units.Bytes(used.GCLive),
 			Whole(used.GoroutinesSteady), atRest)
 	}
 	if g := of.GrowthOver(s.Rounds); g != nil && s.Ramp == nil {

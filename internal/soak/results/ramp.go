@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ssetap/ssetap/internal/summary"
 	"github.com/ssetap/ssetap/internal/units"
 )
 
@@ -32,9 +33,27 @@ type Step struct {
 	Gates []Verdict `json:"gates"`
 }
 
-// Ramp is what a ramp found.
+// Misses describes the gates that the step failed, or is empty.
+func (s *Step) Misses() string { return strings.Join(failures(s.Gates), "; ") }
+
+// WasCutShort reports that the step did not run to its end, and so was not judged.
+func (s *Step) WasCutShort() bool { return !s.Held && s.Misses() == "" }
+
+// Ramp is what a ramp found: the true capacity is at least Capacity, and below MissedAt.
 type Ramp struct {
-	Capacity float64 `json:"capacity"` // The highest load that held, or 0.
+	Capacity float64 `json:"capacity"`            // The highest load that held, or 0.
+	MissedAt float64 `json:"missed_at,omitempty"` // The lowest load above it that did not, or 0 if none was found.
+}
+
+// String returns the capacity, and says so if no step found the limit.
+func (r *Ramp) String() string {
+	switch {
+	case r.MissedAt > 0:
+		return fmt.Sprint(r.Capacity)
+	case r.Capacity > 0:
+		return fmt.Sprint("at least ", r.Capacity)
+	}
+	return "not measured"
 }
 
 // ParseSteps reads rate=LIST or concurrency=LIST, where the list is like 1,2,4 or is FROM:TO:STEP.
@@ -100,8 +119,12 @@ func (s Steps) Describe(load float64) string {
 func NewRamp(rounds []Round) *Ramp {
 	ramp := &Ramp{}
 	for _, r := range rounds {
-		if r.Step.Held {
-			ramp.Capacity = r.Step.Load
+		switch {
+		case r.Step == nil:
+		case r.Step.Held:
+			ramp.Capacity, ramp.MissedAt = r.Step.Load, 0
+		case r.Step.Misses() != "" && ramp.MissedAt == 0:
+			ramp.MissedAt = r.Step.Load
 		}
 	}
 	return ramp
@@ -112,8 +135,8 @@ func (s *Summary) Steps() []Round {
 	return slices.DeleteFunc(slices.Clone(s.Rounds), func(r Round) bool { return r.Step == nil })
 }
 
-// Objective says what each step of a ramp had to hold.
-func (s *Summary) Objective() string {
+// objective says what each step of a ramp had to hold.
+func (s *Summary) objective() string {
 	steps := s.Steps()
 	if len(steps) == 0 || len(steps[0].Step.Gates) == 0 {
 		return ""
@@ -127,52 +150,57 @@ func (s *Summary) Objective() string {
 
 // rampFinding says up to which load the objective held, and how sure that is.
 func (s *Summary) rampFinding() string {
-	capacity := s.Ramp.Capacity
-	if capacity == 0 {
+	found := s.Ramp
+	var text string
+	switch held := s.Plan.Ramp.Describe(found.Capacity); {
+	case found.Capacity == 0 && found.MissedAt == 0:
+		return "The ramp was cut short before any step had ended"
+	case found.Capacity == 0:
 		return "The objective held at no load"
+	case found.MissedAt > 0:
+		text = fmt.Sprint("The objective held up to ", held, ", and not at ", found.MissedAt)
+	case s.Interrupted:
+		text = "The objective holds up to at least " + held + ", where the ramp was cut short"
+	default:
+		text = "The objective holds up to at least " + held + ", the highest load that was tried"
 	}
-	text := "The objective held up to " + s.Plan.Ramp.Describe(capacity)
-	ending := ", the highest load that was tried"
 	var missedBelow []string
-	for _, r := range slices.Backward(s.Steps()) {
-		switch {
-		case r.Step.Held || len(failures(r.Step.Gates)) == 0:
-		case r.Step.Load > capacity:
-			ending = fmt.Sprint(", and not at ", r.Step.Load)
-		default:
-			missedBelow = slices.Insert(missedBelow, 0, fmt.Sprint(r.Step.Load))
+	for _, r := range s.Steps() {
+		if r.Step.Misses() != "" && r.Step.Load < found.Capacity {
+			missedBelow = append(missedBelow, fmt.Sprint(r.Step.Load))
 		}
 	}
 	if missedBelow != nil {
-		ending += "; it was also missed at " + strings.Join(missedBelow, ", ")
+		text += "; it was also missed at " + strings.Join(missedBelow, ", ")
 	}
-	return text + ending
+	return text
 }
 
-func (s *Summary) rampTable() Table {
-	t := Table{Title: "Steps of the ramp", Head: []string{
+func (s *Summary) rampTable() summary.Table {
+	t := summary.Table{Title: "Steps of the ramp", Head: []string{
 		"Load", "Requests", "Success", "Successes/s", "Tokens/s", "TTFT p50", "TTFT p99", "ITL p99",
 		"Met the SLO", "Held",
 	}}
 	var firstMiss string
 	for _, r := range s.Steps() {
-		met, held := Absent, "yes"
+		met, held := summary.Absent, "yes"
 		if share, judged := r.SLOMet(); judged {
 			met = units.Percent(share)
 		}
-		missed := failures(r.Step.Gates)
-		if !r.Step.Held {
+		missed := r.Step.Misses()
+		if missed != "" {
 			held = "NO"
+		} else if r.Step.WasCutShort() {
+			held = "Cut short"
 		}
-		if firstMiss == "" && missed != nil {
-			firstMiss = fmt.Sprintf(" First missed at %s: %s.",
-				s.Plan.Ramp.Describe(r.Step.Load), strings.Join(missed, "; "))
+		if firstMiss == "" && missed != "" {
+			firstMiss = fmt.Sprintf(" First missed at %s: %s.", s.Plan.Ramp.Describe(r.Step.Load), missed)
 		}
 		name := fmt.Sprint(s.Plan.Ramp.Over, " ", r.Step.Load)
-		t.Add(!r.Step.Held, slices.Concat([]string{name}, r.volumeCells(), []string{
+		t.Add(badIf(missed != ""), slices.Concat([]string{name}, r.volumeCells(), []string{
 			r.cell("first_output", "p50"), r.cell("first_output", "p99"), r.cell("inter_output", "p99"), met, held,
 		})...)
 	}
-	t.Remark = s.Objective() + firstMiss
+	t.Remark = s.objective() + firstMiss
 	return t
 }

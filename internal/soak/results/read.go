@@ -40,6 +40,9 @@ func Read(dir string) (*Results, error) {
 	case r.StartedAt.IsZero():
 		return nil, fmt.Errorf("%s is not a soak summary: it has no started_at", path)
 	}
+	if r.Ramp != nil {
+		r.Ramp = NewRamp(r.Rounds) // Not all stored results say where the objective was missed.
+	}
 
 	data, err = readFile(filepath.Join(dir, envFile))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+
+	"github.com/ssetap/ssetap/internal/summary"
 )
 
 // Reconciliation holds the parties' stories against each other, over the measured rounds.
@@ -24,7 +26,7 @@ type Reconciliation struct {
 type Total struct {
 	Name    string `json:"name"`
 	Mock    *int   `json:"mock,omitempty"`
-	Client  int    `json:"client"`
+	Client  *int   `json:"client,omitempty"`
 	Records *int   `json:"tap_records,omitempty"`
 	Metrics int    `json:"tap_metrics"`
 	Differs bool   `json:"differs"`
@@ -33,20 +35,24 @@ type Total struct {
 // Difference is one request on which the parties disagree.
 type Difference struct {
 	RequestID string `json:"request_id"`
+	Turn      int    `json:"turn,omitempty"`
 	Fault     string `json:"fault,omitempty"`
 	What      string `json:"what"`
 }
 
-func (r *Reconciliation) totalTable(m Measures) Table {
-	t := Table{Title: "Reconciliation"}
+func (r *Reconciliation) totalTable(m Measures) summary.Table {
+	t := summary.Table{Title: "Reconciliation"}
 	if r.Requests == 0 {
 		return t
 	}
 	if !r.Binding {
 		t.Head, t.Remark = []string{"Count", "Client", "ssetap metrics", "Difference"}, r.remarkOnTotals(m)
 		for _, total := range r.Totals {
-			t.Add(total.Differs, total.Name, strconv.Itoa(total.Client), strconv.Itoa(total.Metrics),
-				fmt.Sprintf("%+d", total.Metrics-total.Client))
+			difference := summary.Absent
+			if total.Client != nil {
+				difference = fmt.Sprintf("%+d", total.Metrics-*total.Client)
+			}
+			t.Add(badIf(total.Differs), total.Name, optional(total.Client), strconv.Itoa(total.Metrics), difference)
 		}
 		return t
 	}
@@ -57,7 +63,7 @@ func (r *Reconciliation) totalTable(m Measures) Table {
 		if total.Differs {
 			mark = "DIFFERS"
 		}
-		t.Add(total.Differs, total.Name, optional(total.Mock), strconv.Itoa(total.Client), optional(total.Records),
+		t.Add(badIf(total.Differs), total.Name, optional(total.Mock), optional(total.Client), optional(total.Records),
 			strconv.Itoa(total.Metrics), mark)
 	}
 	return t
@@ -95,25 +101,29 @@ func (r *Reconciliation) remarkOnRequests(hungUp int) string {
 	return "Each request reconciles, but ssetap's metrics do not add up to the same."
 }
 
-func (r *Reconciliation) differenceTable() Table {
-	t := Table{Title: "Requests that differ", Head: []string{"Request", "Fault", "Difference"}, Prose: true}
+func (r *Reconciliation) differenceTable() summary.Table {
+	t := summary.Table{Title: "Requests that differ", Head: []string{"Request", "Fault", "Difference"}, Prose: true}
 	for _, d := range r.Differences {
-		t.Add(true, d.RequestID, cmp.Or(d.Fault, Absent), d.What)
+		request := d.RequestID
+		if d.Turn > 0 {
+			request += fmt.Sprint(", turn ", d.Turn)
+		}
+		t.Add(summary.Bad, request, cmp.Or(d.Fault, summary.Absent), d.What)
 	}
 	if len(r.Differences) < r.Mismatched {
-		t.Remark = fmt.Sprintf("These are the first %d. The rest are in %s.", len(r.Differences), requestsFile)
+		t.Omitted, t.Remark = r.Mismatched-len(r.Differences), "All are in "+requestsFile+"."
 	}
 	return t
 }
 
-func (r *Reconciliation) errorTable() Table {
-	t := Table{
+func (r *Reconciliation) errorTable() summary.Table {
+	t := summary.Table{
 		Title: "ssetap's error against the client, per request",
 		Head:  slices.Concat([]string{"Figure", "Requests"}, Statistics()),
 	}
 	for _, kind := range ErrorKinds() {
 		if f, measured := r.TapError[kind.Name]; measured {
-			t.Add(false, kind.cells(f)...)
+			t.Add(summary.Plain, kind.cells(f)...)
 		}
 	}
 	return t

@@ -106,7 +106,7 @@ func TestAServerCannotSteerTheTerminal(t *testing.T) {
 	s := Summary{Version: Version, Notes: []string{"a\x1b[2Jb"}}
 	s.Overall.Failures = map[string]int{"c\x1b[2Jd": 1}
 	var out strings.Builder
-	if s.Print(&out); !strings.Contains(out.String(), "a?[2Jb") || !strings.Contains(out.String(), "c?[2Jd") {
+	if s.Print(&out); !strings.Contains(out.String(), "a\ufffd[2Jb") || !strings.Contains(out.String(), "c\ufffd[2Jd") {
 		t.Errorf("%q", &out)
 	}
 }

@@ -33,6 +33,7 @@ type Summary struct {
 	Growth           *Growth         `json:"growth,omitempty"`
 	GatewayGrowth    *Growth         `json:"gateway_growth,omitempty"`
 	Ramp             *Ramp           `json:"ramp,omitempty"`
+	Replay           *Replay         `json:"replay,omitempty"`
 	Reconciliation   *Reconciliation `json:"reconciliation,omitempty"`
 	Overall          Measures        `json:"overall"` // The rounds pooled, without the warm-up.
 	Warmup           *Round          `json:"warmup"`
@@ -66,6 +67,8 @@ type Plan struct {
 	Workload          Workload `json:"workload,omitzero"`
 	SLO               []string `json:"slo,omitempty"`
 	Baseline          string   `json:"baseline,omitempty"`
+	Replay            []string `json:"replay,omitempty"` // The names of the files of records.
+	Speed             float64  `json:"speed,omitempty"`
 }
 
 // Workload describes the requests, without their text.
@@ -76,6 +79,8 @@ type Workload struct {
 	IgnoreEOS    bool    `json:"ignore_eos,omitempty"`
 	ToolCalls    float64 `json:"tool_calls,omitempty"`
 	HangUps      float64 `json:"hang_ups,omitempty"`
+	Turns        int     `json:"turns,omitempty"` // In each socket.
+	Compress     bool    `json:"compress,omitempty"`
 }
 
 // Requests counts the requests of every round.

@@ -8,29 +8,16 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/ssetap/ssetap/internal/units"
+	"github.com/ssetap/ssetap/internal/summary"
 )
 
-// Table is part of a summary, laid out for the terminal and the report alike.
-type Table struct {
-	Title  string
-	Remark string
-	Head   []string
-	Rows   []Row
-	Prose  bool // Its cells are words, not numbers.
+// badIf returns the tone of a row.
+func badIf(bad bool) summary.Tone {
+	if bad {
+		return summary.Bad
+	}
+	return summary.Plain
 }
-
-// Row is one line of a Table.
-type Row struct {
-	Cells []string
-	Bad   bool
-}
-
-// Add appends a row.
-func (t *Table) Add(bad bool, cells ...string) { t.Rows = append(t.Rows, Row{cells, bad}) }
-
-// Absent stands in a cell for what was not measured.
-const Absent = "-"
 
 // Whole prints a count.
 func Whole(n float64) string { return fmt.Sprintf("%.0f", n) }
@@ -40,7 +27,7 @@ func Tenths(n float64) string { return fmt.Sprintf("%.1f", n) }
 
 func optional(n *int) string {
 	if n == nil {
-		return Absent
+		return summary.Absent
 	}
 	return strconv.Itoa(*n)
 }
@@ -61,14 +48,25 @@ func List(counts map[string]int) string {
 	return cmp.Or(strings.Join(parts, ", "), "none")
 }
 
-// Tables returns those parts of the summary that have anything in them.
-func (s *Summary) Tables() []Table {
-	tables := []Table{s.roundTable(), s.figureTable(), s.countTable(), s.memoryTable(Gateway), s.memoryTable(Tap)}
+// Tables returns all parts of the summary, in the order for a terminal, where the last are seen first.
+func (s *Summary) Tables() []summary.Table { return append(s.Details(), s.Findings()...) }
+
+// Findings are the tables that answer what the soak was run for.
+func (s *Summary) Findings() []summary.Table {
+	return withRows(s.modelTable(), s.replayTable(), s.Replay.scheduleTable(), s.rampTable(), s.gateTable())
+}
+
+// Details are the other tables.
+func (s *Summary) Details() []summary.Table {
+	tables := withRows(s.roundTable(), s.figureTable(), s.countTable(), s.memoryTable(Gateway), s.memoryTable(Tap))
 	if r := s.Reconciliation; r != nil {
-		tables = append(tables, r.totalTable(s.Overall), r.differenceTable(), r.errorTable())
+		tables = append(tables, withRows(r.totalTable(s.Overall), r.differenceTable(), r.errorTable())...)
 	}
-	tables = append(tables, s.rampTable(), s.gateTable())
-	return slices.DeleteFunc(tables, func(t Table) bool { return len(t.Rows) == 0 })
+	return tables
+}
+
+func withRows(tables ...summary.Table) []summary.Table {
+	return slices.DeleteFunc(tables, func(t summary.Table) bool { return len(t.Rows) == 0 })
 }
 
 func (m Measures) cell(figure, statistic string) string {
@@ -79,9 +77,9 @@ func (m Measures) cell(figure, statistic string) string {
 
 // volumeCells returns the requests, the success rate, and the successes and output tokens a second.
 func (m Measures) volumeCells() []string {
-	success, tokens := Absent, Absent
+	success, tokens := summary.Absent, summary.Absent
 	if m.TotalRequests > 0 {
-		success = units.Percent(float64(m.Successful) / float64(m.TotalRequests))
+		success = m.Share(float64(m.Successful) / float64(m.TotalRequests))
 	}
 	if m.TokensPerSecond != nil {
 		tokens = Tenths(*m.TokensPerSecond)
@@ -89,14 +87,14 @@ func (m Measures) volumeCells() []string {
 	return []string{strconv.Itoa(m.TotalRequests), success, Tenths(m.SuccessesPerSecond()), tokens}
 }
 
-func (s *Summary) roundTable() Table {
-	t := Table{Title: "Rounds", Head: []string{
+func (s *Summary) roundTable() summary.Table {
+	t := summary.Table{Title: "Rounds", Head: []string{
 		"Round", "Requests", "Success", "Successes/s", "Tokens/s", "First frame p99", "Gap p99", "Malformed",
 		"Scrape errors",
 	}}
 	for _, r := range s.Rounds {
 		if r.Step == nil {
-			t.Add(false, slices.Concat([]string{r.Name}, r.volumeCells(), []string{
+			t.Add(summary.Plain, slices.Concat([]string{r.Name}, r.volumeCells(), []string{
 				r.cell("first_frame", "p99"), r.cell("inter_frame", "p99"),
 				strconv.Itoa(r.MalformedFrames()), strconv.Itoa(r.ScrapeErrors),
 			})...)
@@ -105,9 +103,9 @@ func (s *Summary) roundTable() Table {
 	return t
 }
 
-func (s *Summary) figureTable() Table {
+func (s *Summary) figureTable() summary.Table {
 	m := s.Overall
-	t := Table{Title: "Latency over all rounds", Head: slices.Concat([]string{"Figure", "Samples"}, Statistics())}
+	t := summary.Table{Title: "Latency over all rounds", Head: slices.Concat([]string{"Figure", "Samples"}, Statistics())}
 	t.Head = append(t.Head, "Source")
 	besideTap := m.Client != nil && m.Frames > 0
 	if besideTap {
@@ -123,13 +121,13 @@ func (s *Summary) figureTable() Table {
 		if besideTap {
 			cells = append(cells, kind.Cell(byTap, "p50"), kind.Cell(byTap, "p99"))
 		}
-		t.Add(false, cells...)
+		t.Add(summary.Plain, cells...)
 		if byTap.Source == FromBuckets {
 			t.Remark = "ssetap's percentiles from a histogram are interpolated within a bucket about 9% wide."
 		}
 	}
 	if others := m.TapCoverage.Others; others > 0 {
-		t.Remark += fmt.Sprintf(" Its figures take in %d streams that this run did not send.", others)
+		t.Remark += fmt.Sprintf(" Its figures take in %d answers that this run did not send.", others)
 	}
 	return t
 }
@@ -143,30 +141,32 @@ func (k Kind) cells(f Figure) []string {
 	return cells
 }
 
-func (s *Summary) countTable() Table {
-	t := Table{Title: "Counts over all rounds", Prose: true}
+func (s *Summary) countTable() summary.Table {
+	t := summary.Table{Title: "Counts over all rounds", Prose: true}
 	m, requests := s.Overall, s.MeasuredRequests
 	add := func(shown bool, name, value string) {
 		if shown {
-			t.Add(false, name, value)
+			t.Add(summary.Plain, name, value)
 		}
 	}
 	add(requests.Total == 0, "Successful", "no request was measured")
 	add(requests.Total > 0, "Successful",
-		fmt.Sprintf("%d of %d (%s)", requests.Successful, requests.Total, units.Percent(requests.SuccessRate)))
+		fmt.Sprintf("%d of %d, or %s", requests.Successful, requests.Total, m.Share(requests.SuccessRate)))
 	if s.Version == 0 {
 		return t
 	}
 	hasTap := s.Plan.MetricsURL != ""
 	met, judged := m.SLOMet()
 	add(true, "Failures by cause", List(m.Failures))
-	add(m.HungUp > 0, "Hung up on purpose", strconv.Itoa(m.HungUp))
-	add(judged, "Met the SLO", fmt.Sprintf("%s (%s)", units.Percent(met), List(m.SLO)))
+	add(m.HungUp > 0, "Left by their clients", strconv.Itoa(m.HungUp))
+	add(judged, "Met the SLO", m.Share(met)+": "+List(m.SLO))
 	add(true, "Malformed frames", List(m.Own().Malformed))
 	add(m.Own().Defects != nil, "Defects", List(m.Own().Defects))
 	add(m.Bursts != nil, "Bursts", optional(m.Bursts))
+	add(len(m.States) > 0, "States (ssetap)", List(m.States))
 	add(hasTap, "Outcomes (ssetap)", List(m.Outcomes))
 	add(hasTap, "Stalls (ssetap)", strconv.Itoa(m.Stalls))
+	add(m.FailedAttempts > 0, "Failed attempts that were retried (ssetap)", strconv.Itoa(m.FailedAttempts))
 	add(m.TapPauses > 0, "Pauses of ssetap itself", strconv.Itoa(m.TapPauses))
 	if r := s.Reconciliation; r != nil {
 		add(len(r.Injected) > 0, "Faults injected", List(r.Injected))
@@ -174,8 +174,8 @@ func (s *Summary) countTable() Table {
 	return t
 }
 
-func (s *Summary) gateTable() Table {
-	t := Table{Title: "Gates", Head: []string{"Gate", "Measured", "Result"}, Prose: true}
+func (s *Summary) gateTable() summary.Table {
+	t := summary.Table{Title: "Gates", Head: []string{"Gate", "Measured", "Result"}, Prose: true}
 	for _, g := range s.Gates {
 		result := "FAILED"
 		if g.Passed {
@@ -184,7 +184,7 @@ func (s *Summary) gateTable() Table {
 		if g.Remark != "" {
 			result += ": " + g.Remark
 		}
-		t.Add(!g.Passed, g.Gate, g.Measured, result)
+		t.Add(badIf(!g.Passed), g.Gate, g.Measured, result)
 	}
 	return t
 }

@@ -15,6 +15,10 @@ const Negligible = 0.01
 // Describe says what load was planned.
 func (s *Summary) Describe() string {
 	p := s.Plan
+	if s.Replay != nil {
+		return fmt.Sprintf("A replay of %d requests over %v, at speed %v",
+			s.Replay.Planned, p.RoundDuration.Round(time.Second), p.Speed)
+	}
 	text := fmt.Sprint(p.Rounds, " rounds")
 	switch {
 	case p.Ramp.Loads != nil:
@@ -40,18 +44,30 @@ func (s *Summary) Describe() string {
 	if p.Poisson {
 		text += ", with Poisson arrivals"
 	}
+	if p.Workload.Turns > 1 {
+		text += fmt.Sprintf(", with %d turns in a socket", p.Workload.Turns)
+	}
 	if p.Streaming {
 		return text + ", " + Streaming
 	}
 	return text + ", " + Buffered
 }
 
-// Verdict says in one line whether the soak passed, and whatever else must be known before trusting that.
-func (s *Summary) Verdict() string {
+// Conclude sets Passed from the gates and the reconciliation.
+func (s *Summary) Conclude() { s.Passed = len(s.Objections()) == 0 }
+
+// Objections lists why the soak failed.
+func (s *Summary) Objections() []string {
 	reasons := failures(s.Gates)
 	if r := s.Reconciliation; r != nil && r.Binding && !r.Exact {
 		reasons = append(reasons, "the counts did not reconcile")
 	}
+	return reasons
+}
+
+// Verdict says in one line whether the soak passed, and whatever else must be known before trusting that.
+func (s *Summary) Verdict() string {
+	reasons := s.Objections()
 	var sentences []string
 	if s.Interrupted {
 		sentences = append(sentences, "Interrupted after "+s.progress())
@@ -73,7 +89,19 @@ func (s *Summary) Verdict() string {
 	} else if trouble := s.trouble(); trouble != "" && len(reasons) == 0 {
 		sentences = append(sentences, trouble)
 	}
-	return strings.Join(sentences, ". ")
+	return strings.Join(append(sentences, s.Warnings()...), ". ")
+}
+
+// Warnings are said whatever the gates found.
+func (s *Summary) Warnings() []string {
+	warnings := s.Overall.modelsDown()
+	if unseen := s.Overall.unseen(); unseen != "" && !strings.Contains(strings.Join(s.Objections(), ""), unseen) {
+		warnings = append(warnings, unseen)
+	}
+	if behind := s.Replay.FellBehind(); behind != "" {
+		warnings = append(warnings, behind)
+	}
+	return warnings
 }
 
 // Tone is how the verdict should look: good, warning, bad, or "" if nothing was judged and nothing stands out.
@@ -81,7 +109,7 @@ func (s *Summary) Tone() string {
 	switch {
 	case !s.Passed || s.MeasuredRequests.Total > 0 && s.MeasuredRequests.SuccessRate < 0.5 && s.Ramp == nil:
 		return "bad"
-	case s.Interrupted || s.Ramp == nil && s.trouble() != "":
+	case s.Interrupted || s.Ramp == nil && s.trouble() != "" || len(s.Warnings()) > 0:
 		return "warning"
 	case len(s.Gates) > 0 || s.Ramp != nil:
 		return "good"
@@ -103,7 +131,7 @@ func failures(gates []Verdict) (reasons []string) {
 	return reasons
 }
 
-// trouble tells of failed, buffered, slow or missing requests that no gate has objected to.
+// trouble tells of failed, buffered or slow requests that no gate has objected to.
 func (s *Summary) trouble() string {
 	total := s.MeasuredRequests.Total
 	failed := total - s.MeasuredRequests.Successful
@@ -120,12 +148,19 @@ func (s *Summary) trouble() string {
 		return fmt.Sprintf("%d of %d answers came all at once", *s.Overall.Bursts, total+s.Overall.HungUp)
 	case judged && !sloGated && met < 1-Negligible:
 		return fmt.Sprintf("Only %s of the requests met the SLO", units.Percent(met))
-	case s.Overall.Client == nil && s.Overall.TapShortfall() != "":
-		return s.Overall.TapShortfall()
-	case float64(s.Overall.TapCoverage.Waiting) > Negligible*float64(total):
-		return s.Overall.unanswered()
 	}
 	return ""
+}
+
+// unseen tells of the requests that a watch could not judge, or returns "".
+func (m Measures) unseen() string {
+	switch {
+	case m.Client != nil:
+		return ""
+	case m.TapShortfall() == "" && float64(m.TapCoverage.Waiting) > Negligible*float64(m.TotalRequests):
+		return m.unanswered()
+	}
+	return m.TapShortfall()
 }
 
 func (m Measures) unanswered() string {
@@ -145,6 +180,8 @@ func (m Measures) TapShortfall() string {
 		return m.unanswered()
 	case missed+c.Blind <= Negligible:
 		return ""
+	case missed >= c.Blind && c.Missed == c.Unknown:
+		return fmt.Sprintf("%d of %d requests are unknown to ssetap", c.Unknown, requests)
 	case missed >= c.Blind:
 		return fmt.Sprintf("ssetap missed %d of %d requests", c.Missed, requests)
 	}
@@ -154,8 +191,14 @@ func (m Measures) TapShortfall() string {
 // progress says how much of the planned load was made.
 func (s *Summary) progress() string {
 	p := s.Plan
-	if p.Requests > 0 {
-		return fmt.Sprintf("%d of %d planned requests", s.MeasuredRequests.Total+s.Overall.HungUp, p.Requests*p.Rounds)
+	ended := s.MeasuredRequests.Total + s.Overall.HungUp
+	switch {
+	case s.Replay != nil:
+		return fmt.Sprintf("%d of %d planned requests", ended, s.Replay.Planned)
+	case p.Requests > 0 && p.Workload.Turns > 1:
+		return fmt.Sprintf("%d turns of the %d planned sockets", ended, p.Requests*p.Rounds)
+	case p.Requests > 0:
+		return fmt.Sprintf("%d of %d planned requests", ended, p.Requests*p.Rounds)
 	}
 	var ran time.Duration
 	for _, r := range s.Rounds {

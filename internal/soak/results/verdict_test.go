@@ -29,6 +29,16 @@ func TestTheVerdictHidesNothing(t *testing.T) {
 		"warning: Passed. 100 of 600 requests had no response yet when the watch ended": func(s *Summary) {
 			s.Gates, s.Overall.TotalRequests, s.Overall.TapCoverage.Waiting = passed, 500, 100
 		},
+		"warning: Finished, with no gate set. 50 of 500 requests failed. 200 of 700 requests are unknown to ssetap": func(s *Summary) {
+			s.MeasuredRequests, s.Overall.TotalRequests = Requests{450, 500, 0.9}, 500
+			s.Overall.TapCoverage = Coverage{Missed: 200, Unknown: 200}
+		},
+		"warning: Passed. 5 of 5 requests for the model small failed": func(s *Summary) {
+			s.Gates, s.Overall.Models = passed, map[string]Model{"big": {Successful: 494}, "small": {Failed: 5}, "rare": {Failed: 1}}
+		},
+		"warning: Passed. The client fell behind the schedule: it sent 40 of 500 requests late, by up to 2.00 s": func(s *Summary) {
+			s.Gates, s.Replay = passed, &Replay{Late: 40, Lag: &Figure{Count: 500, Max: new(2.0)}}
+		},
 		"warning: Passed. Only 20% of the requests met the SLO": func(s *Summary) {
 			s.Gates, s.Overall.SLO = passed, map[string]int{"met": 100, "gap": 400}
 		},
@@ -39,8 +49,8 @@ func TestTheVerdictHidesNothing(t *testing.T) {
 		"warning: Interrupted after 500 of 6000 planned requests. No gate was set": func(s *Summary) {
 			s.Interrupted, s.Plan = true, Plan{Rounds: 3, Requests: 2000}
 		},
-		"good: Passed. The objective held up to concurrency 2, and not at 3":                                             ramp(step(1, true), step(2, true), step(3, false), step(4, false)),
-		"good: Passed. The objective held up to concurrency 2, the highest load that was tried; it was also missed at 1": ramp(step(1, false), step(2, true)),
+		"good: Passed. The objective held up to concurrency 2, and not at 3":                                                       ramp(step(1, true), step(2, true), step(3, false), step(4, false)),
+		"good: Passed. The objective holds up to at least concurrency 2, the highest load that was tried; it was also missed at 1": ramp(step(1, false), step(2, true)),
 	} {
 		s := &Summary{Passed: true, MeasuredRequests: Requests{500, 500, 1}}
 		change(s)

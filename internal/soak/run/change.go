@@ -8,15 +8,17 @@ import (
 
 	dto "github.com/prometheus/client_model/go"
 
-	"github.com/ssetap/ssetap/internal/histogram"
 	"github.com/ssetap/ssetap/internal/soak/gateway"
 	"github.com/ssetap/ssetap/internal/soak/refclient"
 	"github.com/ssetap/ssetap/internal/soak/results"
+	"github.com/ssetap/ssetap/internal/summary"
+	"github.com/ssetap/ssetap/sse/record"
 )
 
 // change is what the tap's metrics gained over some time.
 type change struct {
 	*view
+	wholeDurations summary.Distribution
 	stalls, pauses int
 	openAtRestart  int           // Requests of which a restart lost the end.
 	blind          time.Duration // The time for which a restart may have lost the counts.
@@ -26,6 +28,7 @@ func newChange() change { return change{view: newView()} }
 
 func (c *change) merge(other change) {
 	c.view.merge(other.view)
+	c.wholeDurations.Merge(&other.wholeDurations)
 	c.stalls += other.stalls
 	c.pauses += other.pauses
 	c.openAtRestart += other.openAtRestart
@@ -67,30 +70,52 @@ func between(before, now gateway.Metrics) change {
 			add(series, int(gain))
 		}
 	}
-	counter("streams_total", func(s *dto.Metric, n int) { c.outcomes.add(gateway.Label(s, "outcome"), n) })
-	counter("skipped_total", func(s *dto.Metric, n int) { c.outcomes.add(gateway.Label(s, "reason"), n) })
-	counter("malformed_frames_total", func(s *dto.Metric, n int) { c.malformed.add(gateway.Label(s, "reason"), n) })
-	counter("defects_total", func(s *dto.Metric, n int) { c.defects.add(gateway.Label(s, "kind"), n) })
-	counter("slo_requests_total", func(s *dto.Metric, n int) { c.objective.add(gateway.Label(s, "result"), n) })
-	counter("bursts_total", func(_ *dto.Metric, n int) { c.bursts += n })
-	c.findsDefects, c.findsBursts = now["ssetap_defects_total"] != nil, now["ssetap_bursts_total"] != nil
-	counter("frames_total", func(_ *dto.Metric, n int) { c.frames += n })
-	counter("stalls_total", func(_ *dto.Metric, n int) { c.stalls += n })
-	counter("pauses_total", func(_ *dto.Metric, n int) { c.pauses += n })
-	counter("tokens_total", func(s *dto.Metric, n int) {
-		if gateway.Label(s, "type") == "output" {
-			c.outputTokens += n
+	byLabel := func(name, label string, table counts) {
+		counter(name, func(s *dto.Metric, n int) { table.add(gateway.Label(s, label), n) })
+	}
+	total := func(name string, sum *int, labels ...string) {
+		counter(name, func(s *dto.Metric, n int) {
+			if labels == nil || gateway.Label(s, labels[0]) == labels[1] {
+				*sum += n
+			}
+		})
+	}
+	counter("requests_ended_total", func(s *dto.Metric, n int) {
+		if gateway.Label(s, "traffic") == "model" {
+			c.addState(gateway.Label(s, "request_model"), record.State(gateway.Label(s, "state")), n)
 		}
 	})
+	byLabel("streams_total", "outcome", c.outcomes)
+	byLabel("buffered_responses_total", "outcome", c.outcomes)
+	byLabel("skipped_total", "reason", c.outcomes)
+	byLabel("malformed_frames_total", "reason", c.malformed)
+	byLabel("defects_total", "kind", c.defects)
+	byLabel("buffered_defects_total", "kind", c.defects)
+	byLabel("slo_requests_total", "result", c.objective)
+	total("buffered_responses_total", &c.whole)
+	total("streams_total", &c.longAnswers) // The metrics do not tell a stream's length.
+	total("bursts_total", &c.bursts)
+	total("frames_total", &c.frames)
+	total("stalls_total", &c.stalls)
+	total("pauses_total", &c.pauses)
+	total("failed_attempts_total", &c.failedAttempts)
+	total("tokens_total", &c.outputTokens, "type", "output")
+	total("buffered_tokens_total", &c.outputTokens, "type", "output")
 	for _, kind := range results.Kinds() {
-		for old, series := range paired(before, now, kind.Metric) {
-			if outcome := gateway.Label(series, "outcome"); outcome == "" || outcome == refclient.Complete {
-				earlier := histogram.FromPrometheus(old.GetHistogram())
-				c.times.of(kind.Name).Merge(histogram.FromPrometheus(series.GetHistogram()).Since(earlier))
-			}
+		addGain(c.times.of(kind.Name), before, now, kind.Metric)
+	}
+	addGain(&c.wholeDurations, before, now, "ssetap_buffered_duration_seconds")
+	return c
+}
+
+// addGain adds what a histogram has gained, but for its series of answers that did not complete.
+func addGain(sum *summary.Distribution, before, now gateway.Metrics, name string) {
+	for old, series := range paired(before, now, name) {
+		if outcome := gateway.Label(series, "outcome"); outcome == "" || outcome == refclient.Complete {
+			earlier := summary.FromPrometheus(old.GetHistogram())
+			sum.Merge(summary.FromPrometheus(series.GetHistogram()).Since(earlier))
 		}
 	}
-	return c
 }
 
 // paired yields each series of a family after its earlier self, which is nil if it is new.

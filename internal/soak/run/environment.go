@@ -51,12 +51,15 @@ func describeStack(ctx context.Context, o gateway.StackOptions, s *gateway.Stack
 	for _, kind := range slices.Sorted(maps.Keys(o.Mock.Faults)) {
 		faults = append(faults, fmt.Sprint(kind, "=", o.Mock.Faults[kind]))
 	}
+	for _, model := range slices.Sorted(maps.Keys(o.Mock.ModelFaults)) {
+		faults = append(faults, fmt.Sprint(model, ":", o.Mock.ModelFaults[model]))
+	}
 	env := map[string]string{
 		"delay_ms": ms(o.Mock.FirstFrame), "stream_interval_ms": ms(o.Mock.Interval), "jitter_ms": ms(o.Mock.Jitter),
 		"stream_content_frames": strconv.Itoa(o.Mock.Frames), "slots": strconv.Itoa(o.Mock.Slots),
 		"seed": fmt.Sprint(o.Mock.Seed), "faults": strings.Join(faults, ","), "upstream": redact(o.Mock.Upstream),
 		"envoy_config": o.EnvoyConfig, "ssetap_flags": strings.Join(o.TapFlags, " "),
-		"ssetap_pid": strconv.Itoa(s.TapPID),
+		"ssetap_pid": strconv.Itoa(s.TapPID), "dead_replica": strconv.FormatBool(s.DeadReplica != ""),
 	}
 	var info struct{ Version string } // Such as COMMIT/1.40.2/Clean/RELEASE/BoringSSL.
 	body, err := gateway.Get(ctx, s.Envoy.AdminURL+"/server_info")

@@ -1,140 +1,148 @@
 package run
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"slices"
 	"strings"
 
-	"github.com/ssetap/ssetap/internal/slo"
 	"github.com/ssetap/ssetap/internal/soak/load"
 	"github.com/ssetap/ssetap/internal/soak/mock"
-	"github.com/ssetap/ssetap/internal/soak/refclient"
 	"github.com/ssetap/ssetap/internal/soak/results"
 	"github.com/ssetap/ssetap/internal/units"
 	"github.com/ssetap/ssetap/sse/record"
 )
 
-// maxOpenEntries bounds the requests that await a record. It is reached only if the tap stops writing them.
+// maxOpenEntries bounds the requests that await a story. It is reached only if the tap stops writing records.
 const maxOpenEntries = 5 * load.MaxInFlight
 
-// entry is each party's story of one request, and a line of requests.jsonl.
+// entry is each party's story of one request or turn, and a line of requests.jsonl.
 type entry struct {
 	RequestID   string             `json:"request_id"`
+	Turn        int                `json:"turn,omitempty"`
 	Phase       string             `json:"phase"`
 	Mock        *mock.Record       `json:"mock,omitempty"`
-	Client      *load.Result       `json:"client,omitempty"`
+	Client      *clientsStory      `json:"client,omitempty"`
 	Tap         *record.Record     `json:"tap,omitempty"`
-	SLO         slo.Result         `json:"slo,omitempty"`         // By the client.
+	SLO         record.Verdict     `json:"slo,omitempty"`         // By the client.
 	TapError    map[string]float64 `json:"tap_error_s,omitempty"` // The tap's time less the client's.
 	Differences []string           `json:"differences,omitempty"`
 }
 
-// ledger joins the three stories as they arrive, and forgets a request once it has judged it.
+// entryKey names a request. The turns of a socket share its id.
+type entryKey struct {
+	requestID string
+	turn      int
+}
+
+func (k entryKey) compare(other entryKey) int {
+	return cmp.Or(strings.Compare(k.requestID, other.requestID), k.turn-other.turn)
+}
+
+// ledger joins the three stories in whatever order they arrive, and forgets a request once it has judged it.
 // The recorder's lock guards it.
 type ledger struct {
 	*recorder
+	rig
 	idPrefix string
-	relayed  bool // The mock forwards a real backend.
-	open     map[string]*entry
-	closed   bool // The run was cut short, so records of forgotten requests are to be expected.
+	open     map[entryKey]*entry
 }
 
-func newLedger(r *recorder, idPrefix string) *ledger {
-	return &ledger{recorder: r, idPrefix: idPrefix, open: map[string]*entry{}}
-}
-
-func (l *ledger) expect(id string) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if len(l.open) >= maxOpenEntries {
-		for _, e := range l.open {
-			if e.Client != nil {
-				l.judge(e)
-			}
-		}
-	}
-	l.open[id] = &entry{RequestID: id, Phase: l.phase}
+func newLedger(r *recorder, idPrefix string, rig rig) *ledger {
+	return &ledger{recorder: r, rig: rig, idPrefix: idPrefix, open: map[entryKey]*entry{}}
 }
 
 func (l *ledger) fromMock(sent mock.Record) {
+	for _, kind := range l.ignoredDefects {
+		delete(sent.Defects, kind)
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if e := l.open[sent.RequestID]; e != nil && e.Mock == nil {
-		for _, kind := range l.ignoredDefects {
-			delete(sent.Defects, kind)
-		}
+	l.tell(entryKey{sent.RequestID, sent.Turn}, "the mock", func(e *entry) bool {
+		isFirst := e.Mock == nil
 		e.Mock = &sent
-		l.judgeIfWhole(e)
-	} else {
-		l.surplus("the mock", sent.RequestID)
-	}
+		return isFirst
+	})
 }
 
 func (l *ledger) fromTap(r record.Record) {
-	// Only a tap with --buffered records an answer in one body, so the ledger neither waits for that nor compares it.
-	if r.Skipped == record.NotStream {
-		return
-	}
+	r.Outcome = record.Outcome(accountOf(r).Outcome) // In requests.jsonl, every party has an outcome.
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if e := l.open[r.RequestID]; e != nil && e.Tap == nil {
-		r.Outcome = record.Outcome(accountOf(r).Outcome) // In requests.jsonl, every party has an outcome.
+	l.tell(entryKey{r.RequestID, r.Turn}, "ssetap", func(e *entry) bool {
+		isFirst := e.Tap == nil
 		e.Tap = &r
-		l.judgeIfWhole(e)
-	} else {
-		l.surplus("ssetap", r.RequestID)
-	}
+		return isFirst
+	})
 }
 
-func (l *ledger) fromClientLocked(id string, result load.Result, verdict slo.Result) {
-	result.FrameTimes.Gaps, result.OutputTimes.Gaps = nil, nil // An entry may be held for long.
-	result.AnswerTimes.Gaps, result.AudioTimes.Gaps = nil, nil
-	e := l.open[id]
-	e.Client, e.SLO = &result, verdict
-	l.judgeIfWhole(e)
+func (l *ledger) fromClientLocked(id string, seen *clientsStory, verdict record.Verdict) {
+	seen.FrameTimes.Gaps, seen.OutputTimes.Gaps = nil, nil // An entry may be held for long.
+	seen.AnswerTimes.Gaps, seen.AudioTimes.Gaps = nil, nil
+	l.tell(entryKey{id, seen.Turn}, "the client", func(e *entry) bool {
+		e.Client, e.SLO = seen, verdict
+		return true
+	})
 }
 
-func (l *ledger) surplus(party, id string) {
-	switch {
-	case !strings.HasPrefix(id, l.idPrefix):
+// tell lets a party put its story into an entry. Put reports whether it is that party's first.
+func (l *ledger) tell(key entryKey, party string, put func(*entry) (isFirst bool)) {
+	if !strings.HasPrefix(key.requestID, l.idPrefix) {
 		l.noteLocked("the gateway served requests that this run did not send")
-	case !l.closed:
-		l.window.mismatched++
-		l.window.differ(results.Difference{RequestID: id, What: party + " wrote a second record, or a late one"})
+		return
 	}
-}
-
-func (l *ledger) judgeIfWhole(e *entry) {
-	if e.Mock != nil && e.Client != nil && (e.Tap != nil || e.Client.Outcome == refclient.NotStream) {
+	e := l.open[key]
+	if e == nil {
+		l.makeRoom()
+		e = &entry{RequestID: key.requestID, Turn: key.turn, Phase: l.phase}
+		l.open[key] = e
+	}
+	if !put(e) {
+		e.Differences = append(e.Differences, party+" wrote a second record")
+	}
+	if e.Mock != nil && e.Client != nil && e.Tap != nil {
 		l.judge(e)
 	}
 }
 
-// closeRound judges the requests that still lack a record, or forgets them if there was no time to wait.
+// makeRoom stops waiting for the records of the requests that have ended, once there are too many.
+func (l *ledger) makeRoom() {
+	if len(l.open) < maxOpenEntries {
+		return
+	}
+	for _, e := range l.open {
+		if e.Client != nil {
+			l.judge(e)
+		}
+	}
+}
+
+// closeRound judges the requests that still lack a story, or forgets them if there was no time to wait.
 func (l *ledger) closeRound(cutShort bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.closed = cutShort
 	if cutShort {
 		clear(l.open)
 	}
-	for _, id := range slices.Sorted(maps.Keys(l.open)) {
-		l.judge(l.open[id])
+	for _, key := range slices.SortedFunc(maps.Keys(l.open), entryKey.compare) {
+		l.judge(l.open[key])
 	}
 }
 
 func (l *ledger) judge(e *entry) {
-	delete(l.open, e.RequestID)
+	delete(l.open, entryKey{e.RequestID, e.Turn})
 	w := l.window
-	w.joined++
+	if e.Client != nil {
+		w.joined++
+	}
 	var fault string
 	if e.Mock != nil {
 		w.mock.addAccount(e.Mock.Account)
 		fault = string(e.Mock.Fault)
-		if fault != "" {
-			w.injected.add(fault, 1)
-		}
+	}
+	if fault != "" {
+		w.injected.add(fault, 1)
 	}
 	if e.Tap != nil {
 		w.records.addRecord(*e.Tap)
@@ -143,16 +151,21 @@ func (l *ledger) judge(e *entry) {
 	for name, seconds := range e.TapError {
 		w.tapError.of(name).Add(math.Abs(seconds))
 	}
-	e.Differences = e.compare(l.relayed)
+	e.Differences = append(e.Differences, e.compare(l.rig)...)
 	if len(e.Differences) > 0 {
 		w.mismatched++
-		w.differ(results.Difference{RequestID: e.RequestID, Fault: fault, What: strings.Join(e.Differences, "; ")})
+		w.differ(results.Difference{
+			RequestID: e.RequestID, Turn: e.Turn, Fault: fault, What: strings.Join(e.Differences, "; "),
+		})
 	}
 	l.logLocked(e)
 }
 
 // tapError is nil for a request of which the two saw different frames.
 func (e *entry) tapError() map[string]float64 {
+	if e.Client == nil {
+		return nil
+	}
 	seen := e.Client.FrameTimes
 	if seen.Count == 0 || seen.Count != int(e.Tap.Frames) {
 		return nil

@@ -1,40 +1,40 @@
 package run
 
 import (
-	"github.com/ssetap/ssetap/internal/slo"
 	"github.com/ssetap/ssetap/internal/soak/load"
 	"github.com/ssetap/ssetap/internal/soak/refclient"
 	"github.com/ssetap/ssetap/sse/record"
 )
 
-// noTokenTime is the result of a stream that gave no time per token, where the objective limits that.
-const noTokenTime slo.Result = "no_time_per_output_token"
+// noTokenTime is the verdict on a stream that gave no time per token, where the objective limits that.
+const noTokenTime record.Verdict = "no_time_per_output_token"
 
 // judgeObjective judges a request as its client saw it. It is stricter than the tap, which cannot know that a 4xx
 // or a client's timeout was the gateway's fault: every request of a soak is valid, and must be served.
-func judgeObjective(objectives slo.Objectives, r load.Result) slo.Result {
+func judgeObjective(objectives record.Objectives, r *clientsStory) record.Verdict {
 	damaged := len(r.Malformed)+len(r.Defects) > 0
 	switch {
+	case len(objectives) == 0:
+		return ""
 	case r.Outcome == refclient.Complete && damaged:
-		return slo.Damaged
+		return record.VerdictDamaged
 	case r.Cause != "" && r.Cause != load.HungUp:
-		return slo.Failed
+		return record.VerdictFailed
 	}
-	seen := record.Record{Outcome: record.Complete, OutputFrames: int64(r.OutputTimes.Count)}
-	seen.Duration = new(r.Duration())
-	if r.Cause == load.HungUp {
-		seen.Outcome, seen.AbortCause = record.Aborted, record.ClientLeft
-	}
-	if r.OutputTimes.Count > 0 {
-		seen.FirstOutput, seen.InterOutputMax = &r.OutputTimes.First, &r.OutputTimes.MaxGap
-	}
-	perToken, measured := r.TimePerOutputToken()
-	if measured {
-		seen.TimePerOutputToken = &perToken
-	}
-	result := objectives.Judge(&seen)
-	if result == slo.Met && objectives.Max("", slo.TimePerOutputToken) > 0 && r.IsStreamedText() && !measured {
+	seen := r.asRecord()
+	_, verdict := record.Judge(seen, objectives)
+	lacksTokenTime := r.IsStreamedText() && seen.TimePerOutputToken == nil
+	if verdict == record.VerdictMet && lacksTokenTime && objectives.Max(seen, record.LimitTimePerOutputToken) > 0 {
 		return noTokenTime
 	}
-	return result
+	return verdict
+}
+
+// gaveUp reports whether the client hung up in a silence that had outlasted its limit.
+func gaveUp(objectives record.Objectives, r *clientsStory) bool {
+	if r.Cause != load.HungUp {
+		return false
+	}
+	state, _ := record.Judge(r.asRecord(), objectives)
+	return state == record.GaveUp
 }

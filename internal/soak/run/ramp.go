@@ -38,7 +38,9 @@ func (r *recorder) judgeStep(cutShort bool) *results.Step {
 		}
 	}
 	outcome := "held"
-	if !step.Held {
+	if cutShort {
+		outcome = "was not judged, since the step was cut short"
+	} else if !step.Held {
 		outcome = "did not hold"
 	}
 	_, _ = fmt.Fprintf(r.Log, "At %s the objective %s\n", r.Ramp.Describe(step.Load), outcome)

@@ -1,93 +1,15 @@
 package run
 
 import (
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/ssetap/ssetap/internal/soak/load"
-	"github.com/ssetap/ssetap/internal/soak/mock"
-	"github.com/ssetap/ssetap/internal/soak/refclient"
 	"github.com/ssetap/ssetap/internal/soak/results"
-	"github.com/ssetap/ssetap/sse/record"
 )
 
-// compare lists where the stories of one request differ. Of a real backend's events the client knows less
-// than the tap, so it has no say on which carry output, nor on tokens.
-func (e *entry) compare(relayed bool) (differences []string) {
-	// A client that gives up does so while bytes are on their way, so each party may see another ending.
-	if e.Client.Cause == load.CauseTimeout && e.Tap != nil {
-		return nil
-	}
-	if e.Client.Cause == load.HungUp && e.Tap != nil && e.Mock != nil {
-		return e.compareHangUp()
-	}
-	type story struct {
-		party string
-		refclient.Account
-	}
-	var stories []story
-	if e.Mock == nil {
-		differences = append(differences, "the mock has no record")
-	} else {
-		stories = append(stories, story{"mock", e.Mock.Account})
-		if want := e.Mock.Fault.Outcome(); want != "" && want != e.Mock.Outcome {
-			differences = append(differences, fmt.Sprintf("the fault should end as %s, not %s", want, e.Mock.Outcome))
-		}
-	}
-	stories = append(stories, story{"client", e.Client.Account})
-	if e.Tap != nil {
-		stories = append(stories, story{"ssetap", accountOf(*e.Tap)})
-	} else if e.Client.Outcome != refclient.NotStream {
-		differences = append(differences, "ssetap has no record")
-	}
-
-	field := func(name string, value func(refclient.Account) any) {
-		told := make([]string, len(stories))
-		agree := true
-		for i, s := range stories {
-			told[i] = fmt.Sprint(s.party, " ", value(s.Account))
-			agree = agree && value(s.Account) == value(stories[0].Account)
-		}
-		if !agree {
-			differences = append(differences, name+": "+strings.Join(told, ", "))
-		}
-	}
-	field("outcome", func(a refclient.Account) any { return a.Outcome })
-	// A reset discards bytes in flight, and raw audio has no frames but its chunks, which differ at each hop.
-	if e.Client.Outcome == refclient.Aborted || e.Client.RawAudio {
-		return differences
-	}
-	field("frames", func(a refclient.Account) any { return a.Frames })
-	field("malformed", func(a refclient.Account) any { return results.List(a.Malformed) })
-	field("defects", func(a refclient.Account) any { return results.List(a.Defects) })
-	if !relayed {
-		field("output frames", func(a refclient.Account) any { return a.OutputFrames })
-		field("input tokens", func(a refclient.Account) any { return a.InputTokens })
-		field("output tokens", func(a refclient.Account) any { return a.OutputTokens })
-	}
-	return differences
-}
-
-// compareHangUp checks what must hold although frames were on their way when the client left: each party saw at
-// least as many as the next one downstream, and the tap does not blame the backend.
-func (e *entry) compareHangUp() (differences []string) {
-	if tapped := int(e.Tap.Frames); tapped < e.Client.Frames || tapped > e.Mock.Frames {
-		differences = append(differences,
-			fmt.Sprintf("frames before the hang-up: mock %d, client %d, ssetap %d",
-				e.Mock.Frames, e.Client.Frames, tapped))
-	}
-	// An Envoy without ssetap's access log leaves the cause unknown.
-	left := e.Tap.AbortCause == record.ClientLeft || e.Tap.AbortCause == record.UnknownCause
-	ownEnding := e.Mock.Outcome != refclient.Aborted || e.Mock.Fault == mock.Reset
-	endedFirst := ownEnding && string(e.Tap.Outcome) == e.Mock.Outcome
-	if !left && !endedFirst {
-		saw := strings.TrimSpace(fmt.Sprint(e.Tap.Outcome, " ", e.Tap.AbortCause))
-		differences = append(differences, "the client hung up, but ssetap saw "+saw)
-	}
-	return differences
-}
+// overflow is the tap's name for every model beyond its limit.
+const overflow = "__overflow__"
 
 // reconcile adds the totals to the joined requests. With its own stack, the tap's metrics must equal its
 // records, which the join has held against the others; otherwise they can only be set beside the client's.
@@ -100,35 +22,68 @@ func reconcile(w *window, own, cutShort bool) *results.Reconciliation {
 	if own {
 		r.Requests, r.TimedOut = w.joined, w.failures[load.CauseTimeout]
 	}
-	add := func(name string, recorded bool, count func(*view) int) {
-		t := results.Total{Name: name, Client: count(w.client), Metrics: count(w.tap.view)}
-		against := t.Client
-		if own {
-			t.Mock = new(count(w.mock))
-		}
-		if own && recorded {
-			against = count(w.records)
-			t.Records = &against
-		}
+	add := func(t results.Total, against int) {
 		t.Differs = t.Metrics != against && !cutShort
-		r.Totals, r.Exact = append(r.Totals, t), r.Exact && !t.Differs
+		r.Totals = append(r.Totals, t)
+		r.Exact = r.Exact && !t.Differs
 	}
-	all := newView()
-	for _, v := range []*view{w.mock, w.client, w.records, w.tap.view} {
-		all.outcomes.merge(v.outcomes)
-		all.malformed.merge(v.malformed)
-		all.defects.merge(v.defects)
+	for _, c := range sharedCounts(w) {
+		t := results.Total{Name: c.name, Client: new(c.of(w.client)), Metrics: c.of(w.tap.view)}
+		against := *t.Client
+		if own {
+			against = c.of(w.records)
+			t.Mock, t.Records = new(c.of(w.mock)), &against
+		}
+		add(t, against)
 	}
-	for _, outcome := range slices.Sorted(maps.Keys(all.outcomes)) {
-		add(outcome, outcome != refclient.NotStream, func(v *view) int { return v.outcomes[outcome] })
+	if !own {
+		return r
 	}
-	add("frames", true, func(v *view) int { return v.frames })
-	add("output tokens", true, func(v *view) int { return v.outputTokens })
-	for _, reason := range slices.Sorted(maps.Keys(all.malformed)) {
-		add("malformed: "+reason, true, func(v *view) int { return v.malformed[reason] })
-	}
-	for _, kind := range slices.Sorted(maps.Keys(all.defects)) {
-		add("defect: "+kind, true, func(v *view) int { return v.defects[kind] })
+	for _, c := range tapsCounts(w) {
+		add(results.Total{Name: c.name, Records: new(c.of(w.records)), Metrics: c.of(w.tap.view)}, c.of(w.records))
 	}
 	return r
+}
+
+// count is one number that can be taken of a view.
+type count struct {
+	name string
+	of   func(*view) int
+}
+
+// sharedCounts are those that every party has.
+func sharedCounts(w *window) []count {
+	return slices.Concat(
+		countsByKey(w, "", func(v *view) counts { return v.outcomes }),
+		[]count{
+			{"frames", func(v *view) int { return v.frames }},
+			{"output tokens", func(v *view) int { return v.outputTokens }},
+		},
+		countsByKey(w, "malformed: ", func(v *view) counts { return v.malformed }),
+		countsByKey(w, "defect: ", func(v *view) counts { return v.defects }),
+	)
+}
+
+// tapsCounts are those that only the tap's records and metrics have.
+func tapsCounts(w *window) []count {
+	all := countsByKey(w, "state: ", func(v *view) counts { return v.states })
+	if w.tap.requested[overflow] == 0 && len(w.records.requested) < maxKeys {
+		all = append(all, countsByKey(w, "request_model: ", func(v *view) counts { return v.requested })...)
+	}
+	if w.records.failedAttempts+w.tap.failedAttempts > 0 {
+		all = append(all, count{"failed attempts", func(v *view) int { return v.failedAttempts }})
+	}
+	return all
+}
+
+// countsByKey returns a count for each key that any party has in a table.
+func countsByKey(w *window, prefix string, table func(*view) counts) (all []count) {
+	keys := counts{}
+	for _, v := range []*view{w.mock, w.client, w.records, w.tap.view} {
+		keys.merge(table(v))
+	}
+	for _, key := range slices.Sorted(maps.Keys(keys)) {
+		all = append(all, count{prefix + key, func(v *view) int { return table(v)[key] }})
+	}
+	return all
 }

@@ -4,6 +4,7 @@ import (
 	"os/exec"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -18,10 +19,12 @@ import (
 func agreed() *entry {
 	a := refclient.Account{Outcome: refclient.Complete, Frames: 5, OutputFrames: 3, InputTokens: 12, OutputTokens: 3}
 	return &entry{
-		Mock:   &mock.Record{RequestID: "run-1", Account: a},
-		Client: &load.Result{Account: a, FrameTimes: load.Arrivals{Count: 5, First: 0.5, Last: 0.9, MaxGap: 0.2}},
+		Mock: &mock.Record{RequestID: "run-1", Model: "m", Account: a},
+		Client: &clientsStory{Model: "m", Streamed: true, Result: load.Result{
+			Account: a, Status: 200, FrameTimes: load.Arrivals{Count: 5, First: 0.5, Last: 0.9, MaxGap: 0.2},
+		}},
 		Tap: &record.Record{
-			RequestID: "run-1", Outcome: record.Complete, Frames: 5, OutputFrames: 3,
+			RequestID: "run-1", RequestModel: "m", State: record.OK, Outcome: record.Complete, Frames: 5, OutputFrames: 3,
 			InputTokens: new(int64(12)), OutputTokens: new(int64(3)),
 			Times: record.Times{FirstFrame: new(0.499), InterFrameMean: new(0.1002)},
 		},
@@ -55,13 +58,30 @@ func TestEveryDisagreementIsNamed(t *testing.T) {
 		{"", func(e *entry) { e.Client.Cause, e.Client.Frames = load.HungUp, 2 }}, // The answer outran the hang-up.
 		{"the client hung up, but ssetap saw aborted upstream_reset", func(e *entry) { hangUp(e, record.UpstreamReset) }},
 		{"frames before the hang-up: mock 5, client 2, ssetap 1", func(e *entry) { hangUp(e, record.ClientLeft); e.Tap.Frames = 1 }},
+		{`request_model: client "m", ssetap ""`, func(e *entry) { e.Tap.RequestModel = "" }},
+		{"stream_requested: client true, ssetap false", func(e *entry) { e.Tap.StreamRequested = new(false) }},
+		{"the client was served, but ssetap's state is failed", func(e *entry) { e.Tap.State = record.Failed }},
+		{"the client failed with invalid_body, but ssetap's state is ok", func(e *entry) { e.Client.Cause = "invalid_body" }},
+		{"", func(e *entry) { e.Mock, e.Tap, e.Client.Cause, e.Client.Status = nil, nil, load.HungUp, 0 }},
 		{"ssetap has no record", func(e *entry) { e.Tap = nil }},
 		{"the mock has no record", func(e *entry) { e.Mock = nil }},
 	} {
 		e := agreed()
 		c.spoil(e)
-		if got := strings.Join(e.compare(false), "; "); got != c.want {
+		if got := strings.Join(e.compare(rig{readsRequests: true}), "; "); got != c.want {
 			t.Errorf("got %q, want %q", got, c.want)
+		}
+	}
+}
+
+func TestARetryMustBeChargedToTheDeadReplica(t *testing.T) {
+	for failedAt, agrees := range map[string]bool{"dead": true, "healthy": false, "": false} {
+		e := agreed()
+		if failedAt != "" {
+			e.Tap.Attempts, e.Tap.FailedAttempts = 2, []record.Attempt{{Upstream: failedAt}}
+		}
+		if got := e.compare(rig{deadReplica: "dead"}); (len(got) == 0) != agrees {
+			t.Errorf("failed at %q: %q", failedAt, got)
 		}
 	}
 }
@@ -78,7 +98,7 @@ func TestTheTapsErrorIsSigned(t *testing.T) {
 
 func TestLedger(t *testing.T) {
 	for name, c := range map[string]struct {
-		tell          string // Who reports, in order: mock, client, tap, and the tap's metrics.
+		tell          string // Who reports, in order: mock, client, tap, and the tap's metrics. A turn follows a colon.
 		cutShort      bool
 		exact         bool
 		joined, amiss int
@@ -89,28 +109,28 @@ func TestLedger(t *testing.T) {
 		"two records":           {"mock client tap tap metrics", false, false, 1, 1},
 		"metrics fall short":    {"mock client tap", false, false, 1, 0},
 		"metrics count twice":   {"mock client tap metrics metrics", false, false, 1, 0},
+		"two turns":             {"mock:1 mock:2 tap:2 client:1 tap:1 client:2 metrics metrics", false, true, 2, 0},
+		"a turn is misnumbered": {"mock:1 client:1 tap:2 metrics", false, false, 1, 2},
 		"open when interrupted": {"mock metrics", true, true, 0, 0},
 	} {
-		r, err := newRecorder("run", plan(t, "http://127.0.0.1:1/metrics"))
-		if err != nil {
-			t.Fatal(err)
-		}
-		l, e := newLedger(r, "run"), agreed()
-		l.expect("run-1")
-		for party := range strings.FieldsSeq(c.tell) {
+		r := testRunner(t)
+		r.ledger = newLedger(r.recorder, "run", rig{})
+		l := r.ledger
+		for word := range strings.FieldsSeq(c.tell) {
+			e := agreed()
+			party, turn, _ := strings.Cut(word, ":")
+			e.Mock.Turn, _ = strconv.Atoi(turn)
+			e.Client.Turn, e.Tap.Turn = e.Mock.Turn, e.Mock.Turn
 			map[string]func(){
 				"mock":    func() { l.fromMock(*e.Mock) },
-				"client":  func() { (&runner{recorder: r, ledger: l}).count("run-1", *e.Client) },
+				"client":  func() { r.count("run-1", load.Ask{Model: "m", Stream: true}, e.Client.Result) },
 				"tap":     func() { l.fromTap(*e.Tap) },
-				"metrics": func() { r.window.tap.addAccount(accountOf(*e.Tap)) },
+				"metrics": func() { r.window.tap.addRecord(*e.Tap) },
 			}[party]()
 		}
 		l.closeRound(c.cutShort)
 		if got := reconcile(r.window, true, c.cutShort); got.Exact != c.exact || got.Requests != c.joined || got.Mismatched != c.amiss || len(l.open) > 0 {
 			t.Errorf("%s: %+v", name, got)
-		}
-		if err := r.folder.Close(); err != nil {
-			t.Error(err)
 		}
 	}
 }

@@ -29,6 +29,8 @@ type Options struct {
 	Overwrite bool
 	Gates     []gate.Gate
 	Log       io.Writer // For progress.
+
+	asksForSound bool
 }
 
 // recorder samples the tap, the gateway and the client, and turns rounds into a results folder.
@@ -69,6 +71,7 @@ func newRecorder(command string, o Options) (_ *recorder, err error) {
 	}
 	r.Gates, err = gate.ForPlan(o.Gates, gate.Setup{
 		Plan: o.Plan, Baseline: r.baseline, HasClient: r.live != nil, HasTap: o.MetricsURL != "" || o.GatewayURL == "",
+		AsksForSound: o.asksForSound,
 	})
 	if err != nil {
 		return nil, err
@@ -109,11 +112,8 @@ func (r *recorder) start(ctx context.Context, stackEnv map[string]string) (err e
 	if r.baseline == nil {
 		return nil
 	}
-	if unlike := baseline.Unlike(&results.Results{Summary: r.summary, Env: env}, r.baseline); unlike != "" {
-		r.noteLocked("the baseline was set up differently: " + unlike)
-	}
-	if len(r.baseline.Rounds) == 1 {
-		r.noteLocked("the baseline has one round, and so no spread to allow for")
+	for _, note := range baseline.Notes(&results.Results{Summary: r.summary, Env: env}, r.baseline) {
+		r.noteLocked(note)
 	}
 	return nil
 }
@@ -124,16 +124,16 @@ func (r *recorder) showProgress(latest results.Sample) {
 		return
 	}
 	r.progress = time.Now()
-	own, successful, failures := r.window.judged(r.live != nil)
+	own, failures := r.window.judged(r.live != nil)
 	open := tapsOpenRequests(latest)
 	if latest.Client != nil {
 		open = latest.Client.Open
 	}
 	line := fmt.Appendf(nil, "%-8s %6s  ok %d  failed %d  open %.0f", r.phase,
-		time.Since(r.summary.StartedAt).Round(time.Second), successful, results.Sum(failures), open)
+		time.Since(r.summary.StartedAt).Round(time.Second), own.models.Total().Successful, results.Sum(failures), open)
 	for _, name := range []string{"first_frame", "inter_frame"} {
 		if h := own.times[name]; h.Count() > 0 {
-			p99 := h.Quantiles(0.99)[0]
+			p99 := h.Quantile(0.99)
 			line = fmt.Appendf(line, "  %s p99 %s", strings.ReplaceAll(name, "_", " "), units.Seconds(p99))
 		}
 	}

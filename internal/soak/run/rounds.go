@@ -97,26 +97,31 @@ func (r *recorder) save(interrupted bool, reconciliation *results.Reconciliation
 	if r.isRamp() {
 		s.Ramp = results.NewRamp(s.Rounds)
 	}
+	if s.Replay != nil {
+		s.Replay.Late = r.overall.late
+		s.Replay.Lag = nil
+		if r.overall.lags.Count() > 0 {
+			s.Replay.Lag = new(results.NewFigure(&r.overall.lags, results.FromClient, false))
+		}
+	}
 	var earlier *results.Summary
 	if r.baseline != nil {
 		earlier = &r.baseline.Summary
 	}
-	s.Passed = reconciliation == nil || reconciliation.Exact || !reconciliation.Binding
 	s.Gates = s.Gates[:0]
 	for _, g := range r.Gates {
 		if r.isRamp() && g.JudgesSteps() {
 			continue
 		}
-		verdict := g.Judge(s, earlier)
-		s.Gates = append(s.Gates, verdict)
-		s.Passed = s.Passed && verdict.Passed
+		s.Gates = append(s.Gates, g.Judge(s, earlier))
 	}
+	s.Conclude()
 	r.folder.WriteSummary(s)
 	return s
 }
 
-func (r *recorder) measure(w *window, curves bool) results.Measures {
-	m := w.measures(r.live != nil, curves)
+func (r *recorder) measure(w *window, pooled bool) results.Measures {
+	m := w.measures(r.live != nil, pooled)
 	if r.tap == nil {
 		return m
 	}

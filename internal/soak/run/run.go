@@ -5,15 +5,17 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
 
-	"github.com/ssetap/ssetap/internal/slo"
 	"github.com/ssetap/ssetap/internal/soak/gateway"
 	"github.com/ssetap/ssetap/internal/soak/load"
+	"github.com/ssetap/ssetap/internal/soak/replay"
 	"github.com/ssetap/ssetap/internal/soak/results"
 	"github.com/ssetap/ssetap/internal/soak/workload"
+	"github.com/ssetap/ssetap/sse/record"
 )
 
 const (
@@ -29,14 +31,16 @@ type LoadOptions struct {
 	Options
 	Stack          gateway.StackOptions
 	Traffic        workload.Workload
-	Timeout        time.Duration // For one request.
+	Schedule       *replay.Schedule // If set, the one round plays it, and Traffic gives only what all requests share.
+	Timeout        time.Duration    // For one request.
 	IgnoredDefects []string
 }
 
 type runner struct {
 	*recorder
 	traffic    workload.Workload
-	objectives slo.Objectives
+	schedule   *replay.Schedule // Nil unless it is a replay.
+	objectives record.Objectives
 	client     *load.Client
 	ledger     *ledger // Nil for someone else's gateway.
 	mockFrames int     // The length of the built-in mock's answers, or 0 if a real server decides it.
@@ -80,7 +84,7 @@ func Run(ctx context.Context, o LoadOptions) (_ *results.Summary, err error) {
 	if err := r.playAll(ctx); err != nil {
 		return nil, err
 	}
-	if r.mockFrames == 0 && r.traffic.Repeats(int(r.sequence.Load()+r.warmups.Load())) {
+	if r.mockFrames == 0 && r.schedule == nil && r.traffic.Repeats(int(r.sequence.Load()+r.warmups.Load())) {
 		r.note("prompts were repeated, so a server may have had them in its cache; --input-tokens prevents that")
 	}
 	if cause := context.Cause(ctx); errors.Is(cause, errEnvoyExited) {
@@ -98,23 +102,28 @@ func newRunner(o LoadOptions) (*runner, error) {
 	if err != nil {
 		return nil, err
 	}
+	o.asksForSound = slices.ContainsFunc(o.apis(), workload.HasSound)
 	recorder, err := newRecorder("run", o.Options)
 	if err != nil {
 		return nil, err
+	}
+	if o.Schedule != nil {
+		recorder.beginReplay(o.Schedule)
 	}
 	client := load.NewClient(o.Timeout, o.Reuse)
 	client.IgnoredDefects = o.IgnoredDefects
 	recorder.ignoredDefects = o.IgnoredDefects
 	return &runner{
-		recorder: recorder, traffic: o.Traffic, objectives: objectives, client: client,
+		recorder: recorder, traffic: o.Traffic, schedule: o.Schedule, objectives: objectives, client: client,
 		idPrefix: "soak-" + strings.ToLower(rand.Text()[:6]),
 	}, nil
 }
 
 // startStack starts the built-in gateway, with a ledger that takes its records.
 func (r *runner) startStack(ctx context.Context, o LoadOptions) (*gateway.Stack, error) {
-	r.ledger = newLedger(r.recorder, r.idPrefix)
-	r.ledger.relayed = o.Stack.Mock.Upstream != ""
+	r.ledger = newLedger(r.recorder, r.idPrefix, rig{
+		relayed: o.Stack.Mock.Upstream != "", readsRequests: o.Stack.EnvoyConfig == "observing",
+	})
 	if !r.ledger.relayed {
 		r.mockFrames = max(o.Stack.Mock.Frames, 1)
 	}
@@ -128,6 +137,7 @@ func (r *runner) startStack(ctx context.Context, o LoadOptions) (*gateway.Stack,
 	if err != nil {
 		return nil, err
 	}
+	r.ledger.deadReplica = stack.DeadReplica
 	r.GatewayURL, r.MetricsURL, r.PprofURL = stack.Envoy.URL, stack.MetricsURL, stack.DebugURL
 	return stack, nil
 }
@@ -167,7 +177,13 @@ func (r *runner) play(ctx context.Context, number int) *window {
 	shape := r.shape(number)
 	r.beginRound(ctx, number, shape.Concurrency)
 	stop := r.sampling(ctx)
-	shape.Drive(ctx, func() { r.send(ctx, number == 0) }, r.drop)
+	if r.schedule != nil {
+		r.replay(ctx)
+	} else {
+		shape.Drive(ctx,
+			func() { r.send(ctx, r.nextOrder(number == 0)) },
+			func() { r.drop(r.nextOrder(number == 0).Model) })
+	}
 	loadWasCut := ctx.Err() != nil
 	r.endLoad(ctx)
 	quietSince := time.Now()
@@ -218,7 +234,7 @@ func (r *runner) settle(ctx context.Context) bool {
 func (r *runner) accountedFor() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	counted := results.Sum(r.window.tap.outcomes) >= results.Sum(r.window.client.outcomes)
+	counted := results.Sum(r.window.tap.states) >= results.Sum(r.window.client.outcomes)
 	return counted && (r.ledger == nil || len(r.ledger.open) == 0)
 }
 

@@ -7,95 +7,125 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/ssetap/ssetap/internal/slo"
 	"github.com/ssetap/ssetap/internal/soak/load"
 	"github.com/ssetap/ssetap/internal/soak/refclient"
 	"github.com/ssetap/ssetap/internal/soak/workload"
+	"github.com/ssetap/ssetap/sse/record"
 )
 
 // retryPause follows a request that got no response, or a gateway that is down would be dialled in a tight loop.
 const retryPause = 100 * time.Millisecond
 
-// send makes the next request, and counts what came of it.
-func (r *runner) send(ctx context.Context, warmup bool) {
-	// Numbering the measured requests apart makes the seed alone decide their workload and their faults.
-	var id, header, value string
-	var choice workload.Choice
+// order is one request to make.
+type order struct {
+	workload.Choice
+	// number counts the measured requests from 1, and those of the warm-up from -1 down. Numbering them apart makes
+	// the seed alone decide the workload and the faults of the measured ones.
+	number int64
+	due    time.Time // Only a replay has one.
+}
+
+// nextOrder takes the workload's next request.
+func (r *runner) nextOrder(warmup bool) order {
 	if warmup {
-		number := r.warmups.Add(1)
-		id, choice = fmt.Sprint(r.idPrefix, "-warmup-", number), r.traffic.Choose(-number)
-		header, value = "x-mock-fault", "none"
-	} else {
-		number := r.sequence.Add(1)
-		id, choice = fmt.Sprint(r.idPrefix, "-", number), r.traffic.Choose(number-1)
-		header, value = "x-mock-sequence", strconv.FormatInt(number, 10)
+		number := -r.warmups.Add(1)
+		return order{Choice: r.traffic.Choose(number), number: number}
 	}
-	request, err := r.prepare(choice)
+	number := r.sequence.Add(1)
+	return order{Choice: r.traffic.Choose(number - 1), number: number}
+}
+
+// send makes a request, or holds a conversation in a socket, and counts what came of it.
+func (r *runner) send(ctx context.Context, o order) {
+	id := fmt.Sprint(r.idPrefix, "-", o.number)
+	if o.number < 0 {
+		id = fmt.Sprint(r.idPrefix, "-warmup-", -o.number)
+	}
+	request, err := r.prepare(o)
 	if err != nil {
 		r.note(fmt.Sprint("a request could not be made: ", err))
-		r.drop()
+		r.drop(o.Model)
 		return
 	}
-	if r.ledger != nil {
-		request = request.With(header, value)
-		r.ledger.expect(id)
+	if !o.due.IsZero() {
+		r.countLag(time.Since(o.due))
 	}
+	var last load.Result
 	r.live.open.Add(1)
-	result := r.client.Do(ctx, request, id)
+	r.client.Converse(ctx, request, id, func(result load.Result) {
+		last = result
+		if result.Cause != load.Cancelled {
+			r.count(id, o.Ask, result)
+		}
+	})
 	r.live.open.Add(-1)
-	if result.Cause == load.Cancelled {
-		return
-	}
-	r.count(id, result)
-	if result.Outcome == refclient.NoResponse {
-		r.refusal.Store(&result.Detail)
+	if last.Outcome == refclient.NoResponse && last.Cause != load.HungUp && last.Cause != load.Cancelled {
+		r.refusal.Store(&last.Detail)
 		load.Sleep(ctx, retryPause)
 	}
 }
 
-func (r *runner) prepare(choice workload.Choice) (load.Request, error) {
-	request, err := choice.To(r.GatewayURL)
+func (r *runner) prepare(o order) (load.Request, error) {
+	request, err := o.To(r.GatewayURL)
 	if err != nil {
 		return request, err
 	}
-	length := choice.MaxTokens
-	switch {
-	case r.mockFrames > 0 && choice.Sized: // The mock takes no notice of max_tokens.
-		request = request.With("x-mock-frames", strconv.Itoa(length))
-	case r.mockFrames > 0:
-		length = r.mockFrames
-	case r.ledger != nil && (choice.Sized || choice.Tool): // The mock must not cut or pad this answer to --frames.
-		request = request.With("x-mock-frames", "0")
+	if r.ledger != nil {
+		request = r.instructMock(request, o)
 	}
-	request.HangUpAfter = int(math.Ceil(choice.LeaveAt * float64(length)))
+	length := o.MaxTokens
+	if r.mockFrames > 0 && !o.Sized {
+		length = r.mockFrames
+	}
+	request.HangUpAfter = int(math.Ceil(o.LeaveAt * float64(length)))
+	request.LeaveAfter = o.LeaveAfter
+	request.Turns, request.Compress = r.Workload.Turns, r.Workload.Compress
 	request.OnFrame = r.live.addFrame
 	return request, nil
 }
 
+// instructMock adds the headers that tell the built-in mock what the body of a request does not.
+func (r *runner) instructMock(request load.Request, o order) load.Request {
+	switch {
+	case r.mockFrames > 0 && o.Sized: // The mock takes no notice of max_tokens.
+		request = request.With("x-mock-frames", strconv.Itoa(o.MaxTokens))
+	case r.mockFrames == 0 && (o.Sized || o.Tool): // As a relay, it must not cut or pad this answer to --frames.
+		request = request.With("x-mock-frames", "0")
+	}
+	if o.number < 0 {
+		return request.With("x-mock-fault", "none")
+	}
+	return request.With("x-mock-sequence", strconv.FormatInt(o.number, 10))
+}
+
 // drop counts a request that was due while the client had no room for it.
-func (r *runner) drop() {
+func (r *runner) drop(model string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.window.failures.add("client_overload", 1)
+	r.window.client.models.Of(model).Failed++
 	if len(r.objectives) > 0 {
-		r.window.client.objective.add(string(slo.Failed), 1)
+		r.window.client.objective.add(record.VerdictFailed, 1)
 	}
 }
 
-func (r *runner) count(id string, result load.Result) {
-	var verdict slo.Result
-	if len(r.objectives) > 0 {
-		verdict = judgeObjective(r.objectives, result)
+func (r *runner) count(id string, ask load.Ask, result load.Result) {
+	seen := &clientsStory{Result: result, Model: ask.Model, Streamed: ask.Stream}
+	seen.GaveUp = gaveUp(r.objectives, seen)
+	verdict := judgeObjective(r.objectives, seen)
+	if silence, isGap := seen.finalGap(); isGap {
+		r.live.addFrame(false, silence)
 	}
+
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.window.addResult(result)
-	if verdict != slo.NotJudged {
-		r.window.client.objective.add(string(verdict), 1)
+	r.window.addResult(seen)
+	if verdict != "" {
+		r.window.client.objective.add(verdict, 1)
 	}
 	if r.ledger != nil {
-		r.ledger.fromClientLocked(id, result, verdict)
+		r.ledger.fromClientLocked(id, seen, verdict)
 	} else {
-		r.logLocked(&entry{RequestID: id, Phase: r.phase, Client: &result, SLO: verdict})
+		r.logLocked(&entry{RequestID: id, Turn: result.Turn, Phase: r.phase, Client: seen, SLO: verdict})
 	}
 }

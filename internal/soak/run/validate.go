@@ -1,13 +1,14 @@
 package run
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
-	"github.com/ssetap/ssetap/internal/slo"
 	"github.com/ssetap/ssetap/internal/soak/load"
 	"github.com/ssetap/ssetap/sse/record"
 )
@@ -56,6 +57,29 @@ func (o LoadOptions) validate() error {
 			return fmt.Errorf("--ignore-defect: there is no defect %q; the defects are %v", kind, record.Defects())
 		}
 	}
+	switch {
+	case o.Timeout <= 0:
+		return errors.New("--timeout must be above 0")
+	case o.GatewayURL == "" && o.MetricsURL != "":
+		return errors.New("--metrics-url needs --url, the gateway beside that ssetap")
+	case len(o.apis()) > 1 && load.NamesOneAPI(o.GatewayURL):
+		return fmt.Errorf("--url ends in the path of one API, but the requests are for %s: give the gateway's base URL",
+			strings.Join(o.apis(), ", "))
+	case o.Schedule != nil:
+		return nil
+	}
+	return cmp.Or(o.validateShape(), o.validateSockets(), o.Traffic.Validate())
+}
+
+// apis returns those that the requests use.
+func (o LoadOptions) apis() []string {
+	if o.Schedule != nil {
+		return o.Schedule.APIs()
+	}
+	return o.Traffic.APIs.Names()
+}
+
+func (o LoadOptions) validateShape() error {
 	highest := o.at(len(o.Ramp.Loads))
 	switch {
 	case !(highest.Rate >= 0 && highest.Rate <= maxRate):
@@ -69,23 +93,28 @@ func (o LoadOptions) validate() error {
 	case o.isRamp() && o.Requests > 0 && o.Requests < highest.Concurrency:
 		return fmt.Errorf("with --requests %d, the ramp can never have %d open at once",
 			o.Requests, highest.Concurrency)
-	case o.Timeout <= 0:
-		return errors.New("--timeout must be above 0")
-	case o.Traffic.Base.MaxTokens < 1:
-		return errors.New("--max-tokens must be above 0")
-	case o.GatewayURL == "" && o.MetricsURL != "":
-		return errors.New("--metrics-url needs --url, the gateway beside that ssetap")
 	}
-	return o.Traffic.Validate(o.GatewayURL)
+	return nil
 }
 
-func (o LoadOptions) objectives() (slo.Objectives, error) {
-	objectives, err := slo.Parse(o.SLO)
+func (o LoadOptions) validateSockets() error {
+	hasSockets := slices.ContainsFunc(o.apis(), load.IsSocket)
+	switch {
+	case hasSockets && !o.Streaming:
+		return errors.New("a socket always streams, so its API needs --response-mode streaming")
+	case !hasSockets && (o.Workload.Turns > 1 || o.Workload.Compress):
+		return errors.New("--turns and --compress need --api realtime or responses-socket")
+	}
+	return nil
+}
+
+func (o LoadOptions) objectives() (record.Objectives, error) {
+	objectives, err := record.ParseObjectives(o.SLO...)
 	for _, limit := range objectives {
 		if limit.Route != "" {
 			return nil, fmt.Errorf("--slo %s: the client does not know routes, so leave the route out", limit)
 		}
-		if !o.Streaming && limit.Name != slo.Duration {
+		if !o.Streaming && limit.Name != record.LimitDuration {
 			return nil, fmt.Errorf("--slo %s needs --response-mode streaming", limit)
 		}
 	}

@@ -1,10 +1,10 @@
 package run
 
 import (
-	"github.com/ssetap/ssetap/internal/histogram"
 	"github.com/ssetap/ssetap/internal/soak/load"
 	"github.com/ssetap/ssetap/internal/soak/refclient"
 	"github.com/ssetap/ssetap/internal/soak/results"
+	"github.com/ssetap/ssetap/internal/summary"
 	"github.com/ssetap/ssetap/sse/record"
 )
 
@@ -28,12 +28,12 @@ func (c counts) merge(other map[string]int) {
 	}
 }
 
-// distributions holds histograms by the name of their figure.
-type distributions map[string]*histogram.Histogram
+// distributions holds each by the name of their figure.
+type distributions map[string]*summary.Distribution
 
-func (d distributions) of(name string) *histogram.Histogram {
+func (d distributions) of(name string) *summary.Distribution {
 	if d[name] == nil {
-		d[name] = &histogram.Histogram{}
+		d[name] = &summary.Distribution{}
 	}
 	return d[name]
 }
@@ -54,19 +54,46 @@ func (d distributions) figures(source string, curves bool) map[string]results.Fi
 	return figures
 }
 
+// addRequest takes the times of which a request has one each, by the tap's definitions.
+func (d distributions) addRequest(seen *clientsStory) {
+	for name, arrivals := range map[string]load.Arrivals{
+		"first_frame": seen.FrameTimes, "first_output": seen.OutputTimes, "first_audio": seen.AudioTimes,
+	} {
+		if arrivals.Count > 0 {
+			d.of(name).Add(arrivals.First)
+		}
+	}
+	if frames := seen.untilEnd(seen.FrameTimes); len(frames.Gaps) > 0 {
+		d.of(results.LongestGap).Add(frames.MaxGap)
+	}
+	if seen.Outcome == refclient.Complete || seen.Cause == "" {
+		d.of("duration").Add(seen.Duration())
+	}
+	if seconds, measured := seen.TimePerOutputToken(); measured {
+		d.of(results.PerToken).Add(seconds)
+	}
+}
+
 // view gathers how one party saw some traffic.
 type view struct {
 	outcomes, malformed, defects counts
-	objective                    counts // The results by --slo.
+	objective                    counts // The verdicts by --slo.
+	whole                        int    // The answers that came in one body.
 	frames, outputTokens, bursts int
+	longAnswers                  int // Those with enough frames to be a burst, as far as the party knows.
 	times                        distributions
-	// Finding none means nothing unless the party looked: an older tap does not, and a short answer is never a burst.
-	findsDefects, findsBursts bool
+	models                       results.ModelTallies
+
+	// Only the tap has these.
+	states         counts
+	requested      counts // By request_model, but for the rejected, which the tap may count under no name.
+	failedAttempts int
 }
 
 func newView() *view {
 	return &view{
 		outcomes: counts{}, malformed: counts{}, defects: counts{}, objective: counts{}, times: distributions{},
+		models: results.ModelTallies{}, states: counts{}, requested: counts{},
 	}
 }
 
@@ -75,20 +102,22 @@ func (v *view) merge(other *view) {
 	v.malformed.merge(other.malformed)
 	v.defects.merge(other.defects)
 	v.objective.merge(other.objective)
+	v.whole += other.whole
 	v.frames += other.frames
 	v.outputTokens += other.outputTokens
 	v.bursts += other.bursts
+	v.longAnswers += other.longAnswers
 	v.times.merge(other.times)
-	v.findsDefects = v.findsDefects || other.findsDefects
-	v.findsBursts = v.findsBursts || other.findsBursts
+	v.models.Merge(other.models)
+	v.states.merge(other.states)
+	v.requested.merge(other.requested)
+	v.failedAttempts += other.failedAttempts
 }
 
 func (v *view) result(source string, curves bool) results.View {
 	totals := results.Counts{
-		Outcomes: v.outcomes, Malformed: v.malformed, Frames: v.frames, OutputTokens: v.outputTokens,
-	}
-	if v.findsDefects {
-		totals.Defects = v.defects
+		Outcomes: v.outcomes, Whole: v.whole, Malformed: v.malformed, Defects: v.defects, Frames: v.frames,
+		OutputTokens: v.outputTokens,
 	}
 	return results.View{Counts: totals, Figures: v.times.figures(source, curves)}
 }
@@ -101,45 +130,42 @@ func (v *view) addAccount(a refclient.Account) {
 	v.outputTokens += a.OutputTokens
 }
 
-// addResult takes the client's times by the tap's definitions.
-func (v *view) addResult(r load.Result) {
-	v.addAccount(r.Account)
-	v.findsDefects = v.findsDefects || r.Frames > 0
-	v.findsBursts = v.findsBursts || r.OutputFrames >= load.BurstFrames
-	if r.Burst {
+func (v *view) addResult(seen *clientsStory) {
+	v.addAccount(seen.Account)
+	if seen.Buffered {
+		v.whole++
+	}
+	if seen.OutputFrames >= load.BurstFrames {
+		v.longAnswers++
+	}
+	if seen.Burst {
 		v.bursts++
 	}
-	frames, outputs := r.FrameTimes, r.OutputTimes
-	if r.Outcome != refclient.Complete && r.Cause != load.HungUp {
-		frames, outputs = frames.BrokenOffAt(r.Latency), outputs.BrokenOffAt(r.Latency)
+	seen.addTo(v.models.Of(seen.Model))
+	v.times.addRequest(seen)
+	for _, gap := range seen.untilEnd(seen.FrameTimes).Gaps {
+		v.times.of("inter_frame").Add(gap)
 	}
-	v.addArrivals(frames, "first_frame", "inter_frame")
-	v.addArrivals(outputs, "first_output", "inter_output")
-	if len(frames.Gaps) > 0 {
-		v.times.of(results.LongestGap).Add(frames.MaxGap)
-	}
-	if r.AudioTimes.Count > 0 {
-		v.times.of("first_audio").Add(r.AudioTimes.First)
-	}
-	if r.Outcome == refclient.Complete || r.Cause == "" {
-		v.times.of("duration").Add(r.Duration())
-	}
-	if seconds, measured := r.TimePerOutputToken(); measured {
-		v.times.of(results.PerToken).Add(seconds)
+	for _, gap := range seen.untilEnd(seen.OutputTimes).Gaps {
+		v.times.of("inter_output").Add(gap)
 	}
 }
 
-func (v *view) addArrivals(arrivals load.Arrivals, first, between string) {
-	if arrivals.Count > 0 {
-		v.times.of(first).Add(arrivals.First)
-	}
-	for _, gap := range arrivals.Gaps {
-		v.times.of(between).Add(gap)
+// addState counts model requests as the tap judged them.
+func (v *view) addState(model string, state record.State, n int) {
+	v.states.add(string(state), n)
+	v.models.Of(model).AddState(state, n)
+	if model != "" && state != record.Rejected {
+		v.requested.add(model, n)
 	}
 }
 
 func (v *view) addRecord(r record.Record) {
 	v.addAccount(accountOf(r))
+	if !r.NotModel {
+		v.addState(r.RequestModel, r.State, 1)
+	}
+	v.failedAttempts += max(0, r.Attempts-1)
 	if r.Outcome != record.Complete {
 		r.Duration, r.TimePerOutputToken = nil, nil
 	}

@@ -28,10 +28,13 @@ ssetap_build_info{version="test"} 1
 # TYPE process_start_time_seconds gauge
 process_start_time_seconds %d
 # TYPE ssetap_streams_total counter
+# TYPE ssetap_requests_ended_total counter
+# TYPE ssetap_skipped_total counter
 # TYPE ssetap_first_frame_seconds histogram
 `, started)
 	for model, n := range complete {
 		text = fmt.Appendf(text, `ssetap_streams_total{model=%[1]q,outcome="complete"} %[2]d
+ssetap_requests_ended_total{request_model=%[1]q,traffic="model",state="ok"} %[2]d
 ssetap_first_frame_seconds_bucket{model=%[1]q,le="1"} %[2]d
 ssetap_first_frame_seconds_sum{model=%[1]q} %[3]v
 ssetap_first_frame_seconds_count{model=%[1]q} %[2]d
@@ -40,8 +43,8 @@ ssetap_first_frame_seconds_count{model=%[1]q} %[2]d
 	return string(text)
 }
 
-// replay serves the pages in turn, failing for an empty one. At the last it calls atEnd, and then repeats it.
-func replay(t *testing.T, atEnd func(), pages ...string) (url string) {
+// serveInTurn serves the pages in turn, failing for an empty one. At the last it calls atEnd, and then repeats it.
+func serveInTurn(t *testing.T, atEnd func(), pages ...string) (url string) {
 	var served atomic.Int64
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		i := min(int(served.Add(1)), len(pages)) - 1
@@ -71,7 +74,7 @@ func TestWatchCountsOnlyWhatIsNew(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			ctx, cancel := context.WithCancel(t.Context())
 			defer cancel()
-			o := plan(t, replay(t, cancel, c.pages...))
+			o := plan(t, serveInTurn(t, cancel, c.pages...))
 			if _, err := Watch(ctx, o); err != nil {
 				t.Fatal(err)
 			}
@@ -92,7 +95,7 @@ func TestWatchCountsOnlyWhatIsNew(t *testing.T) {
 
 func TestWatchRefusesWhatIsNotTheTap(t *testing.T) {
 	for want, body := range map[string]string{"500 Internal Server Error": "", "not ssetap's /metrics": "up 1\n"} {
-		url := strings.Replace(replay(t, func() {}, body), "//", "//user:hunter2@", 1) + "/metrics?key=hunter2"
+		url := strings.Replace(serveInTurn(t, func() {}, body), "//", "//user:hunter2@", 1) + "/metrics?key=hunter2"
 		if _, err := Watch(t.Context(), plan(t, url)); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("got %v, want %q and no password", err, want)
 		}
@@ -101,17 +104,17 @@ func TestWatchRefusesWhatIsNotTheTap(t *testing.T) {
 
 func TestAWatchCannotPassOnWhatTheTapDidNotSee(t *testing.T) {
 	five := page(1, map[string]int{"a": 5})
-	const lost = "# TYPE ssetap_skipped_total counter\nssetap_skipped_total{reason=\"disconnected\"} 50\n"
+	lost := ended("model", "unknown", 50)
 	for want, pages := range map[string][]string{
 		"":                                      {page(1, nil), five},
-		"ssetap missed 50 of 55":                {page(1, nil), five + lost},
+		"50 of 55 requests are unknown":         {page(1, nil), five + lost},
 		"ssetap missed 500 of 505":              {page(1, nil) + "ssetap_streams_active 500\n", page(60, map[string]int{"a": 5})},
 		"ssetap missed 20 of 25":                {page(1, nil), five + "ssetap_streams_stalled 20\n"},
 		"20 of 25 requests had no response yet": {page(1, nil), five + "ssetap_requests_waiting 20\n"},
 		"counts are lost":                       {page(1, nil), five, ""},
 	} {
 		ctx, cancel := context.WithCancel(t.Context())
-		o := plan(t, replay(t, cancel, pages...))
+		o := plan(t, serveInTurn(t, cancel, pages...))
 		o.Gates, _ = gate.Parse(nil, []string{"success_rate=0.999"})
 		got, err := Watch(ctx, o)
 		if err != nil {
@@ -121,6 +124,35 @@ func TestAWatchCannotPassOnWhatTheTapDidNotSee(t *testing.T) {
 		restarted := got.TapRestarts > 0 && got.Overall.TapCoverage.Missed == 500
 		if got.Passed != (want == "") || !strings.Contains(got.Verdict(), want) && !restarted {
 			t.Errorf("got %q, want %q", got.Verdict(), want)
+		}
+	}
+}
+
+func ended(traffic, state string, n int) string {
+	return fmt.Sprintf("ssetap_requests_ended_total{request_model=\"b\",traffic=%q,state=%q} %d\n", traffic, state, n)
+}
+
+func TestAWatchGoesByTheStatesOfModelRequests(t *testing.T) {
+	states := page(1, map[string]int{"a": 80}) + ended("other", "ok", 9000) + ended("other", "failed", 70) +
+		ended("model", "slow", 10) + ended("model", "left", 30) + ended("model", "failed", 1) + ended("model", "rejected", 2) +
+		ended("model", "damaged", 3) + ended("model", "gave_up", 4) + ended("model", "unknown", 20)
+	for want, excluded := range map[string]string{
+		"90 of 100, or 90% (20 unknown)\n": "",
+		"90 of 100, or 90%\n":              "ssetap_skipped_total{reason=\"excluded\"} 19\n",
+	} {
+		ctx, cancel := context.WithCancel(t.Context())
+		o := plan(t, serveInTurn(t, cancel, page(1, nil), states+excluded))
+		o.Gates, _ = gate.Parse(nil, []string{"success_rate=0.9"})
+		got, err := Watch(ctx, o)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var text strings.Builder
+		got.Print(&text)
+		m := got.Overall
+		if results.List(m.Failures) != "gave_up 4, damaged 3, rejected 2, failed 1" || m.HungUp != 30 || m.Models["b"].Failed != 10 ||
+			got.Passed != (excluded != "") || !strings.Contains(text.String(), want) {
+			t.Errorf("want %q in\n%s", want, &text)
 		}
 	}
 }

@@ -4,27 +4,14 @@ import (
 	"maps"
 	"time"
 
-	"github.com/ssetap/ssetap/internal/histogram"
 	"github.com/ssetap/ssetap/internal/soak/load"
-	"github.com/ssetap/ssetap/internal/soak/refclient"
 	"github.com/ssetap/ssetap/internal/soak/results"
+	"github.com/ssetap/ssetap/internal/summary"
 	"github.com/ssetap/ssetap/sse/record"
 )
 
 // maxDifferences bounds the differences that are spelled out. requests.jsonl has the rest.
 const maxDifferences = 50
-
-// The tap's outcomes and skip reasons that are failures, and those that mean that it does not know.
-var (
-	tapFailures = []string{
-		refclient.Error, string(record.NotSSE), refclient.Truncated, refclient.Aborted, refclient.HTTPError,
-		refclient.NoResponse,
-	}
-	tapMisses = []record.Skip{
-		record.UnsupportedEncoding, record.UnsupportedMode, record.Capacity, record.Disconnected, record.Shutdown,
-		record.Internal,
-	}
-)
 
 // window gathers everything about one round, or about several.
 type window struct {
@@ -34,10 +21,15 @@ type window struct {
 
 	client    *view
 	failures  counts
-	hungUp    int
 	noUsage   int
-	latencies histogram.Histogram // Of the successes, to the end of the body.
-	tokens    int                 // The output tokens of the successes.
+	latencies summary.Distribution // Of the successes, to the end of the body.
+	tokens    int                  // The output tokens of the successes.
+	// finalSilence is the longest time for which a stream was silent before it failed.
+	finalSilence float64
+
+	// Of a replay.
+	lags summary.Distribution // How long after its moment each request was sent.
+	late int
 
 	// From joining each request's records.
 	mock, records *view
@@ -55,19 +47,21 @@ func newWindow() *window {
 	}
 }
 
-func (w *window) addResult(r load.Result) {
-	w.client.addResult(r)
-	switch r.Cause {
-	case "":
-		w.latencies.Add(r.Latency)
-		w.tokens += r.OutputTokens
-		if r.IsStreamedText() && r.OutputTokens == 0 {
-			w.noUsage++
+func (w *window) addResult(seen *clientsStory) {
+	w.client.addResult(seen)
+	if cause := seen.failure(); cause != "" {
+		w.failures.add(cause, 1)
+		if silence, isGap := seen.finalGap(); isGap {
+			w.finalSilence = max(w.finalSilence, silence)
 		}
-	case load.HungUp:
-		w.hungUp++
-	default:
-		w.failures.add(r.Cause, 1)
+	}
+	if seen.Cause != "" {
+		return
+	}
+	w.latencies.Add(seen.Latency)
+	w.tokens += seen.OutputTokens
+	if seen.IsStreamedText() && seen.OutputTokens == 0 {
+		w.noUsage++
 	}
 }
 
@@ -81,7 +75,9 @@ func (w *window) merge(other *window) {
 	w.tap.merge(other.tap)
 	w.client.merge(other.client)
 	w.failures.merge(other.failures)
-	w.hungUp += other.hungUp
+	w.finalSilence = max(w.finalSilence, other.finalSilence)
+	w.lags.Merge(&other.lags)
+	w.late += other.late
 	w.noUsage += other.noUsage
 	w.latencies.Merge(&other.latencies)
 	w.tokens += other.tokens
@@ -94,36 +90,43 @@ func (w *window) merge(other *window) {
 	w.tapError.merge(other.tapError)
 }
 
-// judged returns the view and the judgement of the client if there was one, and otherwise the tap's.
-// What the tap chose not to read, or lost sight of, is neither a success nor a failure.
-func (w *window) judged(hasClient bool) (own *view, successful int, failures counts) {
+// judged returns the view and the failures by the client if there was one, and otherwise by the tap's states.
+func (w *window) judged(hasClient bool) (own *view, failures counts) {
 	if hasClient {
-		return w.client, w.latencies.Count(), w.failures
+		return w.client, w.failures
 	}
 	failures = counts{}
-	for _, outcome := range tapFailures {
-		failures.add(outcome, w.tap.outcomes[outcome])
-	}
-	return w.tap.view, w.tap.outcomes[refclient.Complete] + w.tap.outcomes[refclient.NotStream], failures
-}
-
-func (w *window) measures(hasClient, curves bool) results.Measures {
-	own, successful, failures := w.judged(hasClient)
-	m := results.Measures{
-		Successful: successful, Failures: failures, Failed: results.Sum(failures), HungUp: w.hungUp, SLO: own.objective,
-		ScrapeErrors: w.scrapeErrors, Stalls: w.tap.stalls, TapPauses: w.tap.pauses, WithoutUsage: w.noUsage,
-		View: w.tap.result(results.FromBuckets, curves),
-	}
-	maps.Copy(m.Figures, w.records.times.figures(results.FromRecords, curves))
-	latencies, tokens := w.tap.times["duration"], w.tap.outputTokens
-	if hasClient {
-		m.Client = new(w.client.result(results.FromClient, curves))
-		latencies, tokens = &w.latencies, w.tokens
-		if whole, measured := m.Client.Figures["duration"]; measured && w.client.frames == 0 {
-			m.Figures["duration"] = whole // The tap times only streams.
+	for state, n := range w.tap.states {
+		if results.IsFailure(record.State(state)) {
+			failures.add(state, n)
 		}
 	}
-	if own.findsBursts {
+	return w.tap.view, failures
+}
+
+func (w *window) measures(hasClient, pooled bool) results.Measures {
+	own, failures := w.judged(hasClient)
+	total := own.models.Total()
+	m := results.Measures{
+		Successful: total.Successful, HungUp: total.HungUp, Failures: failures, Failed: results.Sum(failures),
+		SLO: own.objective, FinalSilence: w.finalSilence, WithoutUsage: w.noUsage, ScrapeErrors: w.scrapeErrors,
+		States: w.tap.states, FailedAttempts: w.tap.failedAttempts, Stalls: w.tap.stalls, TapPauses: w.tap.pauses,
+		View: w.tap.result(results.FromBuckets, pooled),
+	}
+	latencies, tokens := w.tap.times["duration"], w.tap.outputTokens
+	if m.Streams() == 0 && w.tap.wholeDurations.Count() > 0 {
+		latencies = &w.tap.wholeDurations
+		m.Figures["duration"] = results.NewFigure(latencies, results.FromBuckets, pooled)
+	}
+	maps.Copy(m.Figures, w.records.times.figures(results.FromRecords, pooled))
+	if hasClient {
+		m.Client = new(w.client.result(results.FromClient, pooled))
+		latencies, tokens = &w.latencies, w.tokens
+	}
+	if pooled {
+		m.Models = own.models.Result(results.FromClient)
+	}
+	if own.longAnswers > 0 {
 		m.Bursts = new(own.bursts)
 	}
 	m.TotalRequests = m.Successful + m.Failed
@@ -137,18 +140,16 @@ func (w *window) measures(hasClient, curves bool) results.Measures {
 		m.TokensPerSecond = new(float64(tokens) / w.length.Seconds())
 	}
 	if latencies.Count() > 0 {
-		m.P99Latency = latencies.Quantiles(0.99)[0] * 1000
+		m.P99Latency = latencies.Quantile(0.99) * 1000
 	}
 	return m
 }
 
 // coverage holds the tap's view, as of its latest scrape, against the measured requests.
 func (w *window) coverage(m results.Measures, tap *process) results.Coverage {
-	lost := 0
-	for _, reason := range tapMisses {
-		lost += w.tap.outcomes[string(reason)]
-	}
-	c := results.Coverage{Missed: lost + w.tap.openAtRestart}
+	// The requests that the operator excluded are unknown too, but by choice.
+	unknown := max(0, w.tap.states[string(record.Unknown)]-w.tap.outcomes[string(record.Excluded)])
+	c := results.Coverage{Unknown: unknown, Missed: unknown + w.tap.openAtRestart}
 	if m.Client == nil {
 		// Streams are always open when a watch ends, but those that hang must not leave the figures to the others.
 		open := openRequests(tap.previous)
@@ -162,9 +163,9 @@ func (w *window) coverage(m results.Measures, tap *process) results.Coverage {
 		return c
 	}
 	sent := results.Sum(w.client.outcomes) - w.failures[load.CauseConnect]
-	c.Missed = max(c.Missed, sent-(results.Sum(w.tap.outcomes)-lost))
+	c.Missed = max(c.Missed, sent-(results.Sum(w.tap.states)-unknown))
 	if w.joined == 0 { // The built-in gateway, whose requests are joined, serves nobody else.
-		c.Others = max(0, m.Streams()-m.Client.Streams())
+		c.Others = max(0, m.Answers()-m.Client.Answers())
 	}
 	return c
 }

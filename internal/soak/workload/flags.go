@@ -11,10 +11,10 @@ import (
 	"github.com/ssetap/ssetap/internal/soak/load"
 )
 
-const (
-	maxTokens = 1_000_000 // In a prompt's random words, and in an answer.
-	maxWeight = 1e6
-)
+// MaxTokens bounds the made-up words of a prompt, and the tokens of an answer.
+const MaxTokens = 1_000_000
+
+const maxWeight = 1e6
 
 // Range is a number of tokens, drawn evenly from Low to High. The zero value is unset, and draws 0.
 type Range struct{ Low, High int }
@@ -27,9 +27,9 @@ func (r *Range) UnmarshalText(text []byte) error {
 	}
 	low, lowErr := strconv.Atoi(from)
 	high, highErr := strconv.Atoi(to)
-	if errors.Join(lowErr, highErr) != nil || low < 1 || low > high || high > maxTokens {
+	if errors.Join(lowErr, highErr) != nil || low < 1 || low > high || high > MaxTokens {
 		return fmt.Errorf("%q is neither a number nor a rising range such as 100-400, between 1 and %d",
-			text, maxTokens)
+			text, MaxTokens)
 	}
 	*r = Range{low, high}
 	return nil
@@ -45,14 +45,25 @@ func (r Range) String() string {
 
 func (r Range) draw(random *rand.Rand) int { return r.Low + random.IntN(r.High-r.Low+1) }
 
-// Mix is a choice among APIs, by weight.
+// Mix is a choice among APIs or models, by weight.
 type Mix struct {
 	names   []string
 	weights []float64
 	total   float64
 }
 
-// ParseMix reads a list such as "chat", "chat,messages" or "chat=3,messages=1".
+// ParseAPIs reads a mix such as "chat", "chat,messages" or "chat=3,messages=1".
+func ParseAPIs(text string) (Mix, error) {
+	m, err := ParseMix(text)
+	for _, name := range m.names {
+		if !slices.Contains(load.APIs(), name) {
+			return m, fmt.Errorf("unknown API %q; the APIs are %s", name, strings.Join(load.APIs(), ", "))
+		}
+	}
+	return m, err
+}
+
+// ParseMix reads names with commas between them. Each may have a weight after an equals sign.
 func ParseMix(text string) (m Mix, err error) {
 	for part := range strings.SplitSeq(text, ",") {
 		name, number, weighted := strings.Cut(strings.TrimSpace(part), "=")
@@ -61,12 +72,12 @@ func ParseMix(text string) (m Mix, err error) {
 		}
 		weight, err := strconv.ParseFloat(strings.TrimSuffix(number, "%"), 64)
 		switch {
-		case !slices.Contains(load.APIs(), name):
-			return m, fmt.Errorf("unknown API %q; the APIs are %s", name, strings.Join(load.APIs(), ", "))
+		case name == "":
+			return m, errors.New("a name is missing")
 		case slices.Contains(m.names, name):
-			return m, fmt.Errorf("the API %s is named twice", name)
+			return m, fmt.Errorf("%s is named twice", name)
 		case err != nil || !(weight > 0 && weight <= maxWeight):
-			return m, fmt.Errorf("the weight of %s must be a number above 0, as in chat=3,messages=1", name)
+			return m, fmt.Errorf("the weight of %s must be a number above 0, as in %[1]s=3", name)
 		}
 		m.names = append(m.names, name)
 		m.weights = append(m.weights, weight)
@@ -74,6 +85,9 @@ func ParseMix(text string) (m Mix, err error) {
 	}
 	return m, nil
 }
+
+// Names returns what the mix chooses among.
+func (m Mix) Names() []string { return m.names }
 
 func (m Mix) draw(random *rand.Rand) string {
 	left := random.Float64() * m.total

@@ -143,8 +143,8 @@ func lengthFrom(fields object) (int, error) {
 		return 0, nil
 	}
 	length, err := strconv.ParseFloat(strings.TrimSpace(fmt.Sprint(value)), 64)
-	if err != nil || length != math.Trunc(length) || length < 1 || length > maxTokens {
-		return 0, fmt.Errorf("%s must be a whole number from 1 to %d", key, maxTokens)
+	if err != nil || length != math.Trunc(length) || length < 1 || length > MaxTokens {
+		return 0, fmt.Errorf("%s must be a whole number from 1 to %d", key, MaxTokens)
 	}
 	return int(length), nil
 }

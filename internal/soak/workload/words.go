@@ -1,9 +1,6 @@
 package workload
 
-import (
-	"math/rand/v2"
-	"strings"
-)
+import "strings"
 
 // words are short and common, so that most tokenizers make one token of each.
 var words = strings.Fields(`
@@ -17,12 +14,11 @@ var words = strings.Fields(`
 	south spring star stone storm story street summer sun table town train tree valley village voice wall water
 	west wind wood`)
 
-// randomWords returns n words, each followed by a space. They are not seeded, because a server's prefix cache
-// outlives a run, and would otherwise know the prompts of the next one.
-func randomWords(n int) string {
+// Words returns n words, each followed by a space. Pick chooses a number below the one that it is given.
+func Words(n int, pick func(int) int) string {
 	var text strings.Builder
 	for range n {
-		text.WriteString(words[rand.IntN(len(words))])
+		text.WriteString(words[pick(len(words))])
 		text.WriteByte(' ')
 	}
 	return text.String()

@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/ssetap/ssetap/internal/soak/load"
 )
@@ -16,7 +17,7 @@ import (
 // Workload is a mix of requests.
 type Workload struct {
 	Base         load.Ask // What all requests share. Its MaxTokens applies where nothing else gives a length.
-	APIs         Mix
+	APIs, Models Mix
 	Prompts      []Prompt // At least one. They are used in order, and then again from the first.
 	InputTokens  Range    // If set, this many random words come before each prompt.
 	OutputTokens Range    // If set, it outranks a prompt's own length.
@@ -28,19 +29,23 @@ type Workload struct {
 // Choice is what the workload chose for one request.
 type Choice struct {
 	load.Ask
-	Sized   bool    // MaxTokens is this request's own, and not the limit that all share.
-	LeaveAt float64 // If above 0, the client hangs up after this share of the answer.
+	Sized      bool          // MaxTokens is this request's own, and not the limit that all share.
+	LeaveAt    float64       // If above 0, the client hangs up after this share of the answer.
+	LeaveAfter time.Duration // If above 0, it hangs up after this time.
 }
 
-// Validate refuses a mix that cannot be sent to this gateway.
-func (w Workload) Validate(gatewayURL string) error {
+// HasSound reports whether the answers of an API are spoken.
+func HasSound(api string) bool { return api == "audio" || api == "speech" || api == "realtime" }
+
+// Validate refuses a mix that cannot be sent.
+func (w Workload) Validate() error {
 	switch {
+	case w.Base.MaxTokens < 1:
+		return errors.New("--max-tokens must be above 0")
 	case w.ToolCalls > 0 && !slices.ContainsFunc(w.APIs.names, load.HasTools):
 		return fmt.Errorf("--tool-calls needs an API that has tools, and %s has none", strings.Join(w.APIs.names, ", "))
 	case w.HangUps > 0 && !w.Base.Stream:
 		return errors.New("--hang-ups needs --response-mode streaming")
-	case len(w.APIs.names) > 1 && load.NamesOneAPI(gatewayURL):
-		return errors.New("--url ends in the path of one API, but --api names several: give the gateway's base URL")
 	}
 	return nil
 }
@@ -56,8 +61,10 @@ func (w Workload) Choose(number int64) Choice {
 
 	c := Choice{Ask: w.Base}
 	c.API = w.APIs.draw(random)
+	c.Stream = c.Stream && c.API != "embeddings"
 	c.Messages = slices.Clone(prompt.Messages)
-	c.Messages[0].Text = randomWords(w.InputTokens.draw(random)) + c.Messages[0].Text
+	// The words are not seeded: a server's prefix cache outlives a run, and would know the prompts of the next.
+	c.Messages[0].Text = Words(w.InputTokens.draw(random), rand.IntN) + c.Messages[0].Text
 	ownLength := cmp.Or(w.OutputTokens.draw(random), prompt.MaxTokens)
 	c.Sized = ownLength > 0
 	c.MaxTokens = cmp.Or(ownLength, w.Base.MaxTokens)
@@ -66,6 +73,7 @@ func (w Workload) Choose(number int64) Choice {
 		// Leaving within the first half gives the hang-up time to reach the server before the answer ends.
 		c.LeaveAt = (1 - random.Float64()) / 2
 	}
+	c.Model = w.Models.draw(random)
 	return c
 }
 

@@ -103,6 +103,7 @@ func TestTheMixHasItsSharesAndDistinctPrefixes(t *testing.T) {
 		ToolCalls: 0.4, HangUps: 0.1, Seed: 1,
 	}
 	w.APIs = mix(t, "chat=3,completions")
+	w.Models = mix(t, "org/big:8b=9,small")
 	const requests = 4000
 	shares, prefixes := map[string]float64{}, map[string]bool{}
 	inputs, outputs := map[int]bool{}, map[int]bool{}
@@ -110,7 +111,7 @@ func TestTheMixHasItsSharesAndDistinctPrefixes(t *testing.T) {
 		c := w.Choose(number)
 		words := strings.Fields(c.Messages[0].Text)
 		prefixes[strings.Join(words[:10], " ")], inputs[len(words)-1], outputs[c.MaxTokens] = true, true, true
-		for name, is := range map[string]bool{c.API: true, c.API + " with a tool": c.Tool, "hangs up": c.LeaveAt > 0} {
+		for name, is := range map[string]bool{c.API: true, c.Model: true, c.API + " with a tool": c.Tool, "hangs up": c.LeaveAt > 0} {
 			if is {
 				shares[name] += 1.0 / requests
 			}
@@ -121,6 +122,7 @@ func TestTheMixHasItsSharesAndDistinctPrefixes(t *testing.T) {
 	}
 	for name, want := range map[string]float64{
 		"chat": 0.75, "completions": 0.25, "chat with a tool": 0.3, "completions with a tool": 0, "hangs up": 0.1,
+		"org/big:8b": 0.9, "small": 0.1,
 	} {
 		if math.Abs(shares[name]-want) > 0.02 {
 			t.Errorf("%s: %.3f, want %v", name, shares[name], want)
@@ -133,7 +135,7 @@ func TestTheMixHasItsSharesAndDistinctPrefixes(t *testing.T) {
 
 func TestTheWarmUpTakesPromptsFromTheEnd(t *testing.T) {
 	w := Workload{Prompts: []Prompt{Ask("a"), Ask("b"), Ask("c")}}
-	w.APIs = mix(t, "chat")
+	w.APIs, w.Models = mix(t, "chat"), mix(t, "m")
 	var got []string
 	for _, number := range []int64{-1, -2, 0, 1, 2, 3} {
 		got = append(got, w.Choose(number).Messages[0].Text)

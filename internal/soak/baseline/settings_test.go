@@ -14,7 +14,7 @@ func TestUnlikeListsOnlySettingsThatBothRunsKnow(t *testing.T) {
 		`faults ("" in the baseline, "reset=1" here)`:             {"envoy_config": "observing", "faults": "reset=1"},
 		`built-in gateway ("true" in the baseline, "false" here)`: {"envoy_config": "unknown", "delay_ms": "unknown"},
 	} {
-		if got := Unlike(&results.Results{Env: run}, builtIn); got != want {
+		if got := unlike(&results.Results{Env: run}, builtIn); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
