@@ -66,22 +66,58 @@ func expectShapes(t *testing.T, c *command, mode, responseMode string, rounds in
 	equal(t, "rows in summary.bench", rows, rounds)
 }
 
-// testdata/v1 was written by format version 1. It must open for good, so never write it again.
-func TestVersion1ResultsStillOpen(t *testing.T) {
+// Each folder in testdata was written by a release: v1 by 6b34395, and the others by 5a3fb6a. They must open for good,
+// so never write them again.
+func TestStoredResultsOpenWhole(t *testing.T) {
 	t.Parallel()
-	dir := filepath.Join(t.TempDir(), "v1")
-	harness.Must(t, os.CopyFS(dir, os.DirFS("testdata/v1")))
-	r, err := results.Read(dir)
-	harness.Must(t, err)
-	equal(t, "requests", r.MeasuredRequests, results.Requests{Successful: 371, Total: 400, SuccessRate: 0.9275})
-	equal(t, "outcomes", r.Overall.Outcomes, counts{"complete": 385, "error": 3, "http_error": 5, "truncated": 7})
-	equal(t, "first frame p99", r.Overall.Figures["first_frame"].P99, 0.21629)
-	equal(t, "samples", len(r.Samples), 13)
+	for name, shown := range map[string][]string{
+		"v1": {"371 of 400", "All 400 requests reconcile exactly", "Memory of ssetap", "malformed_frame", "216.3 ms"},
+		"5a3fb6a": {
+			"Passed. 12 of 76 requests failed", "upstream_disconnect 1", "event_order 1, foreign_frame 1", "failed 7, damaged 5",
+			"All 80 requests reconcile", "Memory of ssetap", "294.7 ms", "bursts &lt;= 0",
+		},
+		"5a3fb6a-ramp": {"Passed. The objective held up to concurrency 2, and not at 4", "Latency against load", "37.5%"},
+	} {
+		stored, dir := filepath.Join("testdata", name), t.TempDir()
+		harness.Must(t, os.CopyFS(dir, os.DirFS(stored)))
+		c := start(t, "report", dir, stored)
+		c.exits(0)
+		c.dir = dir
+		page := c.await("report.html", "Change from the baseline")
+		for _, text := range shown {
+			if !strings.Contains(page, text) {
+				t.Errorf("the page of %s lacks %q", name, text)
+			}
+		}
 
-	c := start(t, "report", dir, "testdata/v1")
-	c.exits(0)
-	c.dir = dir
-	for _, text := range []string{"Change from the baseline", "All 400 requests reconcile exactly", "Memory of ssetap", "malformed_frame"} {
-		c.await("report.html", text)
+		r, err := results.Read(dir)
+		harness.Must(t, err)
+		var before, after any
+		written, err := json.Marshal(r.Summary)
+		harness.Must(t, err)
+		harness.Must(t, json.Unmarshal(written, &after))
+		harness.Must(t, json.Unmarshal([]byte(c.await("summary.json", "")), &before))
+		expectKept(t, name, before, after)
+		equal(t, "samples of "+name, len(r.Samples), strings.Count(c.await("timeseries.json", ""), "\n"))
+	}
+}
+
+// expectKept checks that every value in some stored JSON is still there after it was read.
+func expectKept(t *testing.T, path string, stored, read any) {
+	t.Helper()
+	switch stored := stored.(type) {
+	case map[string]any:
+		fields, _ := read.(map[string]any)
+		for key, value := range stored {
+			expectKept(t, path+"."+key, value, fields[key])
+		}
+	case []any:
+		items, _ := read.([]any)
+		equal(t, "length of "+path, len(items), len(stored))
+		for i := range min(len(stored), len(items)) {
+			expectKept(t, path+"."+strconv.Itoa(i), stored[i], items[i])
+		}
+	default:
+		equal(t, path, read, stored)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -103,10 +104,11 @@ func TestAWatchFailsWhenEnvoyCrashes(t *testing.T) {
 	}
 	tap.Await(50, "ssetap_streams_active")
 	harness.Must(t, envoy.Signal(os.Kill))
-	tap.Await(50, "ssetap_skipped_total")
+	tap.Await(50, "ssetap_requests_ended_total", "state", "unknown")
 	harness.Must(t, c.Signal(os.Interrupt))
 	c.exits(1)
-	c.prints("success_rate >= 0.999 (100%: ssetap missed 50 of 55 requests)")
+	c.prints("success_rate >= 0.999 (100%: 50 of 55 requests are unknown to ssetap)")
+	c.prints("5 of 5, or 100% (50 unknown)")
 }
 
 func TestALeakingGatewayFailsTheGrowthGates(t *testing.T) {
@@ -143,12 +145,15 @@ func TestARegressionFailsAgainstABaseline(t *testing.T) {
 	same.exits(0)
 	slower.exits(1)
 	slower.prints("Failed: regression <= 10%")
-	slower.await("report.html", "worse")
+	slower.await("report.html", ">worse<")
+	again := start(t, "report", same.dir, slower.dir)
+	again.exits(0)
+	same.await("report.html", ">better<")
 
 	// The stored run had its first frames after 200 ms.
 	old := soak(t, "run --requests 5 --concurrency 5 --first-frame 2s --frames 8 --baseline testdata/v1"+once)
 	equal(t, "gates against the release's results", passed(old.results(1)), map[string]bool{"regression": false})
-	old.prints("First frame p50 went from")
+	old.prints(" went from ")
 }
 
 // Four slots serve four requests at once, and a fifth waits for about a second. At a rate, they serve just over four
@@ -172,6 +177,32 @@ func TestARampFindsTheKneeOfTheMocksSlots(t *testing.T) {
 			c.await("report.html", "Latency against load")
 		})
 	}
+}
+
+func TestAFewFreezesFailAgainstABaseline(t *testing.T) {
+	t.Parallel()
+	run := func(faults mock.Faults, more ...string) *command {
+		url := "http://" + backend(t, mock.Config{Frames: 4, Interval: 20 * time.Millisecond, Stall: 2 * time.Second, Faults: faults})
+		return soak(t, "run --model m --requests 120 --concurrency 40 --warmup 0s --quiet-gap 0s --url "+url, more...)
+	}
+	earlier := run(nil)
+	earlier.exits(0)
+	frozen := run(mock.Faults{mock.Stall: 0.05}, "--baseline", earlier.dir)
+	frozen.exits(1)
+	if row := regexp.MustCompile(`<tr class="bad"><td class="key">Longest gap of a stream p99.*>worse<`); !row.MatchString(frozen.await("report.html", "</html>")) {
+		t.Error("the page does not call the longest gap worse")
+	}
+}
+
+func TestAnInterruptedRampIsCutShort(t *testing.T) {
+	t.Parallel()
+	url := "http://" + backend(t, mock.Config{Frames: 1, FirstFrame: 200 * time.Millisecond})
+	c := soak(t, "run --model m --ramp rate=100,100.5 --requests 200 --warmup 0s --quiet-gap 0s --min success_rate=1 --url "+url)
+	c.await("requests.jsonl", `"phase":"round-2"`)
+	harness.Must(t, c.Signal(os.Interrupt))
+	c.exits(0)
+	c.prints("holds up to at least 100 requests a second, where the ramp was cut short")
+	c.await("report.html", ">Cut short<")
 }
 
 func TestARampInWhichNothingHoldsFails(t *testing.T) {

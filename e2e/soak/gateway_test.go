@@ -91,6 +91,7 @@ func TestWatchingAnotherToolsLoad(t *testing.T) {
 	r := c.results(1)
 	equal(t, "outcomes", r.Overall.Outcomes, counts{"complete": 3, "truncated": 1, "http_error": 1})
 	equal(t, "malformed frames", r.Overall.Malformed, counts{"invalid_json": 1})
-	equal(t, "requests", r.MeasuredRequests, results.Requests{Successful: 3, Total: 5, SuccessRate: 0.6})
+	equal(t, "requests", r.MeasuredRequests, results.Requests{Successful: 2, Total: 5, SuccessRate: 0.4})
+	equal(t, "failures", r.Overall.Failures, counts{"damaged": 1, "failed": 2})
 	expectShapes(t, c, "full", results.Streaming, 1)
 }

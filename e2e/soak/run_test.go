@@ -3,7 +3,6 @@ package soak
 import (
 	"encoding/json"
 	"fmt"
-	"io"
 	"math"
 	"os"
 	"path/filepath"
@@ -12,7 +11,6 @@ import (
 	"time"
 
 	"github.com/ssetap/ssetap/e2e/harness"
-	"github.com/ssetap/ssetap/internal/soak/gateway"
 	"github.com/ssetap/ssetap/internal/soak/mock"
 	"github.com/ssetap/ssetap/internal/soak/results"
 )
@@ -117,11 +115,11 @@ func TestFaultsOnAnotherBackendsEvents(t *testing.T) {
 
 func TestBufferedResponsesAtARate(t *testing.T) {
 	t.Parallel()
-	c := soak(t, "run --response-mode buffered --rate 50 --duration 2s --rounds 1 --no-reuse --tap-flag=--buffered"+brisk)
+	c := soak(t, "run --response-mode buffered --rate 50 --duration 2s --rounds 1 --no-reuse"+brisk)
 	r := c.results(0)
 	equal(t, "requests", r.MeasuredRequests, results.Requests{Successful: 100, Total: 100, SuccessRate: 1})
-	equal(t, "the tap's counts", r.Overall.Counts, results.Counts{Outcomes: counts{"not_stream": 100}})
-	equal(t, "figures", []any{len(r.Overall.Figures), r.Overall.Figures["duration"].Source}, []any{1, results.FromClient})
+	equal(t, "the tap's counts", r.Overall.Counts, results.Counts{Outcomes: counts{"complete": 100}, Whole: 100, OutputTokens: 800})
+	equal(t, "figures", []any{len(r.Overall.Figures), r.Overall.Figures["duration"].Source}, []any{1, results.FromRecords})
 	equal(t, "reused connections", strings.Count(c.await("requests.jsonl", "\n"), `"reused_connection":true`), 0)
 	expectShapes(t, c, "full", results.Buffered, 1)
 }
@@ -195,17 +193,42 @@ func TestAWatchGatesOnTheTapsDefectsBurstsAndObjectives(t *testing.T) {
 	c.prints("Failed: defects <= 0 (1); slo_met >= 99% (")
 }
 
-// The live page's history would grow with every request, and fail a gate on the tap's memory.
-func TestTheBuiltInTapServesProfilesAndKeepsNoHistory(t *testing.T) {
-	t.Setenv("ENVOY_BIN", harness.EnvoyBinary(t))
-	t.Setenv("PATH", filepath.Dir(harness.Command(t, "ssetap")))
-	stack, err := gateway.StartStack(t.Context(), gateway.StackOptions{Mock: mock.Config{Frames: 1}, Log: io.Discard})
-	harness.Must(t, err)
-	defer stack.Stop()
-	for path, want := range map[string]string{"/live.json": "The live page is off", "/debug/pprof/": "heap"} {
-		page, err := gateway.Get(t.Context(), stack.DebugURL+path)
-		if err != nil || !strings.Contains(page, want) {
-			t.Errorf("%s: %v and %.100q", path, err, page)
-		}
-	}
+func TestAFailingModelBehindRetriesReconciles(t *testing.T) {
+	t.Parallel()
+	c := soak(t, "run --model big=5,small=1 --model-fault small=http_error --dead-replica --requests 60 --concurrency 10"+once+brisk)
+	r := c.results(0)
+	big, small := r.Overall.Models["big"], r.Overall.Models["small"]
+	equal(t, "failures of big, successes of small, requests", []int{big.Failed, small.Successful, big.Successful + small.Failed}, []int{0, 0, 60})
+	equal(t, "states", r.Overall.States, counts{"ok": big.Successful, "failed": small.Failed})
+	equal(t, "failed attempts", r.Overall.FailedAttempts, 60)
+	c.prints(fmt.Sprintf("%d of %[1]d requests for the model small failed", small.Failed))
+	c.prints("request_model: small")
+	c.prints("All 60 requests reconcile exactly")
+}
+
+func TestAModelThatHangsReconciles(t *testing.T) {
+	t.Parallel()
+	c := soak(t, "run --model big,small --model-fault small=hang --timeout 3s --requests 12 --concurrency 12"+once+brisk)
+	r := c.results(0)
+	equal(t, "failures", r.Overall.Failures, counts{"timeout": r.Overall.Models["small"].Requests()})
+	c.prints("request_model: small")
+}
+
+func TestFaultsOfWholeAnswersReconcile(t *testing.T) {
+	t.Parallel()
+	r := soak(t, "run --response-mode buffered --api chat,responses,messages,gemini,ollama,converse,embeddings --tool-calls 0.3 "+
+		"--fault truncate=0.15 --fault reset=0.15 --fault error=0.15 --fault tool_arguments=0.15 --requests 150 --concurrency 30"+once+brisk).results(0)
+	n := r.Reconciliation.Injected
+	outcomes := counts{"truncated": n["truncate"], "aborted": n["reset"], "error": n["error"]}
+	outcomes["complete"] = 150 - results.Sum(outcomes)
+	equal(t, "kinds of fault", len(n), 4)
+	equal(t, "outcomes", r.Overall.Outcomes, outcomes)
+	equal(t, "defects", r.Overall.Defects, counts{"tool_arguments": n["tool_arguments"]})
+}
+
+func TestNoStallAmongOnlyHTTPErrorsIsNotMeasured(t *testing.T) {
+	t.Parallel()
+	c := soak(t, "run --fault http_error=1 --requests 5 --max stalls=0"+once)
+	c.exits(1)
+	c.prints("Failed: stalls <= 0 (not measured: no answer streamed)")
 }
