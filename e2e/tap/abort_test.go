@@ -1,9 +1,12 @@
 package tap
 
 import (
+	"cmp"
 	"testing"
+	"time"
 
 	"github.com/ssetap/ssetap/e2e/harness"
+	"github.com/ssetap/ssetap/internal/soak/gateway"
 )
 
 // withTimeouts adds routes that a request picks with the header x-route.
@@ -70,7 +73,7 @@ func TestTheAccessLogIsOptional(t *testing.T) {
 			p.ask(t, envoy.URL).stream().reset()
 		}
 		for _, r := range tap.Records(streams) {
-			r.Expect(t, record{"outcome": "aborted", "abort_cause": "unknown"})
+			r.Expect(t, record{"outcome": "aborted", "abort_cause": "unknown", "state": "unknown"})
 		}
 	})
 }
@@ -83,6 +86,29 @@ func TestALostEnvoyIsNotBlamedOnTheStream(t *testing.T) {
 		p.ask(t, envoy.URL).stream().send(word)
 		tap.Await(1, "ssetap_frames_total")
 		envoy.Stop()
-		tap.Records(1)[0].Expect(t, record{"skipped": "disconnected", "outcome": nil, "frames": 1})
+		tap.Records(1)[0].Expect(t, record{"skipped": "disconnected", "outcome": nil, "frames": 1, "state": "unknown"})
+	})
+}
+
+func TestTheEndComesFromTheAccessLog(t *testing.T) {
+	t.Parallel()
+	onEveryEnvoy(t, func(s *scene) {
+		if s.form == harness.Observing {
+			s.form = s.form.With(s, "observability_mode: true\n", "observability_mode: true\n              deferred_close_timeout: 8s\n")
+		}
+		s.start(gateway.TapOptions{})
+		began := time.Now()
+		waiting, streaming := s.ask(), s.ask().stream().send(word)
+		s.tap.Await(1, "ssetap_frames_total")
+		time.Sleep(time.Second) // The length of the silence.
+		waiting.leave()
+		streaming.leave()
+		longest := time.Since(began).Seconds() + 1 // A busy Envoy may be slow to notice.
+		for _, r := range s.tap.Records(2) {
+			silence, _ := cmp.Or(r["final_silence_s"], r["wait_s"]).(float64)
+			if r["state"] != "left" || r["uncertain"] == nil && (silence < 0.9 || silence > longest) {
+				s.Errorf("a silence of 1 s is recorded as %v", r)
+			}
+		}
 	})
 }

@@ -52,7 +52,6 @@ func TestMisconfigurationIsHarmlessAndExplainedOnce(t *testing.T) {
 		"buffered":         {"response_body_mode: BUFFERED", "Set processing_mode.response_body_mode to STREAMED", nil, []string{"ssetap_skipped_total", "reason", "unsupported_mode"}},
 		"no body":          {"response_body_mode: NONE", "Set processing_mode.response_body_mode to STREAMED", nil, []string{"ssetap_skipped_total", "reason", "unsupported_mode"}},
 		"no headers":       {streamed + nextMode + "response_header_mode: SKIP", "response_header_mode to SEND", nil, []string{"ssetap_skipped_total", "reason", "unsupported_mode"}},
-		"request bodies":   {streamed + nextMode + "request_body_mode: STREAMED" + nextMode + "request_trailer_mode: SEND", "request_body_mode to NONE", nil, []string{"ssetap_streams_total", "outcome", "complete"}},
 		"an unsent header": {streamed, "x-team has not arrived", []string{"--label", "team=request:x-team"}, []string{"ssetap_streams_total", "outcome", "complete"}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -83,6 +82,16 @@ func TestMisconfigurationIsHarmlessAndExplainedOnce(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestInlineRequestBodiesAreExplainedOnce(t *testing.T) {
+	p := newPuppet(t)
+	envoy, tap := harness.Start(t, harness.Inline.With(t, streamed, streamed+nextMode+"request_body_mode: STREAMED"), p.address)
+	for range 2 {
+		p.ask(t, envoy.URL).stream().end(word, done)
+	}
+	tap.Await(2, "ssetap_streams_total", "outcome", "complete")
+	expectOnce(t, tap, "request_body_mode to NONE")
 }
 
 func TestFullDuplexIsEchoedAndNeverLetGo(t *testing.T) {

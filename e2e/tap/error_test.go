@@ -49,15 +49,23 @@ func TestBufferedAnswersAndErrorsPassUnchangedAndAreRead(t *testing.T) {
 	t.Parallel()
 	harness.BothForms(t, func(t *testing.T, form harness.Form) {
 		p := newPuppet(t)
-		envoy, tap := harness.Start(t, form, p.address, "--buffered", "--ignore-defect", "empty_answer")
-		p.ask(t, envoy.URL).respond(http.StatusOK, "content-type", "application/json").
+		envoy, tap := harness.Start(t, form, p.address, "--ignore-defect", "empty_answer")
+		p.ask(t, envoy.URL, askWhole...).respond(http.StatusOK, "content-type", "application/json").
 			end(`{"model":"m","choices":[{"message":{"content":"Hi"},`, `"finish_reason":"stop"}],"usage":{"completion_tokens":3}}`)
-		tap.Records(1)[0].Expect(t, record{"skipped": "not_stream", "buffered": true, "model": "m", "output_tokens": 3})
+		tap.Records(1)[0].Expect(t, record{"outcome": "complete", "skipped": nil, "state": "ok", "buffered": true, "model": "m", "output_tokens": 3})
 		p.ask(t, envoy.URL).respond(http.StatusTooManyRequests, "content-type", "application/json").
 			end(`{"error":{"type":"rate_limit","message":"SECRET"}}`)
 		tap.Records(2)[1].Expect(t, record{"skipped": "http_error", "error_type": "rate_limit", "error_source": "upstream"})
 		p.ask(t, envoy.URL).stream().end(role, finish, done)
 		tap.Records(3)[2].Expect(t, record{"outcome": "complete", "defects": record{}})
 		tap.Await(1, "ssetap_buffered_responses_total")
+
+		cut := func() *call {
+			return p.ask(t, envoy.URL, askWhole...).respond(http.StatusOK, "content-type", "application/json").send(`{"model":"m","choices":[`)
+		}
+		cut().end()
+		tap.Records(4)[3].Expect(t, record{"outcome": "truncated", "buffered": true, "state": "failed"})
+		cut().reset()
+		tap.Records(5)[4].Expect(t, record{"outcome": "aborted", "abort_cause": "upstream_reset", "buffered": true, "state": "failed"})
 	})
 }

@@ -142,16 +142,15 @@ func TestEachKindOfResponse(t *testing.T) {
 		expect(record{"outcome": "complete", "frames": 2})
 
 		// The tap lets go of these at once, while they are still open.
-		for i, c := range []*call{ask().stream("content-type", "image/png"), ask().stream("content-type", "application/json").send(`{"a":`)} {
-			tap.Await(2, "ssetap_skipped_total", "reason", "not_stream")
-			c.end(fmt.Sprint(i), "}")
-		}
+		c = ask().stream("content-type", "image/png")
+		tap.Await(1, "ssetap_skipped_total", "reason", "not_stream")
+		c.end("anything")
 		c = ask().stream("content-encoding", "lzma")
 		tap.Await(1, "ssetap_skipped_total", "reason", "unsupported_encoding")
 		c.end("anything")
 
 		metrics := tap.Await(0, "ssetap_streams_active")
-		if requests, ended := metrics.Sum("ssetap_requests_total"), metrics.Sum("ssetap_streams_total")+metrics.Sum("ssetap_skipped_total"); requests != ended {
+		if requests, ended := metrics.Sum("ssetap_requests_total"), metrics.Sum("ssetap_requests_ended_total"); requests != ended {
 			t.Errorf("%v requests, of which %v ended", requests, ended)
 		}
 	})

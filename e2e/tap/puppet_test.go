@@ -71,6 +71,9 @@ func client(set func(*http.Protocols, bool)) *http.Client {
 	return &http.Client{Transport: transport}
 }
 
+// askWhole is the header with which ask requests an answer that does not stream.
+var askWhole = []string{"x-whole", "1"}
+
 // ask sends a chat request with these headers, as name, value..., and waits until the upstream has it.
 func (p *puppet) ask(t *testing.T, gateway string, headers ...string) *call {
 	t.Helper()
@@ -85,7 +88,8 @@ func (p *puppet) askOver(t *testing.T, protocol, gateway string, headers ...stri
 	t.Cleanup(func() { close(c.over) })
 	number := fmt.Sprint(p.numbers.Add(1))
 	p.calls.Store(number, c)
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, gateway+"/v1/chat/completions?key=SECRET", strings.NewReader(`{"prompt":"SECRET"}`))
+	body := fmt.Sprintf(`{"prompt":"SECRET","model":"asked","stream":%t}`, !slices.Contains(headers, askWhole[0]))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, gateway+"/v1/chat/completions?key=SECRET", strings.NewReader(body))
 	harness.Must(t, err)
 	setHeaders(request.Header, append(headers, "x-call", number, "authorization", "Bearer SECRET"))
 	go func() {

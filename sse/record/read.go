@@ -31,7 +31,7 @@ func (e *LineError) Unwrap() error { return e.Err }
 
 // Read yields the Record of each request in JSON Lines input, as soon as its line has arrived. It passes over blank
 // lines, lines that have a Kind, and text before a record, such as the time stamp of a container's log. A record
-// that was stored without a State gets one.
+// that was stored without a State gets one. It also reads records that jq has indented, or gathered into an array.
 //
 // For a line that is not a Record, or is longer than 1 MiB, it yields a *LineError and goes on. Any other error
 // comes from the input, and is the last thing that it yields.
@@ -50,7 +50,11 @@ func ReadEveryKind(input io.Reader) iter.Seq2[Record, error] {
 	return func(yield func(Record, error) bool) {
 		lines := lineDecoder{yield: yield}
 		buffered := bufio.NewReaderSize(input, maxLineBytes)
-		for {
+		isReformatted, err := readReformatted(buffered, &lines)
+		if err != nil {
+			yield(Record{}, err)
+		}
+		for err == nil && !isReformatted {
 			lines.number++
 			line, tooLong, err := readLine(buffered)
 			if err != nil && !errors.Is(err, io.EOF) {

@@ -103,3 +103,36 @@ func TestOnlyReadEveryKindYieldsACauseLine(t *testing.T) {
 		t.Errorf("got %v", causes)
 	}
 }
+
+func TestReadTakesRecordsThatJQHasReformatted(t *testing.T) {
+	const line = `{"version":1,"outcome":"complete","labels":{"a":"b"}}`
+	many := "[" + strings.Repeat(line+",", maxLineBytes/len(line)) + line + "]\n"
+	var indented, indentedArray bytes.Buffer
+	if err := errors.Join(json.Indent(&indented, []byte(line), "", "  "), json.Indent(&indentedArray, []byte("["+line+","+line+"]"), "", "  ")); err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range []struct {
+		input           string
+		records, errors int
+	}{
+		{"[" + line + "," + line + "]\n", 2, 0},
+		{"\ufeff[" + line + "]\r\n[]\r\n[" + line + "]", 2, 0},
+		{many, maxLineBytes/len(line) + 1, 0},
+		{indented.String() + "\n" + indented.String(), 2, 0},
+		{indentedArray.String(), 2, 0},
+		{"[" + line + `,{"other":1},` + line + "]", 2, 1},
+		{"[" + line + "," + line[:20], 1, 1},
+	} {
+		records, failures := 0, 0
+		for _, err := range Read(strings.NewReader(c.input)) {
+			if err != nil {
+				failures++
+			} else {
+				records++
+			}
+		}
+		if records != c.records || failures != c.errors {
+			t.Errorf("%.200q gives %d records and %d errors", c.input, records, failures)
+		}
+	}
+}
