@@ -124,8 +124,8 @@ func (r *registry) clientEntry(key logKey) entryDelay {
 	return ended.entry
 }
 
-// log gives an entry to the calls on both sides.
-func (r *registry) log(entry *logEntry) {
+// log gives an entry to the calls on both sides. It reports whether this tap knows the request on the client's.
+func (r *registry) log(entry *logEntry) (known bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	clientSide := callName{key: entry.key}
@@ -135,13 +135,15 @@ func (r *registry) log(entry *logEntry) {
 		}
 	}
 	_, hasEnded := r.ended.find(clientSide)
-	if hasEnded || r.byName[clientSide] != nil || len(r.early) >= maxEarly {
-		return
+	known = hasEnded || r.byName[clientSide] != nil
+	if known || len(r.early) >= maxEarly {
+		return known
 	}
 	if r.early == nil {
 		r.early = map[logKey]earlyEntry{}
 	}
 	r.early[entry.key] = earlyEntry{logEntry: entry}
+	return false
 }
 
 // sweep drops the entries whose calls have not come in time.

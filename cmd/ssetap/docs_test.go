@@ -80,7 +80,7 @@ func TestDocsListEveryMetric(t *testing.T) {
 }
 
 func TestDocsListEveryFieldAndValue(t *testing.T) {
-	const page = "docs/records.md"
+	const page, damage = "docs/records.md", "docs/damage.md"
 	fields := func(of reflect.Type) (found []string) {
 		for _, field := range reflect.VisibleFields(of) {
 			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && name != "-" {
@@ -90,21 +90,22 @@ func TestDocsListEveryFieldAndValue(t *testing.T) {
 		return found
 	}
 	expectSame(t, "field", names(t, page, "Fields"), fields(reflect.TypeFor[record.Record]()))
-	expectSame(t, "field of evidence", names(t, page, "Evidence"), fields(reflect.TypeFor[record.Evidence]()))
+	expectSame(t, "field of evidence", names(t, damage, "Evidence"), fields(reflect.TypeFor[record.Evidence]()))
+	expectSame(t, "state", names(t, "docs/terms.md", "States"), record.States())
 	expectSame(t, "outcome", names(t, "docs/terms.md", "Outcomes"), record.Outcomes())
 	expectSame(t, "cause", names(t, "docs/terms.md", "Abort causes"), record.Causes())
-	expectSame(t, "malformed reason", names(t, page, "Malformed frames"), record.Reasons())
-	expectSame(t, "irregularity", names(t, page, "Irregularities"), record.Irregularities())
+	expectSame(t, "malformed reason", names(t, damage, "Malformed frames"), record.Reasons())
+	expectSame(t, "irregularity", names(t, damage, "Irregularities"), record.Irregularities())
 	expectSame(t, "dialect", names(t, "docs/dialects.md", "# Servers and APIs"), dialect.Names())
-	expectSame(t, "finish", names(t, page, "Finishes"), record.Finishes())
-	expectSame(t, "defect", names(t, page, "Defects"), record.Defects())
+	expectSame(t, "finish", names(t, damage, "Finishes"), record.Finishes())
+	expectSame(t, "defect", names(t, damage, "Defects"), record.Defects())
 	expectSame(t, "skip reason", names(t, "docs/terms.md", "Skipped requests"), record.Skips())
 }
 
 func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
 	punctuation := regexp.MustCompile("['`,.:?]")
 	pages, _ := filepath.Glob("../../docs/*.md")
-	for _, page := range append(pages, "../../README.md") {
+	for _, page := range append(pages, "../../README.md", "../../CHANGELOG.md", "../../CONTRIBUTING.md", "../../SECURITY.md") {
 		page = strings.TrimPrefix(page, "../../")
 		for _, link := range all(`\]\(([^):]+)\)`, read(t, page)) {
 			path, anchor, _ := strings.Cut(link, "#")

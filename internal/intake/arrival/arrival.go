@@ -11,6 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"syscall"
+	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials"
@@ -40,8 +41,7 @@ func (t *Timer) ServerOptions(method string, security credentials.TransportCrede
 		if info.FullMethodName != method || ctx.Err() != nil {
 			return ctx, nil
 		}
-		caller, _ := peer.FromContext(ctx) // Every connection has been through the handshake below.
-		stream := caller.AuthInfo.(authInfo).conn.follow(t.opened.Add(1))
+		stream := connOf(ctx).follow(t.opened.Add(1))
 		return context.WithValue(ctx, streamKey{}, stream), nil
 	}
 	return []grpc.ServerOption{grpc.Creds(handshaker{security, t}), grpc.ReadBufferSize(0), grpc.InTapHandle(open)}
@@ -63,6 +63,19 @@ type streamKey struct{}
 
 // StreamOf returns the Stream of a handler's context. The handler must close it.
 func StreamOf(ctx context.Context) *Stream { return ctx.Value(streamKey{}).(*Stream) }
+
+// LastOpened returns when a followed stream last began on the connection of any handler's context, or 0.
+func LastOpened(ctx context.Context) time.Duration {
+	c := connOf(ctx)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.lastOpened
+}
+
+func connOf(ctx context.Context) *conn {
+	caller, _ := peer.FromContext(ctx) // Every connection has been through the handshake below.
+	return caller.AuthInfo.(authInfo).conn
+}
 
 // handshaker times reads beneath TLS, and follows frames above it.
 type handshaker struct {

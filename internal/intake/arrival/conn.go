@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"net"
 	"sync"
+	"time"
 
 	"github.com/ssetap/ssetap/internal/intake/clock"
 )
@@ -38,6 +39,8 @@ type conn struct {
 	mu sync.Mutex
 	// streams holds those whose handler runs.
 	streams map[uint32]*Stream
+	// lastOpened is when the latest of them began.
+	lastOpened time.Duration
 	// urgent reports that reads are never gathered, since the client has waited for the server on this connection.
 	urgent bool
 }
@@ -128,5 +131,6 @@ func (c *conn) follow(order uint64) *Stream {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.streams[s.id] = s
+	c.lastOpened = c.socket.readAt.At
 	return s
 }
