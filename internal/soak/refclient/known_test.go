@@ -86,7 +86,8 @@ func TestSoundAnswersThatLookFaulty(t *testing.T) {
 	askedFor := regexp.MustCompile(`/(completions|responses|messages|converse-stream|models/.*)$`)
 	checked := 0
 	for _, k := range knownStreams(t, "meanings") {
-		if !askedFor.MatchString(k.Path) || k.Expect.Outcome != Complete || len(k.Expect.Defects) > len("{}") {
+		isArray := k.ContentType == "application/json" // The client asks Gemini for SSE.
+		if !askedFor.MatchString(k.Path) || isArray || k.Expect.Outcome != Complete || len(k.Expect.Defects) > len("{}") {
 			continue
 		}
 		if got := k.account(t); got.Outcome != Complete || len(got.Defects) > 0 {
