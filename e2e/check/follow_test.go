@@ -21,7 +21,11 @@ var (
 func follow(t *testing.T, config, report string) string {
 	t.Helper()
 	tree := parse(t, config)
-	for finding := range strings.SplitSeq(report, "\n\n") {
+	// Paths refer to the file as it was, so new filters go in last.
+	findings := strings.Split(report, "\n\n")
+	addsFilter := func(finding string) int { return strings.Count(finding, ".http_filters  (") }
+	slices.SortStableFunc(findings, func(a, b string) int { return addsFilter(a) - addsFilter(b) })
+	for _, finding := range findings {
 		places, fix, found := strings.Cut(finding, "\n  fix: ")
 		if !found || strings.HasPrefix(fix, "none") {
 			continue

@@ -67,6 +67,10 @@ func (f *Finding) isForFix() bool {
 	return f.edit != nil && !f.Ignored && (f.Level == trap || slices.Contains(notesToFix, f.ID))
 }
 
+func (f *Finding) startsSendingPrompts() bool {
+	return f.ID == "no-tap" || f.ID == "request-body" && f.Level == note
+}
+
 // whyNoFix says what keeps Fix from changing the file that the input was read from, or returns "".
 func whyNoFix(in *input, text []byte) string {
 	index := slices.IndexFunc(in.configs, func(c *config) bool { return c.isBootstrap })
@@ -93,6 +97,10 @@ func (f Fixed) WriteSummary(out io.Writer) error {
 	var text strings.Builder
 	for _, change := range f.Changes {
 		fmt.Fprintf(&text, "fixed [%s]: %s\n", change.ID, describe(change.Path, change.Resource))
+	}
+	if slices.ContainsFunc(f.Changes, (*Finding).startsSendingPrompts) {
+		text.WriteString("Envoy will send prompts to the tap, which keeps none of them. " +
+			"To send none, set request_body_mode: NONE.\n")
 	}
 	if len(f.Changes) > 0 {
 		text.WriteString("\n")

@@ -92,3 +92,19 @@ func TestFixSaysThatItDidNotSeeAClusterFromCDS(t *testing.T) {
 		t.Errorf("got %q", left)
 	}
 }
+
+func TestFixSaysWhenItStartsSendingPrompts(t *testing.T) {
+	for config, want := range map[string]bool{
+		gateway: true,
+		edit(t, envoy.Observing, `request_body_mode: STREAMED`, ""): true,
+		edit(t, envoy.Observing, `allow: true`, "allow: false"):     false,
+	} {
+		var summary strings.Builder
+		if err := fix(t, envoycheck.Options{}, config).WriteSummary(&summary); err != nil {
+			t.Fatal(err)
+		}
+		if strings.Contains(summary.String(), "will send prompts") != want {
+			t.Errorf("want %v in:\n%s", want, &summary)
+		}
+	}
+}
