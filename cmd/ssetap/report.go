@@ -14,22 +14,23 @@ import (
 	"time"
 
 	"github.com/ssetap/ssetap/internal/cli"
-	"github.com/ssetap/ssetap/internal/slo"
+	"github.com/ssetap/ssetap/internal/summary/stored"
 	"github.com/ssetap/ssetap/internal/tap/report"
+	"github.com/ssetap/ssetap/sse/record"
 )
 
 type reportCommand struct {
-	By      []string          `default:"route,upstream" placeholder:"NAME" help:"Group by these fields of the record, labels or --field names. The default is route,upstream."`
-	Where   map[string]string `mapsep:"none" placeholder:"NAME=VALUE" xor:"where" help:"Keep only the requests with this value. Repeatable."`
-	Since   moment            `placeholder:"TIME" help:"Keep the requests that began at or after this time, such as 14:05 or yesterday, or within this age, such as 2h."`
-	Until   moment            `placeholder:"TIME" help:"Keep the requests that began before this time."`
-	SplitAt moment            `placeholder:"TIME" xor:"split" help:"Compare the requests before this time with those after."`
-	SLO     []string          `placeholder:"[ROUTE:]LIMIT=DURATION" help:"Judge by these limits, and not by the stored verdicts: first_output, gap, time_per_output_token or duration. Repeatable."`
-	Request *string           `placeholder:"ID" xor:"where,split,html" help:"Describe the requests with this request id or trace id."`
-	Top     int               `default:"20" help:"Show this many groups in tables. JSON has all."`
-	JSON    bool              `help:"Print JSON instead of tables."`
-	HTML    string            `placeholder:"FILE" xor:"html" help:"Also write one self-contained page with plots."`
-	Files   []string          `arg:"" name:"file" help:"Records, plain or gzip, in any order, or - for the standard input."`
+	By      []string `default:"route,upstream" placeholder:"NAME" help:"Group by these fields of the record, labels or --field names. The default is route,upstream."`
+	Where   []string `sep:"none" placeholder:"NAME=VALUE" xor:"where" help:"Keep only the requests with this value. Repeat a name for either value."`
+	Since   moment   `placeholder:"TIME" help:"Keep the requests that began at or after this time, such as 14:05 or yesterday, or within this age, such as 2h."`
+	Until   moment   `placeholder:"TIME" help:"Keep the requests that began before this time."`
+	SplitAt moment   `placeholder:"TIME" xor:"split" help:"Compare the requests before this time with those after."`
+	SLO     []string `placeholder:"[SCOPE:]LIMIT=DURATION" help:"Judge again by these limits, as serve takes them: first_output, gap, time_per_output_token or duration. Repeatable."`
+	Request *string  `placeholder:"ID" xor:"where,split,html" help:"Describe the requests with this request id or trace id."`
+	Top     int      `default:"20" help:"Show this many rows in each table. JSON has all."`
+	JSON    bool     `help:"Print JSON instead of tables."`
+	HTML    string   `placeholder:"FILE" xor:"html" help:"Also write one self-contained page with plots."`
+	Files   []string `arg:"" name:"file" help:"Records, plain or gzip, in any order, or - for the standard input."`
 }
 
 // moment is a flag that holds a time.
@@ -46,35 +47,36 @@ func (cmd *reportCommand) Run(ctx context.Context, c console) error {
 	if err != nil {
 		return err
 	}
-	files, err := findRecordFiles(cmd.Files, c)
+	sources, err := stored.Files(cmd.Files, c.in)
 	if err != nil {
 		return err
 	}
+	progress := report.NewProgress(terminalOrNothing(c.log), sources)
 	if cmd.Request != nil {
-		lookup, err := report.Find(ctx, files.sources, *cmd.Request, options)
-		files.progress.Clear()
+		lookup, err := report.Find(ctx, sources, *cmd.Request, options)
+		progress.Clear()
 		if err != nil {
 			return err
 		}
 		return cmd.print(c.out, lookup, lookup.Text(), len(lookup.Records) > 0 && !lookup.Input.Incomplete)
 	}
-	summary, err := report.Summarize(ctx, files.sources, options)
-	files.progress.Clear()
+	summary, err := report.Summarize(ctx, sources, options)
+	progress.Clear()
 	if err != nil {
 		return err
 	}
 	// The page comes first, because printing into a pipe that `head` has closed ends the process. The tables are
 	// printed even if the page cannot be written, since the input may not be there to read again.
 	pageErr := cmd.writePage(summary)
-	answered := summary.Total.Requests > 0 && !summary.Input.Incomplete
+	answered := len(summary.Groups) > 0 && !summary.Input.Incomplete
 	printErr := cmd.print(c.out, summary, summary.Text(cmd.Top), answered)
 	return cmp.Or(pageErr, printErr)
 }
 
 func (cmd *reportCommand) options() (report.Options, error) {
 	options := report.Options{
-		By: cmd.By, Where: cmd.Where, Since: cmd.Since.Time, Until: cmd.Until.Time, SplitAt: cmd.SplitAt.Time,
-		Plots: cmd.HTML != "",
+		By: cmd.By, Since: cmd.Since.Time, Until: cmd.Until.Time, SplitAt: cmd.SplitAt.Time,
+		Plots: cmd.HTML != "", Files: cmd.Files,
 	}
 	switch {
 	case cmd.Top < 1:
@@ -88,9 +90,10 @@ func (cmd *reportCommand) options() (report.Options, error) {
 	case holdsOtherData(cmd.HTML):
 		return options, fmt.Errorf("--html would overwrite %s, whose name does not end in .html", cmd.HTML)
 	}
-	var err error
-	options.Objectives, err = slo.Parse(cmd.SLO)
-	return options, errors.Join(err, options.Validate())
+	var whereErr, sloErr error
+	options.Where, whereErr = report.ParseFilter(cmd.Where...)
+	options.Objectives, sloErr = record.ParseObjectives(cmd.SLO...)
+	return options, errors.Join(whereErr, sloErr, options.Validate())
 }
 
 // holdsOtherData guards against `ssetap report --html *.jsonl`, which takes the first file for the page's name.
@@ -126,4 +129,16 @@ func (cmd *reportCommand) writePage(summary *report.Report) error {
 		return fmt.Errorf("--html: %w", err)
 	}
 	return nil
+}
+
+// terminalOrNothing takes any character device for a terminal. The only other likely one is /dev/null.
+func terminalOrNothing(w io.Writer) io.Writer {
+	file, isFile := w.(*os.File)
+	if !isFile {
+		return io.Discard
+	}
+	if info, err := file.Stat(); err != nil || info.Mode()&os.ModeCharDevice == 0 {
+		return io.Discard
+	}
+	return w
 }

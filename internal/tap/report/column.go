@@ -8,39 +8,63 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/ssetap/ssetap/internal/tap/triage"
+	"github.com/ssetap/ssetap/internal/summary"
 	"github.com/ssetap/ssetap/sse/record"
 )
 
 // reader returns one of a request's values.
-type reader func(triage.Request) string
+type reader func(*record.Record) string
 
-// identities are the state and the record's own fields, by which requests can be grouped or chosen.
+// identities are the record's own fields, by which requests can be grouped or chosen.
 var identities = map[string]reader{
-	"route":          func(r triage.Request) string { return r.Route },
-	"cluster":        func(r triage.Request) string { return r.Cluster },
-	"upstream":       func(r triage.Request) string { return r.Upstream },
-	"model":          func(r triage.Request) string { return r.Model },
-	"dialect":        func(r triage.Request) string { return r.Dialect },
-	"side":           func(r triage.Request) string { return cmp.Or(string(r.Side), "client") },
-	"outcome":        func(r triage.Request) string { return string(r.Outcome) },
-	"skipped":        func(r triage.Request) string { return string(r.Skipped) },
-	"abort_cause":    func(r triage.Request) string { return string(r.AbortCause) },
-	"error_type":     func(r triage.Request) string { return r.ErrorType },
-	"error_source":   func(r triage.Request) string { return string(r.ErrorSource) },
-	"gateway_reason": func(r triage.Request) string { return r.GatewayReason },
-	"finish":         func(r triage.Request) string { return string(r.Finish) },
-	"finish_reason":  func(r triage.Request) string { return r.FinishReason },
-	"request_id":     func(r triage.Request) string { return r.RequestID },
-	"trace_id":       func(r triage.Request) string { return r.TraceID },
-	"slo":            func(r triage.Request) string { return string(r.Verdict) },
-	"state":          func(r triage.Request) string { return r.State.String() },
-	"status": func(r triage.Request) string {
-		if r.Status == 0 {
-			return ""
-		}
-		return strconv.Itoa(r.Status)
-	},
+	"route":          func(r *record.Record) string { return r.Route },
+	"cluster":        func(r *record.Record) string { return r.Cluster },
+	"upstream":       func(r *record.Record) string { return r.Upstream },
+	"model":          func(r *record.Record) string { return r.Model },
+	"dialect":        func(r *record.Record) string { return r.Dialect },
+	"side":           func(r *record.Record) string { return cmp.Or(string(r.Side), "client") },
+	"outcome":        func(r *record.Record) string { return string(r.Outcome) },
+	"skipped":        func(r *record.Record) string { return string(r.Skipped) },
+	"abort_cause":    func(r *record.Record) string { return string(r.AbortCause) },
+	"error_type":     func(r *record.Record) string { return r.ErrorType },
+	"error_source":   func(r *record.Record) string { return string(r.ErrorSource) },
+	"gateway_reason": func(r *record.Record) string { return r.GatewayReason },
+	"finish":         func(r *record.Record) string { return string(r.Finish) },
+	"finish_reason":  func(r *record.Record) string { return r.FinishReason },
+	"request_id":     func(r *record.Record) string { return r.RequestID },
+	"trace_id":       func(r *record.Record) string { return r.TraceID },
+	"slo":            summary.Verdict,
+	"state":          func(r *record.Record) string { return string(r.State) },
+	"request_model":  func(r *record.Record) string { return r.RequestModel },
+	"transport":      func(r *record.Record) string { return cmp.Or(string(r.Transport), "http") },
+	"turn":           func(r *record.Record) string { return unlessZero(r.Turn) },
+	"close_code":     func(r *record.Record) string { return unlessZero(r.CloseCode) },
+	"status":         func(r *record.Record) string { return unlessZero(r.Status) },
+	"attempts":       func(r *record.Record) string { return strconv.Itoa(max(1, r.Attempts)) },
+	"traffic":        traffic,
+}
+
+func unlessZero(n int) string {
+	if n == 0 {
+		return ""
+	}
+	return strconv.Itoa(n)
+}
+
+func traffic(r *record.Record) string {
+	if r.NotModel {
+		return "other"
+	}
+	return "model"
+}
+
+// condition returns what tells whether a request has any of these values under a name.
+func condition(name string, values []string) func(*record.Record) bool {
+	read := column(name)
+	takesTrouble := name == "state" && slices.Contains(values, anyTrouble)
+	return func(r *record.Record) bool {
+		return takesTrouble && r.State.IsTrouble() || slices.Contains(values, read(r))
+	}
 }
 
 // column returns what reads the value of this name. A bare name is the record's own field, else a label, else one of
@@ -50,12 +74,12 @@ func column(name string) reader {
 		return read
 	}
 	if label, ok := strings.CutPrefix(name, "labels."); ok {
-		return func(r triage.Request) string { return r.Labels[label] }
+		return func(r *record.Record) string { return r.Labels[label] }
 	}
 	if field, ok := strings.CutPrefix(name, "fields."); ok {
-		return func(r triage.Request) string { return r.Fields[field] }
+		return func(r *record.Record) string { return r.Fields[field] }
 	}
-	return func(r triage.Request) string { return cmp.Or(r.Labels[name], r.Fields[name]) }
+	return func(r *record.Record) string { return cmp.Or(r.Labels[name], r.Fields[name]) }
 }
 
 // maxNames limits the names of labels and fields that are remembered for an error message.
@@ -82,7 +106,7 @@ func (c *nameCheck) add(r *record.Record) {
 	if len(c.unseen) == 0 {
 		return
 	}
-	maps.DeleteFunc(c.unseen, func(_ string, read reader) bool { return read(triage.Request{Record: r}) != "" })
+	maps.DeleteFunc(c.unseen, func(_ string, read reader) bool { return read(r) != "" })
 	for _, named := range []map[string]string{r.Labels, r.Fields} {
 		for name := range named {
 			if len(c.others) < maxNames {
@@ -98,5 +122,5 @@ func (c *nameCheck) err() error {
 	}
 	known := slices.Concat(slices.Sorted(maps.Keys(c.others)), slices.Sorted(maps.Keys(identities)))
 	return fmt.Errorf("no record has a value for %q: choose from %s",
-		slices.Min(slices.Collect(maps.Keys(c.unseen))), printable(strings.Join(known, ", ")))
+		slices.Min(slices.Collect(maps.Keys(c.unseen))), summary.Printable(strings.Join(known, ", ")))
 }

@@ -3,127 +3,152 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
-	"github.com/ssetap/ssetap/internal/slo"
-	"github.com/ssetap/ssetap/internal/tap/triage"
+	"github.com/ssetap/ssetap/internal/summary"
 	"github.com/ssetap/ssetap/internal/units"
+	"github.com/ssetap/ssetap/sse/record"
 )
 
-// finding is one line of the answer with which a report begins.
+// maxChangesNamed limits the groups that the findings name as worse, and as better.
+const maxChangesNamed = 3
+
+// finding is one line of the answer with which a report begins. One without Text is left out.
 type finding struct {
 	Title, Text string
-	// Bad reports that it tells of trouble.
-	Bad bool
+	Tone        summary.Tone
+	// group is the one that it names, and times are those in which that is slow. Both get a place in what follows.
+	group *Group
+	times []summary.Measure
 }
 
-// findings says what a reader would otherwise have to work out from the tables.
-func (r *Report) findings() []finding {
-	if r.Total.Requests == 0 {
-		text := "none"
-		if r.Input.Records > 0 {
-			text = fmt.Sprintf("none of %s matches the options", counted(r.Input.Records, "record"))
-		}
-		return []finding{{Title: "Requests", Text: text}}
+// find says what a reader would otherwise have to work out from the tables.
+func (r *Report) find() []finding {
+	all := []finding{r.filter(), r.unknown(true)}
+	all = slices.Concat(all, r.worst(), r.slowest(), []finding{r.overall(), r.unknown(false), r.objective()})
+	all = slices.Concat(all, r.changed("Worse", true), r.changed("Better", false))
+	all = append(all, r.split(), r.gateway(), r.otherTraffic(), r.extras())
+	for _, note := range r.Input.Notes {
+		all = append(all, finding{Title: "Note", Text: note})
 	}
-	all := []finding{r.worst(), r.slowest(), r.overall(), r.objective()}
-	all = append(all, r.changed("Worse", true), r.changed("Better", false), r.split(), r.gateway(), r.extras())
+	for i := range all {
+		all[i].Text = summary.Printable(all[i].Text)
+	}
 	return slices.DeleteFunc(all, func(f finding) bool { return f.Text == "" })
 }
 
-func (r *Report) period() string {
-	if r.SplitAt.IsZero() {
-		return ""
-	}
-	return " after the split"
+// isNamed reports whether a finding names the group.
+func (r *Report) isNamed(g *Group) bool {
+	return slices.ContainsFunc(r.findings, func(f finding) bool { return f.group == g })
 }
 
-func (r *Report) worst() finding {
-	g := r.Groups[0]
-	f := g.latest()
-	if f.Trouble == 0 {
-		return finding{}
-	}
-	text := fmt.Sprintf("%s: %s of %s in trouble (%s), most often %s", r.name(g)+r.period(), number(f.Trouble),
-		counted(f.Requests, "request"), percent(f.TroubleShare), printable(f.Endings[0].Name))
-	return finding{"Worst", text, true}
-}
-
-func (r *Report) slowestGroup() *Group {
-	return slices.MaxFunc(r.Groups, func(a, b *Group) int { return cmp.Compare(a.rank.wait, b.rank.wait) })
-}
-
-func (r *Report) slowest() finding {
-	g := r.slowestGroup()
+func (r *Report) filter() finding {
 	var parts []string
-	if first := g.latest().time(firstOutput); first.Count > 0 {
-		parts = append(parts, "TTFT p95 "+units.Seconds(first.P95))
+	for _, name := range slices.Sorted(maps.Keys(r.Where)) {
+		parts = append(parts, name+"="+strings.Join(r.Where[name], " or "+name+"="))
 	}
-	if left := g.latest().time(abandonedWait); left.Count > 0 {
-		parts = append(parts, fmt.Sprintf("%s left with no output, typically after %s",
-			counted(left.Count, "client"), units.Seconds(left.P50)))
+	if !r.Since.IsZero() {
+		parts = append(parts, "since "+moment(r.Since))
 	}
-	if cut := g.latest().time(timedOutWait); cut.Count > 0 {
-		parts = append(parts, fmt.Sprintf("%s timed out with no output, typically after %s",
-			counted(cut.Count, "request"), units.Seconds(cut.P50)))
+	if !r.Until.IsZero() {
+		parts = append(parts, "until "+moment(r.Until))
 	}
 	if len(parts) == 0 {
 		return finding{}
 	}
-	return finding{Title: "Slowest", Text: r.name(g) + r.period() + ": " + strings.Join(parts, "; ")}
+	return finding{Title: "Filter", Text: list(parts) + ". Every figure is of these requests alone."}
+}
+
+// unknown is asked twice: it comes first if it puts the shares in doubt, and later if not.
+func (r *Report) unknown(first bool) finding {
+	count := r.Total.States[record.Unknown]
+	if count == 0 || first != r.Total.isDoubtful {
+		return finding{}
+	}
+	all := r.Total.Requests - r.Total.States[otherTraffic]
+	f := finding{Title: "Unknown", Text: fmt.Sprintf(
+		"%s of %s are unknown (%s): the tap lost them, could not time them, or never learned why they were cut",
+		summary.Number(count), summary.Counted(all, "outcome"), summary.Share{Part: count, Whole: all})}
+	if first {
+		f.Tone = summary.Warning
+	}
+	return f
 }
 
 func (r *Report) overall() finding {
-	text := fmt.Sprintf("%s, %s in trouble (%s)",
-		number(r.Total.Requests), number(r.Total.Trouble), percent(r.Total.TroubleShare))
+	total := r.Total
+	toModels := total.Requests - total.States[otherTraffic]
+	text := fmt.Sprintf("%s, %s in trouble", summary.Number(toModels), summary.Number(total.Trouble))
+	switch {
+	case len(r.Groups) == 0 && r.Input.Records > 0:
+		text = fmt.Sprintf("none of %s matches the options", summary.Counted(r.Input.Records, "record"))
+	case toModels == 0:
+		text = "none to a model"
+	case total.Rated > 0:
+		text += " (" + total.troubleShare().String()
+		if total.Rated < toModels {
+			text += " of the " + summary.Number(total.Rated) + " that count"
+		}
+		text += total.beside() + ")"
+	}
 	if !r.From.IsZero() {
 		text += fmt.Sprintf(", from %s to %s", moment(r.From), moment(r.To))
 	}
 	return finding{Title: "Requests", Text: text}
 }
 
+// beside returns what must be said beside a share of these requests.
+func (f *Figures) beside() string {
+	if !f.isDoubtful {
+		return ""
+	}
+	return ", with " + summary.Percent(f.UnknownShare) + " unknown"
+}
+
 func (r *Report) objective() finding {
-	if !r.hasObjectives || r.Total.Judged == 0 {
+	met := r.Total.metShare()
+	if met.Whole == 0 {
 		return finding{}
 	}
-	limits := cmp.Or(printable(strings.Join(r.Objectives, ", ")), "the tap's objectives")
-	text := fmt.Sprintf("%s of %s met %s",
-		percent(share(r.Total.Results[slo.Met], r.Total.Judged)), counted(r.Total.Judged, "judged request"), limits)
-	return finding{Title: "Objective", Text: text}
+	limits := cmp.Or(list(r.Objectives), "the tap's objectives")
+	text := fmt.Sprintf("%s of %s met %s", met, summary.Counted(met.Whole, "judged request"), limits)
+	return finding{Title: "Objective", Text: text + r.Total.beside()}
 }
 
-// changed names what changed one way over all requests, or else in the first group where something did.
-func (r *Report) changed(title string, worse bool) finding {
-	for _, g := range slices.Concat([]*Group{r.Total}, r.Groups) {
-		text := g.changesTo(worse)
-		switch {
-		case text == "":
-		case g == r.Total:
-			return finding{title, text, worse}
-		default:
-			return finding{title, r.name(g) + ": " + text, worse}
-		}
+// changed names the first groups that changed one way, and then what did so over all requests.
+func (r *Report) changed(title string, worse bool) (found []finding) {
+	tone := summary.Good
+	if worse {
+		tone = summary.Bad
 	}
-	return finding{}
-}
-
-func (g *Group) changesTo(worse bool) string {
-	var parts []string
-	for _, change := range g.Changes {
-		if change.Worse == worse {
-			parts = append(parts, change.String())
+	changed := slices.DeleteFunc(slices.Clone(r.Groups), func(g *Group) bool { return g.changesTo(worse) == "" })
+	named, others := summary.Cut(changed, maxChangesNamed, nil)
+	for _, g := range named {
+		f := finding{Title: title, Text: r.name(g) + ": " + g.changesTo(worse), Tone: tone, group: g}
+		for _, m := range comparedTimes {
+			if slices.ContainsFunc(g.Changes, func(c Change) bool { return c.Figure == m.Name() }) {
+				f.times = append(f.times, m)
+			}
 		}
+		found = append(found, f)
 	}
-	return strings.Join(parts, ", ")
+	if others > 0 {
+		found = append(found, finding{Title: title, Text: "and " + summary.Counted(others, "more group"), Tone: tone})
+	}
+	if text := r.Total.changesTo(worse); text != "" && (len(r.Groups) > 1 || len(found) == 0) {
+		found = append(found, finding{Title: title, Text: "all requests: " + text, Tone: tone})
+	}
+	return found
 }
 
 func (r *Report) split() finding {
-	if r.SplitAt.IsZero() {
+	if r.SplitAt.IsZero() || len(r.Groups) == 0 {
 		return finding{}
 	}
-	text := fmt.Sprintf("%s before %s and %s after",
-		counted(r.Total.Before.Requests, "request"), moment(r.SplitAt), number(r.Total.After.Requests))
+	text := fmt.Sprintf("%s before %s and %s after", summary.Counted(r.Total.Before.Requests, "request"),
+		moment(r.SplitAt), summary.Number(r.Total.After.Requests))
 	anyChange := slices.ContainsFunc(r.Groups, func(g *Group) bool { return len(g.Changes) > 0 })
 	switch {
 	case r.Total.Before.Requests == 0 || r.Total.After.Requests == 0:
@@ -139,27 +164,54 @@ func (r *Report) gateway() finding {
 	if sides.Joined == 0 {
 		return finding{}
 	}
-	text := fmt.Sprintf("made %s, hid %s and passed on %s, in %s seen on both sides",
-		counted(sides.FromGateway, "fault"), number(sides.Hidden), number(sides.FromBackend),
-		counted(sides.Joined, "request"))
-	if added := r.Total.time(gatewayDelay); added.Count > 0 {
-		text += fmt.Sprintf("; its delay was %s at p50 and %s at p95",
-			units.Seconds(added.P50), units.Seconds(added.P95))
+	var parts []string
+	if judged := sides.Joined - sides.NoVerdict; judged > 0 {
+		parts = append(parts, fmt.Sprintf("made %s, hid %s and passed on %s, in %s seen on both sides",
+			summary.Counted(sides.FromGateway, "fault"), summary.Number(sides.Hidden),
+			summary.Number(sides.FromBackend), summary.Counted(judged, "request")))
 	}
-	return finding{"Gateway", text, sides.FromGateway+sides.Hidden > 0}
+	if sides.NoVerdict > 0 {
+		parts = append(parts, fmt.Sprintf("no verdict on %s that one side did not follow to the end",
+			summary.Counted(sides.NoVerdict, "request")))
+	}
+	if added := r.Total.time(summary.GatewayDelay); added.Count > 0 {
+		parts = append(parts, fmt.Sprintf("its delay was %s at p50 and %s at p95",
+			units.Seconds(added.P50), units.Seconds(added.P95)))
+	}
+	f := finding{Title: "Gateway", Text: strings.Join(parts, "; ")}
+	if sides.FromGateway+sides.Hidden > 0 {
+		f.Tone = summary.Bad
+	}
+	return f
+}
+
+func (r *Report) otherTraffic() finding {
+	other := r.Total.Other
+	if other == nil {
+		return finding{}
+	}
+	text := fmt.Sprintf("%s not to a model, %s in trouble",
+		summary.Counted(other.Requests, "request"), summary.Number(other.Trouble))
+	// Of such requests, one that succeeds has a record only if it is a stream. A share would mislead.
+	if other.Trouble > 0 {
+		text += ", most often " + other.Endings[0].Name
+	}
+	return finding{Title: "Other", Text: text}
 }
 
 func (r *Report) extras() finding {
 	var parts []string
-	add := func(count int, format string) {
+	add := func(count int, what string) {
 		if count > 0 {
-			parts = append(parts, fmt.Sprintf(format, number(count)))
+			parts = append(parts, summary.Number(count)+" "+what)
 		}
 	}
-	add(r.Total.States[triage.Other.String()], "%s were the client's own error, not a model's, or not observed")
-	add(r.Total.Bursts, "%s came in a burst, as through a proxy that buffers")
-	add(r.Total.Buffered, "%s did not stream")
-	add(r.Total.RouterReplies, "%s came from the router itself and are left out of the times")
-	add(r.Input.CausesJoined, "%s of the records got their cause from another tap")
+	add(r.Total.States[record.Rejected], "rejected as the client's own mistake")
+	add(r.Total.Retried, "retried")
+	add(r.Total.Turns, "in a WebSocket")
+	add(r.Total.Buffered, "did not stream")
+	add(r.Total.Bursts, "came in a burst, as through a proxy that buffers")
+	add(r.Total.RouterReplies, "came from the router itself and are left out of the times")
+	add(r.Input.CausesJoined, "of the records got their cause from another tap")
 	return finding{Title: "Also", Text: strings.Join(parts, "; ")}
 }

@@ -4,8 +4,8 @@ import (
 	_ "embed"
 	"html/template"
 	"io"
-	"slices"
-	"strconv"
+
+	"github.com/ssetap/ssetap/internal/summary"
 )
 
 //go:embed page.html
@@ -13,38 +13,24 @@ var pageTemplate string
 
 // page is what the template reads.
 type page struct {
-	Findings []finding
-	Notes    []string
-	Plots    []plot
-	Strips   []plot
-	Tables   []table
+	Style         template.CSS
+	Findings      []finding
+	Plots, Strips []summary.Plot
+	// StripsOmitted counts the groups with trouble that have no strip.
+	StripsOmitted int
+	Tables        []summary.Table
 }
 
-// WriteHTML writes one page that needs no other file and has no script, with at most top groups in each table. The
-// Report must have been made with Options.Plots.
+// WriteHTML writes one page that needs no other file and has no script, with about top rows in each table. The Report
+// must have been made with Options.Plots.
 func (r *Report) WriteHTML(w io.Writer, top int) error {
-	short := func(position float64) string { return strconv.FormatFloat(position, 'f', 2, 64) }
-	parsed, err := template.New("page").Funcs(template.FuncMap{"short": short}).Parse(pageTemplate)
+	parsed, err := template.New("page").Parse(pageTemplate)
 	if err != nil {
 		return err
 	}
-	p := page{Findings: r.findings(), Notes: r.Input.Notes, Tables: r.tables(top)}
-	if !r.From.IsZero() {
-		p.Plots = []plot{
-			r.statePlot(),
-			r.timePlot("First output (TTFT)",
-				curve{"median", "p50", firstOutput, 0.5}, curve{"tail", "p95", firstOutput, 0.95},
-				curve{"gave_up", "abandoned wait p50", abandonedWait, 0.5}),
-			r.timePlot("Longest gap between outputs",
-				curve{"median", "p50", longestGap, 0.5}, curve{"tail", "p95", longestGap, 0.95}),
-			r.timePlot("Answers that did not stream",
-				curve{"median", "p50", bufferedDuration, 0.5}, curve{"tail", "p95", bufferedDuration, 0.95}),
-		}
-		for _, g := range r.Groups[:min(top, len(r.Groups))] {
-			p.Strips = append(p.Strips, r.strip(g))
-		}
-	}
-	p.Plots = append(p.Plots, r.distributionPlot())
-	p.Plots = slices.DeleteFunc(p.Plots, func(p plot) bool { return len(p.Legend) == 0 })
+	p := page{Style: summary.Style(), Findings: r.findings, Tables: r.tables(top)}
+	span := r.timeline.span()
+	p.Plots = r.plots(span)
+	p.Strips, p.StripsOmitted = r.strips(span, top)
 	return parsed.Execute(w, p)
 }

@@ -8,8 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ssetap/ssetap/internal/summary"
+	"github.com/ssetap/ssetap/internal/summary/stored"
 	"github.com/ssetap/ssetap/internal/tap/inspect"
-	"github.com/ssetap/ssetap/internal/tap/triage"
 	"github.com/ssetap/ssetap/internal/units"
 	"github.com/ssetap/ssetap/sse/record"
 )
@@ -19,14 +20,14 @@ const maxMatches = 100
 
 // Lookup is what the records say of one request id or trace id.
 type Lookup struct {
-	Version int   `json:"version"`
-	Input   Input `json:"input"`
+	Version int          `json:"version"`
+	Input   stored.Input `json:"input"`
 	// Records are in the order of their starts. Each is completed by its cause line, and judged by the options.
 	Records []record.Record `json:"records"`
 }
 
 // Find reads the sources for the records that have this request id or trace id, and began in the options' range.
-func Find(ctx context.Context, sources []Source, id string, o Options) (*Lookup, error) {
+func Find(ctx context.Context, sources []stored.Source, id string, o Options) (*Lookup, error) {
 	lookup := &Lookup{Version: 1, Records: []record.Record{}}
 	matches := 0
 	wanted := func(r *record.Record) bool {
@@ -36,21 +37,20 @@ func Find(ctx context.Context, sources []Source, id string, o Options) (*Lookup,
 		return (r.RequestID == id || r.TraceID == id) && o.covers(r, 0)
 	}
 	var err error
-	lookup.Input, err = read(ctx, sources, wanted, func(r *record.Record) {
-		if len(o.Objectives) > 0 {
-			r.SLO = string(o.Objectives.Judge(r))
-		}
+	lookup.Input, err = stored.Read(ctx, sources, wanted, func(r *record.Record) {
+		o.judge(r)
+		r.SLO = summary.Verdict(r)
 		matches++
 		if matches <= maxMatches {
 			lookup.Records = append(lookup.Records, *r)
 		}
 	})
 	if matches > maxMatches {
-		lookup.Input.note("Only %d of the %s with this id are shown. Narrow the time with --since and --until.",
-			maxMatches, counted(matches, "record"))
+		lookup.Input.Note("Only %d of the %s with this id are shown. Narrow the time with --since and --until.",
+			maxMatches, summary.Counted(matches, "record"))
 	}
 	slices.SortStableFunc(lookup.Records, func(a, b record.Record) int {
-		return cmp.Or(a.StartedAt.Compare(b.StartedAt), cmp.Compare(a.Side, b.Side))
+		return cmp.Or(a.StartedAt.Compare(b.StartedAt), cmp.Compare(a.Turn, b.Turn), cmp.Compare(a.Side, b.Side))
 	})
 	return lookup, err
 }
@@ -72,9 +72,11 @@ func (l *Lookup) Text() string {
 		writeRecord(&out, &l.Records[i], &backends)
 	}
 	if len(l.Records) == 0 {
-		fmt.Fprintf(&out, "None of %s has that request id or trace id.\n", counted(l.Input.Records, "record"))
+		fmt.Fprintf(&out, "None of %s has that request id or trace id.\n", summary.Counted(l.Input.Records, "record"))
 	}
-	writeNotes(&out, l.Input)
+	for _, note := range l.Input.Notes {
+		writeFinding(&out, "Note", note)
+	}
 	return out.String()
 }
 
@@ -82,10 +84,11 @@ func writeRecord(out *strings.Builder, r *record.Record, backends *ledger) {
 	// row has the layout of `ssetap inspect`, whose rows follow these.
 	row := func(name, value string) {
 		if value != "" {
-			fmt.Fprintf(out, "%-14s%s\n", name, printable(value))
+			fmt.Fprintf(out, "%-14s%s\n", name, summary.Printable(value))
 		}
 	}
 	row("request", r.RequestID)
+	row("socket", describeSocket(r))
 	row("side", string(r.Side))
 	row("state", describeState(r))
 	row("objective", r.SLO)
@@ -99,36 +102,49 @@ func writeRecord(out *strings.Builder, r *record.Record, backends *ledger) {
 	row("route", r.Route)
 	row("cluster", r.Cluster)
 	row("upstream", r.Upstream)
+	for _, attempt := range r.FailedAttempts {
+		row("tried first", fmt.Sprintf("%s: %s after %s", cmp.Or(attempt.Upstream, noValue),
+			summary.Ending(summary.Attempt(r, attempt)), units.Seconds(attempt.Duration)))
+	}
+	if r.RetryWait != nil {
+		row("retries", fmt.Sprintf("attempt %d began after %s", r.Attempts, units.Seconds(*r.RetryWait)))
+	}
+	row("asked for", r.RequestModel)
 	row("labels", pairs(r.Labels))
 	row("fields", pairs(r.Fields))
 	row("envoy says", r.GatewayReason)
 	if r.TapPause != nil {
 		row("tap paused", units.Seconds(*r.TapPause)+", which may have distorted the times")
 	}
-	// Of a request that had no stream, the rows of `ssetap inspect` tell only the status.
-	if r.Buffered {
-		row("model", r.Model)
-		row("finish", string(r.Finish))
-		row("tokens in", ifKnown(r.InputTokens, number))
-		row("tokens out", ifKnown(r.OutputTokens, number))
-		row("duration", ifKnown(r.Duration, units.Seconds))
-	}
 	// The shape of a frame may have several lines, but a name from the wire must not begin one.
 	shown := *r
 	for _, name := range []*string{&shown.Model, &shown.ErrorType, &shown.FinishReason} {
-		*name = printable(*name)
+		*name = summary.Printable(*name)
 	}
 	for line := range strings.Lines(inspect.Report(&shown)) {
-		out.WriteString(printable(strings.TrimSuffix(line, "\n")) + "\n")
+		out.WriteString(summary.Printable(strings.TrimSuffix(line, "\n")) + "\n")
 	}
 }
 
-func describeState(stored *record.Record) string {
-	r := triage.Assess(stored, nil)
-	if r.State == triage.Damaged {
-		return r.Ending() // It begins with the state.
+func describeState(r *record.Record) string {
+	if r.State == record.Damaged {
+		return summary.Ending(r) // It begins with the state.
 	}
-	return fmt.Sprintf("%s (%s)", r.State, r.Ending())
+	return fmt.Sprintf("%s: %s", r.State, summary.Ending(r))
+}
+
+func describeSocket(r *record.Record) string {
+	if r.Transport != record.WebSocket {
+		return ""
+	}
+	text := "outside any turn"
+	if r.Turn > 0 {
+		text = fmt.Sprint("turn ", r.Turn)
+	}
+	if r.CloseCode != 0 {
+		text += fmt.Sprint(", closed with ", r.CloseCode)
+	}
+	return text
 }
 
 func describeGateway(client, backend sighting) string {
@@ -136,6 +152,8 @@ func describeGateway(client, backend sighting) string {
 	sides.add(client, backend)
 	text := "no fault on either side"
 	switch {
+	case sides.NoVerdict > 0:
+		text = "no verdict: one side was not followed to its end"
 	case sides.FromGateway > 0:
 		text = "made the fault: the backend's response was sound"
 	case sides.Hidden > 0:
@@ -147,13 +165,6 @@ func describeGateway(client, backend sighting) string {
 		text += "; delayed the request by " + units.Seconds(seconds)
 	}
 	return text
-}
-
-func ifKnown[T any](value *T, write func(T) string) string {
-	if value == nil {
-		return ""
-	}
-	return write(*value)
 }
 
 func pairs(values map[string]string) string {

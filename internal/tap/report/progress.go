@@ -5,6 +5,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/ssetap/ssetap/internal/summary/stored"
 	"github.com/ssetap/ssetap/internal/units"
 )
 
@@ -19,9 +20,20 @@ type Progress struct {
 	shown       bool
 }
 
-// NewProgress takes the size of all the input, or 0 if that is unknown.
-func NewProgress(terminal io.Writer, total int64) *Progress {
-	return &Progress{terminal: terminal, total: total, due: time.Now().Add(progressInterval)}
+// NewProgress changes the sources so that reading them advances it.
+func NewProgress(terminal io.Writer, sources []stored.Source) *Progress {
+	p := &Progress{terminal: terminal, due: time.Now().Add(progressInterval)}
+	for i, source := range sources {
+		p.total += source.Size
+		sources[i].Open = func() (io.ReadCloser, error) {
+			file, err := source.Open()
+			return struct {
+				io.Reader
+				io.Closer
+			}{io.TeeReader(file, p), file}, err
+		}
+	}
+	return p
 }
 
 // Write counts bytes of input, so that an io.TeeReader can feed it. It never fails.

@@ -7,28 +7,36 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ssetap/ssetap/internal/slo"
-	"github.com/ssetap/ssetap/internal/tap/triage"
+	"github.com/ssetap/ssetap/internal/summary"
+	"github.com/ssetap/ssetap/internal/summary/stored"
+	"github.com/ssetap/ssetap/sse/record"
 )
 
 // Report is the result, and as JSON a public format: later releases may add to version 1, and do not change it.
 type Report struct {
-	Version int      `json:"version"`
-	By      []string `json:"by"`
+	Version int       `json:"version"`
+	By      []string  `json:"by"`
+	Where   Filter    `json:"where,omitempty"`
+	Since   time.Time `json:"since,omitzero"`
+	Until   time.Time `json:"until,omitzero"`
 	// Objectives are those of the options, and not the tap's.
 	Objectives []string `json:"objectives"`
 	// From and To are the first and last starts.
-	From    time.Time `json:"from,omitzero"`
-	To      time.Time `json:"to,omitzero"`
-	SplitAt time.Time `json:"split_at,omitzero"`
-	Input   Input     `json:"input"`
-	Total   *Group    `json:"total"`
+	From    time.Time    `json:"from,omitzero"`
+	To      time.Time    `json:"to,omitzero"`
+	SplitAt time.Time    `json:"split_at,omitzero"`
+	Input   stored.Input `json:"input"`
+	Total   *Group       `json:"total"`
 	// Groups has the worst first.
 	Groups []*Group `json:"groups"`
 
-	// hasObjectives reports that limits judged the requests, here or in the tap.
-	hasObjectives bool
-	timeline      *timeline
+	files    []string
+	timeline *timeline
+	// earlier is the total before the split.
+	earlier *period
+	// goesByAfter reports that groups are ranked and named by the period after the split, and not by the whole time.
+	goesByAfter bool
+	findings    []finding
 }
 
 // Group is the figures of some requests over the whole time, and on each side of a split.
@@ -41,26 +49,42 @@ type Group struct {
 	Changes []Change `json:"changes,omitempty"`
 
 	group *group
-	rank  rank
+	// current is the period by which it is ranked.
+	current *period
+	rank    rank
 }
 
-// Figures describe some requests.
+// Figures describe some requests. All but Requests, States and Other are of the requests to models alone.
 type Figures struct {
-	Requests     int            `json:"requests"`
-	Trouble      int            `json:"trouble"`
-	TroubleShare float64        `json:"trouble_share"`
-	States       map[string]int `json:"states"`
+	Requests int `json:"requests"`
+	// States counts the requests that were not to a model as "other".
+	States map[record.State]int `json:"states"`
+	// TroubleShare is Trouble over Rated.
+	Trouble      int     `json:"trouble"`
+	Rated        int     `json:"rated"`
+	TroubleShare float64 `json:"trouble_share"`
+	UnknownShare float64 `json:"unknown_share"`
+	// FailedAttempts are charged only to groups that stand for replicas. FaultShare is TroubleShare with them.
+	FailedAttempts int     `json:"failed_attempts"`
+	FaultShare     float64 `json:"fault_share"`
+	Retried        int     `json:"retried"`
 	// Results counts the Judged requests by their verdict.
-	Judged  int                `json:"judged"`
-	Results map[slo.Result]int `json:"results"`
+	Judged  int                    `json:"judged"`
+	Results map[record.Verdict]int `json:"results"`
 	// Endings has the commonest first.
-	Endings []Ending               `json:"endings"`
+	Endings []summary.Trouble      `json:"endings"`
+	Latest  []string               `json:"latest_request_ids,omitempty"`
 	Times   map[string]Percentiles `json:"times"`
-	Counts
-	Sides Sides `json:"gateway,omitzero"`
+	summary.Sums
+	Sides Sides    `json:"gateway,omitzero"`
+	Other *Figures `json:"other_traffic,omitempty"`
 
-	tally *tally
+	// isDoubtful reports so many unknown outcomes that they are said beside each share.
+	isDoubtful bool
 }
+
+// otherTraffic is the key in Figures.States for the requests that were not to a model.
+const otherTraffic record.State = "other"
 
 // Percentiles are in seconds.
 type Percentiles struct {
@@ -72,22 +96,21 @@ type Percentiles struct {
 	Max   float64 `json:"max"`
 }
 
-func (f *fold) report(input Input) *Report {
+// rank orders groups from good to bad, by the share of faults and then the wait that they surely have.
+type rank struct{ faults, wait float64 }
+
+func (f *fold) report(input stored.Input) *Report {
 	r := &Report{
-		Version: 1, By: f.By, Objectives: []string{}, From: f.first, To: f.last, SplitAt: f.SplitAt, Input: input,
-		Groups: []*Group{}, hasObjectives: f.storedVerdicts || len(f.Objectives) > 0, timeline: f.timeline,
+		Version: 1, By: f.By, Where: f.Where, Since: f.Since, Until: f.Until, Objectives: []string{},
+		From: f.first, To: f.last, SplitAt: f.SplitAt, Input: input, Groups: []*Group{},
+		files: f.Files, timeline: f.timeline, earlier: &f.total[before],
+		goesByAfter: !f.SplitAt.IsZero() && f.total[after].Requests() > 0,
 	}
 	for _, limit := range f.Objectives {
 		r.Objectives = append(r.Objectives, limit.String())
 	}
-	var total [2]tally
 	for _, g := range f.groups {
-		periods := f.tallies[g.firstTally:]
-		if f.inTotal(g) {
-			total[before].merge(periods[before])
-			total[after].merge(periods[after])
-		}
-		result := f.describe(periods[before], periods[after])
+		result := r.describe(f.periods[g.firstPeriod+before], f.periods[g.firstPeriod+after], len(f.groups))
 		result.group = g
 		result.Key = map[string]string{}
 		for i, name := range f.By {
@@ -95,49 +118,65 @@ func (f *fold) report(input Input) *Report {
 		}
 		r.Groups = append(r.Groups, result)
 	}
-	r.Total = f.describe(&total[before], &total[after])
 	slices.SortFunc(r.Groups, func(a, b *Group) int {
-		return cmp.Or(b.rank.compare(a.rank), slices.Compare(a.group.values, b.group.values))
+		return cmp.Or(cmp.Compare(b.rank.faults, a.rank.faults), cmp.Compare(b.rank.wait, a.rank.wait),
+			slices.Compare(a.group.values, b.group.values), b.Requests-a.Requests)
 	})
+	r.Total = r.describe(&f.total[before], &f.total[after], 1)
+	if slices.ContainsFunc(r.Groups, func(g *Group) bool { return g.answersClearlyFewer(f.periods) }) {
+		r.Total.Changes = onlyWorse(r.Total.Changes)
+	}
+	r.findings = r.find()
 	return r
 }
 
-func (f *fold) describe(earlier, later *tally) *Group {
-	g := &Group{Figures: figuresOf(later), rank: rankOf(later)}
-	if f.SplitAt.IsZero() {
-		return g
+// describe takes the number of groups, since among many some change is to be expected by chance.
+func (r *Report) describe(earlier, later *period, groups int) *Group {
+	g := &Group{current: later}
+	if r.SplitAt.IsZero() {
+		g.Figures = figuresOf(later)
+	} else {
+		whole := &period{}
+		whole.merge(earlier)
+		whole.merge(later)
+		g.Figures, g.Before, g.After = figuresOf(whole), figuresOf(earlier), figuresOf(later)
+		g.Changes = changes(&earlier.Tally, &later.Tally, groups)
+		if !r.goesByAfter {
+			g.current = earlier
+		}
 	}
-	var whole tally
-	whole.merge(earlier)
-	whole.merge(later)
-	g.After = g.Figures
-	g.Before = figuresOf(earlier)
-	g.Figures = figuresOf(&whole)
-	// Only the periods are plotted, so this copy of their values need not be kept.
-	g.tally = nil
-	g.Changes = changes(earlier, later)
+	g.rank = rank{g.current.Faults().AtLeast(), g.current.Waits().TailAtLeast()}
 	return g
 }
 
-func figuresOf(t *tally) *Figures {
+func figuresOf(p *period) *Figures {
+	f := tallyFigures(&p.Tally)
+	f.Sides, f.Retried = p.sides, p.retried
+	f.States[otherTraffic] = p.Other.Requests()
+	f.Requests += p.Other.Requests()
+	if p.Other != nil {
+		f.Other = tallyFigures(p.Other)
+	}
+	return f
+}
+
+func tallyFigures(t *summary.Tally) *Figures {
+	trouble := t.Trouble()
 	f := &Figures{
-		States: map[string]int{}, Results: map[slo.Result]int{}, Endings: []Ending{}, Times: map[string]Percentiles{},
-		Counts: t.counts, Sides: t.sides, tally: t,
+		Requests: t.Requests(), States: map[record.State]int{},
+		Trouble: trouble.Part, Rated: trouble.Whole, TroubleShare: trouble.Value(), UnknownShare: t.Unknown().Value(),
+		FailedAttempts: t.FailedAttempts, FaultShare: t.Faults().Value(),
+		Judged: t.Met().Whole, Results: map[record.Verdict]int{},
+		Endings: t.Endings(), Latest: t.Examples(), Times: map[string]Percentiles{}, Sums: t.Sums,
+		isDoubtful: t.IsDoubtful(),
 	}
-	f.Trouble, f.Requests = t.states.sum()
-	f.TroubleShare = share(f.Trouble, f.Requests)
-	for state, count := range t.states {
-		f.States[triage.State(state).String()] = count
+	for _, state := range record.States() {
+		f.States[state] = t.States[state]
 	}
-	for result, count := range t.results {
-		f.Results[result] = count
-		f.Judged += count
-	}
-	f.Endings = slices.AppendSeq(f.Endings, maps.Values(t.endings))
-	slices.SortFunc(f.Endings, func(a, b Ending) int { return cmp.Or(b.Count-a.Count, cmp.Compare(a.Name, b.Name)) })
-	for m := range t.times {
-		if t.times[m].count > 0 {
-			f.Times[measureNames[m]] = percentilesOf(&t.times[m])
+	maps.Copy(f.Results, t.Verdicts)
+	for m := range summary.Measures {
+		if t.Times[m].Count() > 0 {
+			f.Times[m.Name()] = percentilesOf(&t.Times[m])
 		}
 	}
 	return f
@@ -146,15 +185,16 @@ func figuresOf(t *tally) *Figures {
 // microseconds rounds seconds as records do.
 func microseconds(seconds float64) float64 { return math.Round(seconds*1e6) / 1e6 }
 
-func percentilesOf(s *sketch) Percentiles {
-	at := func(share float64) float64 { return microseconds(s.quantile(share)) }
-	return Percentiles{s.count, at(0.5), at(0.9), at(0.95), at(0.99), at(1)}
+func percentilesOf(d *summary.Distribution) Percentiles {
+	at := func(share float64) float64 { return microseconds(d.Quantile(share)) }
+	return Percentiles{d.Count(), at(0.5), at(0.9), at(0.95), at(0.99), at(1)}
 }
 
-func share(part, whole int) float64 { return float64(part) / float64(max(1, whole)) }
-
-// latest returns the figures by which a group is ranked: those after the split, if there is one.
-func (g *Group) latest() *Figures { return cmp.Or(g.After, g.Figures) }
-
 // time returns a measure's percentiles, whose Count is 0 if no request had it.
-func (f *Figures) time(m measure) Percentiles { return f.Times[measureNames[m]] }
+func (f *Figures) time(m summary.Measure) Percentiles { return f.Times[m.Name()] }
+
+func (f *Figures) troubleShare() summary.Share { return summary.Share{Part: f.Trouble, Whole: f.Rated} }
+
+func (f *Figures) metShare() summary.Share {
+	return summary.Share{Part: f.Results[record.VerdictMet], Whole: f.Judged}
+}

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ssetap/ssetap/internal/slo"
 	"github.com/ssetap/ssetap/sse/record"
 )
 
@@ -29,14 +28,18 @@ type Sides struct {
 	FromBackend int `json:"faults_from_backend"`
 	FromGateway int `json:"faults_from_gateway"`
 	Hidden      int `json:"faults_hidden_by_gateway"`
+	// NoVerdict were not followed to their end on one of the sides.
+	NoVerdict int `json:"no_verdict"`
 }
 
 func (s *Sides) add(client, backend sighting) {
 	s.Joined++
 	clientFaulty := client.health == faulty || client.health == cutOff
-	// Envoy cuts the backend off when the client leaves, and the backend's tap may not have learnt why.
+	// Envoy cuts the backend off when the client leaves, which is no fault of the backend.
 	backendFaulty := backend.health == faulty || backend.health == cutOff && client.health != clientLeft
 	switch {
+	case client.health == unseen || backend.health == unseen:
+		s.NoVerdict++
 	case clientFaulty && backendFaulty:
 		s.FromBackend++
 	case clientFaulty:
@@ -51,51 +54,68 @@ func (s *Sides) merge(other Sides) {
 	s.FromBackend += other.FromBackend
 	s.FromGateway += other.FromGateway
 	s.Hidden += other.Hidden
+	s.NoVerdict += other.NoVerdict
 }
 
-// health is how a request went on one side.
+// health is how a request went on one side. Being slow is no fault here, since only the client's side has limits.
 type health uint8
 
 const (
 	sound health = iota
 	faulty
-	cutOff // It never ended, and not because the client is known to have left.
+	cutOff // It failed by never ending.
 	clientLeft
+	unseen // The tap lost it, or never learned why it was cut.
 )
 
 func healthOf(r *record.Record) health {
+	wasCut := r.Outcome == record.Aborted || r.Skipped == record.NoResponse
 	switch {
-	case r.Damaged():
-		return faulty
-	case slo.ClientLeft(r):
-		return clientLeft
-	case !slo.HasFailed(r):
-		return sound
-	case r.Outcome == record.Aborted || r.Skipped == record.NoResponse:
+	case r.State == record.Failed && wasCut && !r.Damaged():
 		return cutOff
+	case r.State == record.Failed || r.State == record.Damaged:
+		return faulty
+	case r.AbortCause == record.ClientLeft:
+		return clientLeft
+	case r.Outcome == record.Complete || r.State == record.OK || r.State == record.Rejected:
+		return sound
 	}
-	return faulty
+	return unseen
 }
+
+// delayKind tells what a sighting's delay is.
+type delayKind uint8
+
+const (
+	noDelay delayKind = iota
+	entryDelay
+	gatewayDelay
+)
 
 // sighting is what the join needs of a record. It holds no pointer, so the garbage collector need not scan millions.
 type sighting struct {
+	// id stands for the request's id and its turn.
 	id uint64
 	// arrival is when Envoy got the request, in microseconds of Unix time. It is the same on both sides.
 	arrival int64
-	// entryDelay is in seconds, or negative if it is unknown.
-	entryDelay float32
-	// tally is the index of the tally that counted the request.
-	tally  uint16
-	health health
+	// delay is in seconds. An entry delay is negative where the tap's clock is behind Envoy's.
+	delay     float32
+	delayKind delayKind
+	health    health
+	// period is the index of the period that counted the request.
+	period uint16
 }
 
 func sight(r *record.Record) sighting {
-	s := sighting{id: hash(r.RequestID), arrival: r.StartedAt.UnixMicro(), entryDelay: -1, health: healthOf(r)}
+	s := sighting{id: hash(r.RequestID) + uint64(r.Turn), arrival: r.StartedAt.UnixMicro(), health: healthOf(r)}
 	if r.EntryDelay != nil {
 		s.arrival -= int64(*r.EntryDelay * 1e6)
 	}
-	if r.EntryDelay != nil && !r.IsUncertain("entry_delay_s") {
-		s.entryDelay = float32(*r.EntryDelay)
+	switch {
+	case r.GatewayDelay != nil && !r.IsUncertain("gateway_delay_s"):
+		s.delay, s.delayKind = float32(*r.GatewayDelay), gatewayDelay
+	case r.EntryDelay != nil && !r.IsUncertain("entry_delay_s"):
+		s.delay, s.delayKind = float32(*r.EntryDelay), entryDelay
 	}
 	return s
 }
@@ -107,10 +127,14 @@ func (s sighting) compare(other sighting) int {
 	return cmp.Compare(s.arrival, other.arrival)
 }
 
-// delay returns the time that a request spent in the filters between the two sides, and whether it is known.
+// delay returns the time that a request spent in the filters between the two sides, and whether it is known. Both entry
+// delays hold the difference between the tap's clock and Envoy's, so it cancels out.
 func delay(client, backend sighting) (seconds float64, known bool) {
-	between := max(0, backend.entryDelay-max(0, client.entryDelay))
-	return float64(between), backend.entryDelay >= 0
+	if backend.delayKind == gatewayDelay {
+		return float64(backend.delay), true
+	}
+	known = client.delayKind == entryDelay && backend.delayKind == entryDelay
+	return float64(max(0, backend.delay-client.delay)), known
 }
 
 // ledger remembers the requests of one side. It is in many parts, so that growing one never copies much.
@@ -154,18 +178,12 @@ func (l *ledger) nearest(to sighting) (best sighting, found bool) {
 	return best, found
 }
 
-// joinSides adds each request that both sorted ledgers have to the tally that counted it.
-func joinSides(clients, backends *ledger, tallies []*tally) {
+// joinSides calls joined for each request that both sorted ledgers have.
+func joinSides(clients, backends *ledger, joined func(client, backend sighting)) {
 	for _, part := range clients.parts {
 		for _, client := range part {
-			backend, found := backends.nearest(client)
-			if !found {
-				continue
-			}
-			t := tallies[client.tally]
-			t.sides.add(client, backend)
-			if seconds, known := delay(client, backend); known {
-				t.times[gatewayDelay].add(seconds)
+			if backend, found := backends.nearest(client); found {
+				joined(client, backend)
 			}
 		}
 	}

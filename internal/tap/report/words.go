@@ -2,53 +2,20 @@ package report
 
 import (
 	"cmp"
-	"fmt"
-	"math"
+	"maps"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
-	"github.com/ssetap/ssetap/internal/units"
+	"github.com/ssetap/ssetap/internal/summary"
 )
 
-// none stands for a value or a figure that is absent.
-const none = "-"
+// noValue stands for an empty value in a group's key.
+const noValue = "(none)"
 
-// printable keeps text from the wire from moving a terminal's cursor or faking a row.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsGraphic(r) {
-			return r
-		}
-		return unicode.ReplacementChar
-	}, text)
-}
-
-// number writes a count with commas between its thousands.
-func number[N int | int64](n N) string {
-	digits := strconv.FormatInt(int64(n), 10)
-	for i := len(digits) - 3; i > 0 && digits[i-1] != '-'; i -= 3 {
-		digits = digits[:i] + "," + digits[i:]
-	}
-	return digits
-}
-
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return number(n) + " " + noun
-}
-
-// percent writes a share to a tenth of a percent, or more finely where that would make it look like none or all.
-func percent(share float64) string {
-	rounded := math.Round(share*1000) / 1000
-	if rounded == 0 || rounded == 1 {
-		return units.Percent(share)
-	}
-	return units.Percent(rounded)
-}
+func list(parts []string) string { return strings.Join(parts, ", ") }
 
 func moment(t time.Time) string { return t.Local().Format("2006-01-02 15:04:05 MST") }
 
@@ -56,7 +23,7 @@ func moment(t time.Time) string { return t.Local().Format("2006-01-02 15:04:05 M
 func (r *Report) name(g *Group) string {
 	var parts []string
 	for i, value := range g.cells() {
-		parts = append(parts, printable(r.By[i])+"="+value)
+		parts = append(parts, r.By[i]+"="+value)
 	}
 	return strings.Join(parts, " ")
 }
@@ -65,15 +32,74 @@ func (r *Report) name(g *Group) string {
 func (g *Group) cells() []string {
 	var cells []string
 	for _, value := range g.group.values {
-		cells = append(cells, printable(cmp.Or(value, "(none)")))
+		cells = append(cells, cmp.Or(value, noValue))
 	}
 	return cells
 }
 
-func (c Change) String() string {
-	write := units.Seconds
-	if c.Percentile == "" {
-		write = percent
+// period says which requests a finding is about, where that is not all.
+func (r *Report) period() string {
+	if r.goesByAfter {
+		return " after the split"
 	}
-	return fmt.Sprintf("%s %s → %s", c.title, write(c.Before), write(c.After))
+	return ""
+}
+
+// beside returns what must be said beside a share of these requests.
+func beside(t *summary.Tally) string {
+	if !t.IsDoubtful() {
+		return ""
+	}
+	return ", with " + t.Unknown().String() + " unknown"
+}
+
+// maxFilesNamed limits the files that a suggested command spells out.
+const maxFilesNamed = 8
+
+// listCommand returns the command that lists a group's requests in trouble, or all of them for the total.
+func (r *Report) listCommand(g *Group) string {
+	words := []string{"ssetap", "report"}
+	if len(r.files) == 0 || len(r.files) > maxFilesNamed {
+		words = append(words, "FILE...")
+	} else {
+		words = append(words, r.files...)
+	}
+	filter := Filter{"state": {anyTrouble}}
+	maps.Copy(filter, r.Where)
+	for name, value := range g.Key {
+		filter[name] = []string{value}
+	}
+	for _, name := range slices.Sorted(maps.Keys(filter)) {
+		for _, value := range filter[name] {
+			words = append(words, "--where", name+"="+value)
+		}
+	}
+	since := r.Since
+	if r.goesByAfter {
+		since = r.SplitAt
+	}
+	if !since.IsZero() {
+		words = append(words, "--since", since.Format(time.RFC3339Nano))
+	}
+	if !r.Until.IsZero() {
+		words = append(words, "--until", r.Until.Format(time.RFC3339Nano))
+	}
+	for _, objective := range r.Objectives {
+		words = append(words, "--slo", objective)
+	}
+	words = append(words, "--by", "request_id", "--top", strconv.Itoa(min(g.current.Faults().Part, maxGroups)))
+	for i, word := range words {
+		words[i] = shellWord(word)
+	}
+	return strings.Join(words, " ")
+}
+
+var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+// shellWord quotes text from the wire, so that pasting a command never runs it.
+func shellWord(word string) string {
+	if plainWord.MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }

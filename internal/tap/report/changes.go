@@ -1,0 +1,90 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/ssetap/ssetap/internal/summary"
+	"github.com/ssetap/ssetap/internal/units"
+)
+
+// comparedTimes are those by which periods and groups are compared. The others depend on how long the answers were.
+var comparedTimes = []summary.Measure{
+	summary.FirstOutput, summary.TimePerToken, summary.LongestGap, summary.WholeDuration, summary.GatewayDelay,
+}
+
+// timesOf returns the values by which a measure is compared. Those of FirstOutput include the waits that brought none.
+func timesOf(t *summary.Tally, m summary.Measure) *summary.Distribution {
+	if m == summary.FirstOutput {
+		return t.Waits()
+	}
+	return &t.Times[m]
+}
+
+// Change is a figure that differs between the periods by more than chance.
+type Change struct {
+	// Figure is "trouble_share", "fault_share" or the name of a time. A time has a Percentile, such as "p95".
+	Figure     string  `json:"figure"`
+	Percentile string  `json:"percentile,omitempty"`
+	Before     float64 `json:"before"`
+	After      float64 `json:"after"`
+	Worse      bool    `json:"worse"`
+
+	title string
+}
+
+func (c Change) String() string {
+	write := units.Seconds
+	if c.Percentile == "" {
+		write = summary.Percent
+	}
+	return fmt.Sprintf("%s %s → %s", c.title, write(c.Before), write(c.After))
+}
+
+func changes(earlier, later *summary.Tally, groups int) (found []Change) {
+	shareMargin, timeMargin := summary.ShareMargin, summary.TimeMargin
+	shareMargin.Tries, timeMargin.Tries = groups, groups
+	if d := summary.CompareShares(earlier.Faults(), later.Faults(), shareMargin); d.Clear {
+		change := Change{Figure: "trouble_share", Before: d.Before, After: d.After, Worse: d.Rose(), title: "trouble"}
+		if earlier.FailedAttempts+later.FailedAttempts > 0 {
+			change.Figure, change.title = "fault_share", "trouble and failed attempts"
+		}
+		found = append(found, change)
+	}
+	for _, m := range comparedTimes {
+		if d := summary.CompareTimes(timesOf(earlier, m), timesOf(later, m), timeMargin); d.Clear {
+			percentile := summary.Percentile(d.Quantile)
+			found = append(found, Change{
+				Figure: m.Name(), Percentile: percentile, Before: microseconds(d.Before), After: microseconds(d.After),
+				Worse: d.Rose(), title: m.String() + " " + percentile,
+			})
+		}
+	}
+	if summary.LosesMore(earlier.Unanswered(), later.Unanswered()) {
+		return onlyWorse(found)
+	}
+	return found
+}
+
+func onlyWorse(all []Change) []Change {
+	return slices.DeleteFunc(all, func(c Change) bool { return !c.Worse })
+}
+
+// answersClearlyFewer reports a group whose missing times may flatter the total, however small its part in it.
+func (g *Group) answersClearlyFewer(periods []*period) bool {
+	earlier, later := periods[g.group.firstPeriod+before], periods[g.group.firstPeriod+after]
+	margin := summary.ShareMargin
+	margin.Tries = len(periods) / 2
+	return summary.CompareShares(earlier.Unanswered(), later.Unanswered(), margin).Rose()
+}
+
+// changesTo lists the group's changes for the worse, or those for the better.
+func (g *Group) changesTo(worse bool) string {
+	var parts []string
+	for _, change := range g.Changes {
+		if change.Worse == worse {
+			parts = append(parts, change.String())
+		}
+	}
+	return list(parts)
+}
