@@ -1,26 +1,26 @@
 package livepage
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 	"time"
 
-	"github.com/ssetap/ssetap/internal/slo"
-	"github.com/ssetap/ssetap/internal/tap/triage"
+	"github.com/ssetap/ssetap/internal/summary"
 	"github.com/ssetap/ssetap/internal/units"
 	"github.com/ssetap/ssetap/sse/record"
 )
 
 // card is an ended request as the page shows it.
 type card struct {
-	Serial    int64     `json:"serial"`
-	State     string    `json:"state"`
-	Ending    string    `json:"ending"`
-	RequestID string    `json:"request_id"`
-	StartedAt time.Time `json:"started_at"`
-	Model     string    `json:"model"`
+	Serial    int64        `json:"serial"`
+	State     record.State `json:"state"`
+	Ending    string       `json:"ending"`
+	RequestID string       `json:"request_id"`
+	StartedAt time.Time    `json:"started_at"`
+	Model     string       `json:"model"`
 	// Where has the route, the replica, and the labels and fields.
 	Where []string `json:"where"`
 	Facts []fact   `json:"facts"`
@@ -37,14 +37,33 @@ type fact struct {
 
 func (e *entry) card() card {
 	return card{
-		Serial: e.serial, State: e.State.String(), Ending: e.Ending(), RequestID: e.RequestID, StartedAt: e.StartedAt,
-		Model: e.Model, Where: e.where(), Facts: e.facts(), Length: e.length.Seconds(), Marks: e.marks(),
-		Evidence: e.Evidence,
+		Serial: e.serial, State: e.State, Ending: summary.Ending(e.Record), RequestID: e.RequestID,
+		StartedAt: e.StartedAt, Model: modelOf(e.Record), Where: e.where(), Facts: e.facts(),
+		Length: e.length.Seconds(), Marks: e.marks(), Evidence: e.Evidence,
 	}
 }
 
+// modelOf names the model that was asked for, and the one that answered if that is another.
+func modelOf(r *record.Record) string {
+	if r.RequestModel != "" && r.Model != "" && r.RequestModel != r.Model {
+		return r.RequestModel + " → " + r.Model
+	}
+	return cmp.Or(r.RequestModel, r.Model)
+}
+
+// placeInSocket is empty for a request over HTTP.
+func placeInSocket(r *record.Record) string {
+	switch {
+	case r.Transport != record.WebSocket:
+		return ""
+	case r.Turn == 0:
+		return "WebSocket"
+	}
+	return fmt.Sprint("WebSocket turn ", r.Turn)
+}
+
 func (e *entry) where() []string {
-	where := []string{e.Route, e.Upstream}
+	where := []string{placeInSocket(e.Record), e.Route, e.Upstream}
 	if e.Side == record.Backend {
 		where = append(where, "backend side")
 	}
@@ -67,9 +86,15 @@ func (e *entry) facts() []fact {
 		}
 	}
 	add("waited", e.Wait)
+	for _, attempt := range e.FailedAttempts {
+		ending := summary.Ending(summary.Attempt(e.Record, attempt))
+		facts = append(facts, fact{"tried " + attempt.Upstream, ending + " after " + units.Seconds(attempt.Duration)})
+	}
+	add("retries took", e.RetryWait)
 	add("first output", e.FirstOutput)
+	add("first audio", e.FirstAudio)
 	// The gap counts the silence in which a stream was cut off, which is often the longest.
-	if gap := slo.LongestGap(e.Record); gap > 0 {
+	if gap := e.LongestGap(); gap > 0 {
 		add("longest gap", &gap)
 	}
 	if e.FinalSilence != nil && *e.FinalSilence >= longSilence {
@@ -79,7 +104,7 @@ func (e *entry) facts() []fact {
 		add("whole answer after", e.Duration)
 	}
 	add("tap paused", e.TapPause)
-	if e.Burst && !triage.IsRouterReply(e.Record) {
+	if e.Burst && !summary.IsRouterReply(e.Record) {
 		facts = append(facts, fact{"output came in", "one burst"})
 	}
 	if e.OutputTokens != nil {

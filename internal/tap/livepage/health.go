@@ -1,167 +1,165 @@
 package livepage
 
 import (
-	"cmp"
-	"maps"
-	"slices"
+	"fmt"
+	"strings"
 	"time"
 
-	"github.com/ssetap/ssetap/internal/measure/figure"
-	"github.com/ssetap/ssetap/internal/tap/triage"
-	"github.com/ssetap/ssetap/internal/telemetry"
-	"github.com/ssetap/ssetap/internal/units"
+	"github.com/ssetap/ssetap/internal/summary"
+	"github.com/ssetap/ssetap/sse/record"
 )
 
 const (
-	// The health is that of the requests that ended in the last healthWindow, which is drawn as healthBars.
+	// The health is that of the requests that ended in the last healthWindow, which is drawn as healthBars, and of
+	// those that hang now.
 	healthWindow = 5 * time.Minute
 	healthBars   = 30
-	// maxReplicasShown and maxEndingsShown keep the health within the first screen.
-	maxReplicasShown, maxEndingsShown = 4, 3
+	// maxEndingsShown keeps the health within the first screen.
+	maxEndingsShown = 3
+	// The page is red, and not amber, from this share of trouble in at least this many requests.
+	alarmingShare, alarmingCount = 0.05, 3
+	// enoughForPercent is the number of requests below which the verdict gives counts, which claim less.
+	enoughForPercent = 10
 )
 
-// count is how many requests there were, and how many of them were in trouble.
-type count struct {
+type healthView struct {
+	// Verdict is the header's line, and Tone its colour.
+	Verdict string       `json:"verdict"`
+	Tone    summary.Tone `json:"tone"`
+	Share   string       `json:"share"`
+	// Counts says what the share is of, and Period how far back that reaches.
+	Counts string `json:"counts"`
+	Period string `json:"period"`
+	// Bars has the oldest first.
+	Bars           [healthBars]barView `json:"bars"`
+	Endings        []summary.Trouble   `json:"endings,omitempty"`
+	EndingsOmitted int                 `json:"endings_omitted"`
+
+	Replicas        []replicaView `json:"replicas,omitempty"`
+	ReplicasOmitted int           `json:"replicas_omitted"`
+}
+
+type barView struct {
 	Requests int `json:"requests"`
 	Trouble  int `json:"trouble"`
 }
 
-func (c *count) add(e *entry) {
-	c.Requests++
-	if e.State.IsTrouble() {
-		c.Trouble++
+func (b *barView) add(state record.State) {
+	if state.IsRated() {
+		b.Requests++
+	}
+	if state.IsTrouble() {
+		b.Trouble++
 	}
 }
 
-type healthView struct {
-	count
-	// Period says how far back the count reaches.
-	Period     string `json:"period"`
-	LastMinute count  `json:"last_minute"`
-	// Bars has the oldest first.
-	Bars    [healthBars]count `json:"bars"`
-	Endings []endingView      `json:"endings"`
-	// Replicas has the slowest first, and then those with the most requests in trouble.
-	Replicas     []*replicaView `json:"replicas"`
-	ReplicaCount int            `json:"replica_count"`
-}
-
-type endingView struct {
-	Name  string `json:"name"`
-	Count int    `json:"count"`
-}
-
-type replicaView struct {
-	Upstream string `json:"upstream"`
-	count
-	// Wait is the 95th percentile of the wait for first output, or empty if no request had one.
-	Wait string `json:"wait"`
-
-	waits []float64
-	p95   float64
-}
-
-// wait returns how long the client waited until its first output came, it left or it timed out, and if that is known.
-func (e *entry) wait() (seconds float64, known bool) {
-	if !triage.HasModelTimes(e.Record) {
-		return 0, false
-	}
-	if e.FirstOutput != nil {
-		return figure.FirstOutput.Sample(e.Record)
-	}
-	seconds, known = triage.AbandonedWait(e.Record)
-	if !known {
-		return triage.TimedOutWait(e.Record)
-	}
-	return seconds, true
-}
-
-// health looks only at the latest requests. Those that are kept for their trouble would inflate its share.
-func (h *history) health(open []telemetry.Open, now time.Time) healthView {
-	v := healthView{Period: "5 min"}
-	endings := map[string]int{}
+// health looks only at the latest requests. Those that are kept for their trouble would inflate its share. Uptime is
+// the time since the history began.
+func health(s snapshot, open []openRequest, objectives record.Objectives, uptime time.Duration) healthView {
+	var v healthView
+	var total summary.Tally
 	replicas := replicaTable{}
-	var oldest time.Duration
-	latest := h.clients.appendTo(nil)
-	for _, e := range latest {
-		age := max(0, now.Sub(e.at))
-		oldest = max(oldest, age)
-		// Requests that say nothing of a model must not make the page look healthy.
-		if age >= healthWindow || e.State == triage.Other {
+	for _, e := range s.latest {
+		age := max(0, uptime-e.at)
+		if age >= healthWindow {
 			continue
 		}
-		v.add(e)
-		v.Bars[healthBars-1-age/(healthWindow/healthBars)].add(e)
-		if age < time.Minute {
-			v.LastMinute.add(e)
+		total.Add(e.Record)
+		if !e.NotModel {
+			v.Bars[healthBars-1-age/(healthWindow/healthBars)].add(e.State)
+			replicas.add(e, age, objectives)
 		}
-		if e.State.IsTrouble() {
-			endings[e.Ending()]++
+	}
+	for _, o := range open {
+		if o.hangs {
+			o.addTo(&total)
+			v.Bars[healthBars-1].add(o.stateSoFar())
 		}
-		replicas.add(e)
 	}
-	if len(latest) == maxLatest && oldest < healthWindow {
-		v.Period = units.Seconds(oldest.Seconds())
-	}
-	v.Endings = commonest(endings)
-	v.Replicas, v.ReplicaCount = replicas.worst(open)
+	replicas.addOpen(open)
+	v.Verdict, v.Tone = verdict(&total), tone(&total, len(open))
+	v.Share, v.Counts, v.Period = total.Trouble().String(), v.counts(&total), period(s, uptime)
+	v.Endings, v.EndingsOmitted = summary.Cut(total.Endings(), maxEndingsShown, nil)
+	v.Replicas, v.ReplicasOmitted = replicas.views()
 	return v
 }
 
-func commonest(endings map[string]int) []endingView {
-	views := []endingView{}
-	for name, count := range endings {
-		views = append(views, endingView{name, count})
+func outOf(s summary.Share) string { return summary.Number(s.Part) + " of " + summary.Number(s.Whole) }
+
+func verdict(t *summary.Tally) string {
+	var parts []string
+	switch trouble := t.Trouble(); {
+	case trouble.Whole >= enoughForPercent:
+		parts = append(parts, trouble.String()+" in trouble")
+	case trouble.Whole > 0:
+		parts = append(parts, outOf(trouble)+" in trouble")
+	case t.Requests() == 0:
+		return "No recent request"
+	case !t.IsDoubtful():
+		return summary.Number(t.Requests()) + " rejected"
 	}
-	slices.SortFunc(views, func(a, b endingView) int { return cmp.Or(b.Count-a.Count, cmp.Compare(a.Name, b.Name)) })
-	return views[:min(len(views), maxEndingsShown)]
+	if t.Hanging > 0 {
+		parts = append(parts, summary.Number(t.Hanging)+" hanging")
+	}
+	if t.IsDoubtful() {
+		parts = append(parts, t.Unknown().String()+" unknown")
+	}
+	return strings.Join(parts, ", ")
 }
 
-// replicaTable holds replicas by their address.
-type replicaTable map[string]*replicaView
+func isAlarming(s summary.Share) bool { return s.Part >= alarmingCount && s.Value() >= alarmingShare }
 
-func (t replicaTable) get(upstream string) *replicaView {
-	if t[upstream] == nil {
-		t[upstream] = &replicaView{Upstream: upstream}
+// tone also holds what hangs against what is open, since five busy minutes would hide a freeze that has just begun.
+func tone(t *summary.Tally, open int) summary.Tone {
+	switch faults := t.Faults(); {
+	case isAlarming(faults), isAlarming(summary.Share{Part: t.Hanging, Whole: max(open, t.Hanging)}):
+		return summary.Bad
+	case faults.Part > 0, t.IsDoubtful():
+		return summary.Warning
+	case faults.Whole > 0:
+		return summary.Good
 	}
-	return t[upstream]
+	return summary.Muted
 }
 
-func (t replicaTable) add(e *entry) {
-	if e.Upstream == "" {
-		return
+func (v *healthView) counts(t *summary.Tally) string {
+	trouble := t.Trouble()
+	parts := []string{outOf(trouble) + " requests"}
+	if t.Requests()+t.Hanging == 0 {
+		parts = []string{"No request to a model ended"}
 	}
-	replica := t.get(e.Upstream)
-	replica.add(e)
-	if seconds, known := e.wait(); known {
-		replica.waits = append(replica.waits, seconds)
+	var lately summary.Share
+	for _, bar := range v.Bars[healthBars-healthBars*time.Minute/healthWindow:] {
+		lately = lately.Plus(summary.Share{Part: bar.Trouble, Whole: bar.Requests})
 	}
-}
-
-// worst returns the replicas to show, and how many there are.
-func (t replicaTable) worst(open []telemetry.Open) ([]*replicaView, int) {
-	// A replica that hangs ends no request. One that has not ended any with output may serve only feeds, which can
-	// rightly be silent, and is left alone.
-	for _, o := range open {
-		replica := t[o.Record.Upstream]
-		if replica != nil && len(replica.waits) > 0 && o.Frames == 0 && o.Age.Seconds() >= triage.Patience {
-			replica.waits = append(replica.waits, o.Age.Seconds())
+	if lately.Whole < trouble.Whole {
+		parts = append(parts, outOf(lately)+" in the last minute")
+	}
+	add := func(count int, what string) {
+		if count > 0 {
+			parts = append(parts, summary.Number(count)+" "+what)
 		}
 	}
-	replicas := slices.AppendSeq([]*replicaView{}, maps.Values(t))
-	if len(replicas) == 0 {
-		return replicas, 0
+	add(t.Unknown().Part, "unknown")
+	add(t.States[record.Rejected], "rejected")
+	add(t.Other.Requests(), "not to a model")
+	return strings.Join(parts, "; ")
+}
+
+func period(s snapshot, uptime time.Duration) string {
+	hasDropped := s.ended > int64(len(s.latest)) && len(s.latest) > 0
+	switch {
+	case hasDropped && uptime-s.latest[0].at < healthWindow:
+		return "over the last " + roughly(uptime-s.latest[0].at)
+	case uptime < healthWindow:
+		return "in the " + roughly(uptime) + " since the tap started"
 	}
-	for _, r := range replicas {
-		if len(r.waits) > 0 {
-			slices.Sort(r.waits)
-			r.p95 = r.waits[(95*len(r.waits)+99)/100-1]
-			r.Wait = units.Seconds(r.p95)
-		}
+	return "over the last " + roughly(healthWindow)
+}
+
+func roughly(d time.Duration) string {
+	if d < 2*time.Minute {
+		return fmt.Sprintf("%.0f s", d.Seconds())
 	}
-	slices.SortFunc(replicas, func(a, b *replicaView) int {
-		return cmp.Or(cmp.Compare(b.p95, a.p95), cmp.Compare(a.Upstream, b.Upstream))
-	})
-	slices.SortStableFunc(replicas[1:], func(a, b *replicaView) int { return b.Trouble - a.Trouble })
-	return replicas[:min(len(replicas), maxReplicasShown)], len(replicas)
+	return fmt.Sprintf("%.0f min", d.Minutes())
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/ssetap/ssetap/internal/telemetry"
+	"github.com/ssetap/ssetap/sse/record"
 )
 
 //go:embed assets
@@ -17,13 +18,14 @@ var assets embed.FS
 // Page is a telemetry.Viewer that passes everything on, and remembers the requests that have ended.
 type Page struct {
 	telemetry.Sink
-	history *history
-	open    func() []telemetry.Open
+	objectives record.Objectives
+	history    *history
+	open       func() []telemetry.Open
 }
 
-// New returns a Page in front of sink.
-func New(sink telemetry.Sink) *Page {
-	return &Page{sink, newHistory(time.Now()), func() []telemetry.Open { return nil }}
+// New returns a Page in front of sink. The objectives are the tap's, and tell when an open request hangs.
+func New(sink telemetry.Sink, objectives ...record.Objective) *Page {
+	return &Page{sink, objectives, newHistory(time.Now()), func() []telemetry.Open { return nil }}
 }
 
 // View takes what describes the requests that have not ended. It must come before the page is served.
@@ -44,11 +46,8 @@ func (w *watch) End(e telemetry.Ended) {
 	}
 }
 
-// Handler serves the page. An argument is passed to View.
-func (p *Page) Handler(open ...func() []telemetry.Open) http.Handler {
-	for _, describe := range open {
-		p.View(describe)
-	}
+// Handler serves the page.
+func (p *Page) Handler() http.Handler {
 	files, _ := fs.Sub(assets, "assets") // The name is valid.
 	mux := http.NewServeMux()
 	mux.Handle("GET /", http.FileServerFS(files))
@@ -59,7 +58,7 @@ func (p *Page) Handler(open ...func() []telemetry.Open) http.Handler {
 			return
 		}
 		w.Header().Set("Content-Type", "application/json")
-		_ = json.NewEncoder(w).Encode(p.history.view(q, p.open(), time.Now())) // It fails only if the browser has left.
+		_ = json.NewEncoder(w).Encode(p.view(q, time.Now())) // It fails only if the browser has left.
 	})
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Security-Policy", "default-src 'self'; img-src data:; frame-ancestors 'none'")

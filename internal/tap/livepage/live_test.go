@@ -15,6 +15,7 @@ import (
 
 	"github.com/ssetap/ssetap/internal/measure/observe"
 	"github.com/ssetap/ssetap/internal/telemetry"
+	"github.com/ssetap/ssetap/sse/record"
 )
 
 var now = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
@@ -24,7 +25,7 @@ const (
 	good      = `"model":"m","upstream":"a","outcome":"complete","output_frames":1,"first_output_s":0.1,"headers_s":0.05`
 	garbled   = good + `,"malformed":{"invalid_json":1}`
 	refused   = `"upstream":"a","skipped":"http_error","status":503`
-	abandoned = `"skipped":"no_response","abort_cause":"client_left","wait_s":8`
+	abandoned = `"skipped":"no_response","abort_cause":"client_left","wait_s":12`
 )
 
 func ended(id string, parts ...string) *telemetry.Ended {
@@ -33,25 +34,34 @@ func ended(id string, parts ...string) *telemetry.Ended {
 		panic(err)
 	}
 	e.RequestID = id
+	if e.State == "" {
+		e.State, _ = record.Judge(&e.Record, nil)
+	}
 	return e
 }
 
-func (h *history) keepMany(n int, ago time.Duration, parts ...string) {
+// newPage returns a page of a tap that has run for an hour.
+func newPage() *Page { return &Page{history: newHistory(now.Add(-time.Hour))} }
+
+func (p *Page) keep(e *telemetry.Ended, at time.Time) { p.history.keep(e, at) }
+
+func (p *Page) keepMany(n int, ago time.Duration, parts ...string) {
 	e := ended("", parts...)
 	for i := range n {
 		e.RequestID = fmt.Sprint("many-", i)
-		h.keep(e, now.Add(-ago))
+		p.keep(e, now.Add(-ago))
 	}
 }
 
-func (h *history) ask(t testing.TB, asked string, open ...telemetry.Open) view {
+func (p *Page) ask(t testing.TB, asked string, open ...telemetry.Open) view {
 	t.Helper()
 	values, _ := url.ParseQuery(asked)
 	q, err := parseQuery(values)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return h.view(q, open, now)
+	p.open = func() []telemetry.Open { return slices.Clone(open) }
+	return p.view(q, now)
 }
 
 func (v view) ids() (ids []string) {
@@ -70,100 +80,229 @@ func expect(t *testing.T, what string, got, want any) {
 }
 
 func TestHistoryIsLongAndBounded(t *testing.T) {
-	h := newHistory(now)
-	h.keep(ended("garbled", garbled), now)
-	h.keep(ended("first", good), now)
-	h.keepMany(9_999, 0, good)
-	h.keepMany(20_000, 0, good, `"side":"backend"`)
-	expect(t, "the 10,000th latest", h.ask(t, "find=first").ids(), "[first]")
-	h.keepMany(30_000, 0, refused)
-	expect(t, "a healthy request after a flood", h.ask(t, "find=first").ids(), "[]")
-	expect(t, "a garbled one", h.ask(t, "find=garbled").ids(), "[garbled]")
-	v := h.ask(t, "limit=9999")
-	expect(t, "kept, shown and more", fmt.Sprint(v.Kept, len(v.Cards), v.More), "20001 240 false")
+	p := newPage()
+	p.keep(ended("garbled", garbled), now)
+	p.keep(ended("first", good), now)
+	p.keepMany(9_999, 0, good)
+	p.keepMany(11_000, 0, good, `"side":"backend"`)
+	expect(t, "the 10,000th latest", p.ask(t, "find=first").ids(), "[first]")
+	p.keepMany(11_000, 0, refused)
+	expect(t, "a healthy request after a flood", p.ask(t, "find=first").ids(), "[]")
+	expect(t, "a garbled one", p.ask(t, "find=garbled").ids(), "[garbled]")
+	v := p.ask(t, "limit=9999")
+	expect(t, "kept and shown", fmt.Sprint(v.Kept, len(v.Cards)), "20001 240")
 }
 
 func TestFilters(t *testing.T) {
-	h := newHistory(now)
+	p := newPage()
 	for _, e := range []*telemetry.Ended{
 		ended("old", good, `"trace_id":"4bf9","fields":{"tenant":"acme"}`), ended("garbled", garbled, `"model":"n"`),
-		ended("garbled", good, `"side":"backend"`), ended("refused", refused, `"upstream":"b"`),
-		ended("late", good, `"first_output_s":1.5`), ended("whole", `"skipped":"not_stream","buffered":true,"model":"e","duration_s":3`),
+		ended("garbled", good, `"side":"backend"`), ended("refused", refused, `"upstream":"b","request_model":"n"`),
+		ended("late", good, `"first_output_s":1.5`), ended("whole", `"outcome":"complete","buffered":true,"model":"e","duration_s":3`),
 		ended("latest", good),
 	} {
-		h.keep(e, now)
+		p.keep(e, now)
 	}
 	for asked, want := range map[string]string{
 		"": "[latest late refused garbled]", "state=all": "[latest whole late refused garbled old]",
 		"state=trouble": "[refused garbled]", "state=damaged": "[garbled]", "state=all&limit=2": "[latest whole]",
-		"model=n": "[garbled]", "model=e": "[whole]", "replica=b": "[refused]", "replica=b&model=n": "[]",
-		"find=+arble+": "[garbled garbled]", "find=4bf": "[old]", "find=acme": "[old]",
+		"model=n": "[refused garbled]", "model=e": "[whole]", "replica=b": "[refused]", "replica=b&model=m": "[]",
+		"find=+arble+": "[garbled garbled]", "find=4bf": "[old]", "find=acme": "[old]", "find=status%3D503": "[refused]",
 	} {
-		expect(t, asked, h.ask(t, asked).ids(), want)
+		expect(t, asked, p.ask(t, asked).ids(), want)
 	}
-	v := h.ask(t, "")
+	v := p.ask(t, "")
 	expect(t, "choices", fmt.Sprint(v.Models, v.Replicas), "[e m n] [a b]")
-	again := h.ask(t, fmt.Sprintf("have=%d+%d", v.Order[0], v.Order[2]))
+	again := p.ask(t, fmt.Sprintf("have=%d+%d", v.Order[0], v.Order[2]))
 	expect(t, "cards that the page lacks", fmt.Sprint(again.ids(), again.Order), fmt.Sprint("[late garbled] ", v.Order))
+	expect(t, "older cards", p.ask(t, fmt.Sprint("before=", v.Order[1])).ids(), "[refused garbled]")
 }
+
+func (v view) replicas() (all []string) {
+	for _, r := range v.Health.Replicas {
+		all = append(all, strings.Join([]string{r.Upstream, r.Wait, r.Trouble, r.Remark}, "|"))
+	}
+	return all
+}
+
+func (v view) verdict() string { return fmt.Sprint(v.Health.Tone, ": ", v.Health.Verdict) }
 
 func TestHealth(t *testing.T) {
-	h := newHistory(now)
-	h.keepMany(50, 6*time.Minute, refused)
-	h.keepMany(4, 2*time.Minute, refused)
-	h.keepMany(3, 0, good)
-	h.keepMany(2, 0, abandoned, `"upstream":"hangs"`)
-	h.keepMany(1, 0, good, `"upstream":"hangs"`)
-	h.keepMany(1, 0, good, `"upstream":"router","first_output_s":30,"labels":{"response_path":"looper"}`)
-	h.keepMany(9, 0, refused, `"not_model":true`)
-	h.keepMany(9, 0, refused, `"side":"backend"`)
-	replicas := func(v healthView) (all []string) {
-		for _, r := range v.Replicas {
-			all = append(all, fmt.Sprint(r.Upstream, " ", r.Wait, r.count))
-		}
-		return all
-	}
-	v := h.health(nil, now)
-	expect(t, "counts", fmt.Sprint(v.count, v.LastMinute, v.Bars[17], v.Bars[29], v.Period), "{11 6} {7 2} {4 4} {7 2}5 min")
-	expect(t, "endings", v.Endings, "[{http_error 503 4} {client_left before any output 2}]")
-	expect(t, "replicas", replicas(v), "[hangs 8.00 s{3 2} a 100.0 ms{7 4} router {1 0}]")
-	expect(t, "with a request that hangs", replicas(h.health([]telemetry.Open{{Upstream: "a", Age: time.Minute}}, now))[0], "a 60.00 s{7 4}")
+	p := newPage()
+	p.keepMany(50, 6*time.Minute, refused)
+	p.keepMany(4, 2*time.Minute, refused)
+	p.keepMany(3, 0, good)
+	p.keepMany(2, 0, abandoned, `"upstream":"hangs"`)
+	p.keepMany(1, 0, good, `"upstream":"hangs"`)
+	p.keepMany(1, 0, good, `"upstream":"router","first_output_s":30,"labels":{"response_path":"looper"}`)
+	p.keepMany(9, 0, refused, `"not_model":true`)
+	p.keepMany(9, 0, refused, `"side":"backend"`)
+	v := p.ask(t, "")
+	expect(t, "counts", v.Health.Counts, "6 of 11 requests; 2 of 7 in the last minute; 9 not to a model")
+	expect(t, "bars and period", fmt.Sprint(v.Health.Bars[17], v.Health.Bars[29], v.Health.Period), "{4 4} {7 2}over the last 5 min")
+	expect(t, "the commonest ending", v.Health.Endings[0].Name, "http_error 503")
+	expect(t, "replicas", v.replicas(), "[a|100.0 ms|4 of 7| hangs|12.00 s|2 of 3| router|-|0 of 1|]")
 
-	h.keepMany(maxLatest, 20*time.Second, good)
-	v = h.health(nil, now)
-	expect(t, "under heavy traffic", fmt.Sprint(v.count, v.Period), "{10000 0}20.00 s")
+	p.keepMany(maxLatest, 20*time.Second, good)
+	v = p.ask(t, "")
+	expect(t, "under heavy traffic", v.verdict()+" "+v.Health.Period, "good: 0% in trouble over the last 20 s")
+	p.keepMany(200, 0, `"skipped":"disconnected"`)
+	expect(t, "with lost requests", p.ask(t, "").verdict(), "warning: 0% in trouble, 2% unknown")
 }
 
-func TestAReplicaThatOnlyTimesOutIsTheSlowest(t *testing.T) {
-	h := newHistory(now)
-	h.keepMany(9, 0, good)
-	h.keepMany(2, 0, refused, `"upstream":"hangs","status":504,"wait_s":15`)
-	slowest := h.health(nil, now).Replicas[0]
-	expect(t, "the slowest", slowest.Upstream+" "+slowest.Wait, "hangs 15.00 s")
+func TestAYoungTapClaimsLittle(t *testing.T) {
+	p := &Page{history: newHistory(now.Add(-3 * time.Second))}
+	expect(t, "with no request", p.ask(t, "").verdict(), "muted: No recent request")
+	p.keepMany(1, 0, refused)
+	v := p.ask(t, "")
+	expect(t, "with one", v.verdict()+" "+v.Health.Period, "warning: 1 of 1 in trouble in the 3 s since the tap started")
+}
+
+func TestTheVerdictCountsWhatHangs(t *testing.T) {
+	p := newPage()
+	p.keepMany(61, 0, good)
+	p.keepMany(1, 0, garbled)
+	stalled := telemetry.Open{Age: 12 * time.Second, Progress: observe.Progress{Frames: 3, Since: time.Second, Stalled: true}}
+	stalled.Record.Upstream = "a"
+	open := slices.Repeat([]telemetry.Open{stalled}, 20)
+	expect(t, "with 20 stalled", p.ask(t, "", open...).verdict(), "bad: 25.6% in trouble, 20 hanging")
+	p.objectives, _ = record.ParseObjectives("gap=1m", "first_output=1m")
+	open = append(open, telemetry.Open{Waiting: true, Age: 30 * time.Second})
+	expect(t, "within their limits", p.ask(t, "", open...).verdict(), "warning: 1.6% in trouble")
+}
+
+func TestAWholeAnswerHangsOnlyPastTheUsualTime(t *testing.T) {
+	p := newPage()
+	p.keepMany(1, 0, `"outcome":"complete","buffered":true,"duration_s":30`)
+	whole := record.Record{StreamRequested: new(false)}
+	v := p.ask(t, "", telemetry.Open{Record: whole, Waiting: true, Age: 40 * time.Second},
+		telemetry.Open{Record: whole, Waiting: true, Age: 70 * time.Second})
+	expect(t, "verdict", v.verdict(), "warning: 1 of 2 in trouble, 1 hanging")
+}
+
+func TestAFrozenReplicaIsFirst(t *testing.T) {
+	p := newPage()
+	p.keepMany(500, 40*time.Second, good, `"upstream":"frozen","first_output_s":0.09`)
+	p.keepMany(500, 0, good)
+	v := p.ask(t, "", slices.Repeat([]telemetry.Open{{Waiting: true, Age: 30 * time.Second}}, 10)...)
+	expect(t, "verdict", v.verdict(), "bad: 1% in trouble, 10 hanging")
+	expect(t, "replicas", v.replicas(), "[frozen|90.0 ms|0 of 500|no answer for 40 s |30.00 s|10 of 10| a|100.0 ms|0 of 500|]")
+}
+
+func TestAnAttemptIsChargedToItsReplica(t *testing.T) {
+	p := newPage()
+	p.keepMany(30, 0, good, `"state":"slow","slo":"first_output","first_output_s":5.1,"attempts":2,"retry_wait_s":5`,
+		`"failed_attempts":[{"upstream":"dead","status":504,"duration_s":5}]`)
+	v := p.ask(t, "replica=dead")
+	expect(t, "replicas", v.replicas(), "[dead|5.00 s|30 of 30|worst a|100.0 ms|0 of 30|]")
+	expect(t, "what users felt", v.verdict(), "bad: 100% in trouble")
+	expect(t, "a card", v.Cards[0].Facts[:2], "[{tried dead http_error 504 after 5.00 s} {retries took 5.00 s}]")
+}
+
+func TestACutListOfReplicasKeepsTheSlowest(t *testing.T) {
+	p := newPage()
+	for i := range 9 {
+		p.keepMany(30, 0, good, fmt.Sprintf(`"upstream":"r%d","time_per_output_token_s":0.04`, i))
+		p.keepMany(1, 0, refused, fmt.Sprintf(`"upstream":"r%d"`, i))
+	}
+	p.keepMany(30, 0, good, `"upstream":"slow","time_per_output_token_s":0.4`)
+	v := p.ask(t, "")
+	expect(t, "the last row", v.replicas()[maxReplicasShown:], "[slow|100.0 ms|0 of 30|slowest per token]")
+	expect(t, "left out", v.Health.ReplicasOmitted, 5)
+}
+
+func TestOpenAndEndedRequestsMatchAlike(t *testing.T) {
+	p := newPage()
+	e := ended("Req-1", good, `"stalls":1,"trace_id":"4bf9","fields":{"Tenant":"acme"},"request_model":"m"`,
+		`"transport":"websocket","turn":2`)
+	p.keep(e, now)
+	open := telemetry.Open{Record: e.Record, Age: time.Minute, Progress: observe.Progress{Frames: 1, Stalled: true}}
+	for asked, want := range map[string]int{
+		"find=REQ-1": 1, "find=4BF9": 1, "find=ACME": 1, "find=tenant%3Dacme": 1, "find=turn%3D2": 1, "model=m": 1,
+		"find=transport%3Dwebsocket": 1, "state=trouble": 1, "state=slow": 1,
+		"find=tenant%3Dother": 0, "state=ok": 0, "state=failed": 0, "replica=b": 0,
+	} {
+		v := p.ask(t, asked, open)
+		expect(t, asked, []int{v.OpenMatches, v.Matches}, []int{want, want})
+	}
 }
 
 func TestOpenRequests(t *testing.T) {
 	open := []telemetry.Open{
-		{RequestID: "flowing", Age: time.Minute, Progress: observe.Progress{Since: time.Minute}},
-		{RequestID: "queued", Age: 11 * time.Second, Waiting: true},
-		{RequestID: "stuck", Age: 30 * time.Second, Progress: observe.Progress{Model: "m", Since: time.Second, Stalled: true}},
+		{Age: time.Minute, Progress: observe.Progress{Frames: 9, Since: time.Minute}},
+		{Age: 11 * time.Second, Waiting: true},
+		{Age: 30 * time.Second, Progress: observe.Progress{Model: "m", Since: time.Second, Stalled: true}},
 	}
-	h := newHistory(now)
-	v := h.ask(t, "", slices.Concat(open, slices.Repeat(open[:1], 30))...)
-	expect(t, "counts", fmt.Sprint(v.Waiting, v.WaitingLong, v.Open, v.Stalled, len(v.Silent)), "1 1 32 1 20")
-	expect(t, "the longest silence", v.Silent[0], openView{"stalled", "stuck", "", "m", "", 0, "30.00 s", "29.00 s"})
-	expect(t, "found", h.ask(t, "find=queu", open...).OpenMatches, 1)
+	v := newPage().ask(t, "", slices.Concat(open, slices.Repeat(open[:1], 30))...)
+	expect(t, "counts", fmt.Sprint(v.Waiting, v.Open, v.Stalled, len(v.Silent), v.OpenMatches), "1 32 1 20 33")
+	first := v.Silent[0]
+	expect(t, "the longest silence", []string{first.Phase, first.Model, first.Age, first.Silence}, "[stalled m 30.00 s 29.00 s]")
+}
+
+func TestATurnOfASocket(t *testing.T) {
+	e := ended("a", `"transport":"websocket","turn":3,"close_code":1011,"outcome":"error","request_model":"asked","model":"m"`)
+	e.Timeline, e.Length = []observe.Run{{From: time.Second, To: 2 * time.Second, Frames: 5}}, 2*time.Second
+	c := cardOf(e)
+	expect(t, "card", []any{c.Ending, c.Model, c.Where, c.Marks[0].Hint},
+		"[error (socket closed with 1011) asked → m [WebSocket turn 3] waited 1.00 s]")
+}
+
+func liveHeap() float64 {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&stats)
+	return float64(stats.HeapAlloc) / (1 << 20)
+}
+
+func longStream() *telemetry.Ended {
+	e := ended("a", garbled, `"labels":{"team":"x"}`)
+	for i := range time.Duration(128) {
+		e.Timeline = append(e.Timeline, observe.Run{From: i * time.Second, To: i*time.Second + time.Second/2, Frames: 20})
+	}
+	return e
+}
+
+func TestTheHistoryDoesNotGrow(t *testing.T) {
+	p, e := newPage(), longStream()
+	p.keep(e, now)
+	empty := liveHeap()
+	for range maxLatest {
+		p.keep(e, now)
+	}
+	v := p.ask(t, "")
+	p.history.dropUnpacked()
+	if grown := liveHeap() - empty; grown > 1 {
+		t.Errorf("the history grew by %.1f MiB", grown)
+	}
+	expect(t, "what is kept once it is unpacked again", p.ask(t, "").Kept, v.Kept)
+}
+
+func TestARingDropsTheOldestForRoom(t *testing.T) {
+	r := newRing(3, 10)
+	for message, want := range slices.All([][2]string{
+		{"abcd", "[abcd]"}, {"efgh", "[abcd efgh]"}, {"ijkl", "[efgh ijkl]"}, {"m", "[efgh ijkl m]"}, {"n", "[ijkl m n]"},
+		{"much too long", "[ijkl m n]"},
+	}) {
+		r.add([]byte(want[0]))
+		var kept []string
+		for number := range r.added {
+			if text := r.get(number); text != nil {
+				kept = append(kept, string(text))
+			}
+		}
+		expect(t, fmt.Sprint("after message ", message), kept, want[1])
+	}
 }
 
 func cardOf(e *telemetry.Ended) card {
-	h := newHistory(now)
-	h.keep(e, now)
-	return h.all()[0].card()
+	p := newPage()
+	p.keep(e, now)
+	return p.history.snapshot().all[0].card()
 }
 
 func TestAnAbandonedStallShowsItsSilence(t *testing.T) {
 	e := ended("a", good, `"outcome":"aborted","abort_cause":"client_left","frames":2,"output_frames":2,`+
-		`"inter_output_mean_s":0.041,"inter_output_max_s":0.041,"duration_s":0.141,"final_silence_s":11`)
+		`"last_output_s":0.141,"inter_output_max_s":0.041,"duration_s":0.141,"final_silence_s":11`)
 	e.Timeline = []observe.Run{{From: 100 * time.Millisecond, To: 141 * time.Millisecond, Frames: 2, Output: true}}
 	e.Length = 11141 * time.Millisecond
 	c := cardOf(e)
@@ -188,7 +327,7 @@ func TestOnlyMalformedFramesAreMarkedAsDamage(t *testing.T) {
 }
 
 func TestBadQueriesAreNamed(t *testing.T) {
-	handler := New(nil).Handler(func() []telemetry.Open { return nil })
+	handler := New(nil).Handler()
 	for asked, want := range map[string]string{"state=sad": `no state "sad"`, "limit=0": "not a positive number", "have=x": "serial numbers"} {
 		response := httptest.NewRecorder()
 		handler.ServeHTTP(response, httptest.NewRequest(http.MethodGet, "/live.json?"+asked, nil))
@@ -199,43 +338,41 @@ func TestBadQueriesAreNamed(t *testing.T) {
 }
 
 func TestRequestsEndWhilePagesAreMade(t *testing.T) {
-	h := newHistory(now)
+	p := newPage()
 	var writers sync.WaitGroup
 	for range 4 {
-		writers.Go(func() { h.keepMany(1000, 0, garbled) })
+		writers.Go(func() { p.keepMany(1000, 0, garbled) })
 	}
 	for range 3 {
-		h.ask(t, "")
+		p.ask(t, "")
 	}
 	writers.Wait()
-	expect(t, "kept", h.ask(t, "").Kept, 4000)
+	expect(t, "kept", p.ask(t, "").Kept, 4000)
 }
 
 // BenchmarkHistory keeps typical requests with the longest timelines, and makes pages from a full history.
 func BenchmarkHistory(b *testing.B) {
-	e := ended("a", good)
-	e.Timeline = make([]observe.Run, 128)
-	heap := func() float64 {
-		var stats runtime.MemStats
-		runtime.GC()
-		runtime.ReadMemStats(&stats)
-		return float64(stats.HeapAlloc) / (1 << 20)
-	}
-	empty := heap()
-	h := newHistory(now)
+	p, e := newPage(), longStream()
 	for range maxLatest {
-		h.keep(e, now)
+		p.keep(e, now)
 	}
-	full := heap()
 	b.Run("keep", func(b *testing.B) {
 		for b.Loop() {
-			h.keep(e, now)
+			p.keep(e, now)
 		}
-		b.ReportMetric(full-empty, "MiB-when-full")
+	})
+	b.Run("first view", func(b *testing.B) {
+		for b.Loop() {
+			p.history.dropUnpacked()
+			p.ask(b, "state=all")
+		}
 	})
 	b.Run("view", func(b *testing.B) {
 		for b.Loop() {
-			h.ask(b, "state=all")
+			p.ask(b, "state=all")
 		}
+		viewed := liveHeap()
+		p.history.dropUnpacked()
+		b.ReportMetric(viewed-liveHeap(), "MiB-while-viewed")
 	})
 }

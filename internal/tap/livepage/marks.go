@@ -21,8 +21,9 @@ type mark struct {
 func seconds(value float32) string { return units.Seconds(float64(value)) }
 
 func (e *entry) marks() []mark {
-	marks := e.waitMarks()
-	for _, r := range e.runs {
+	runs := e.runs()
+	marks := e.waitMarks(runs)
+	for _, r := range runs {
 		m := mark{"other", r.from, r.to, "frame at " + seconds(r.from)}
 		if r.output {
 			m.Kind = "output"
@@ -32,15 +33,19 @@ func (e *entry) marks() []mark {
 		}
 		marks = append(marks, m)
 	}
-	return append(marks, e.damageMarks()...)
+	return append(marks, e.damageMarks(runs)...)
 }
 
 // waitMarks has the wait for headers and each long silence, including one that lasted to the end.
-func (e *entry) waitMarks() []mark {
+func (e *entry) waitMarks(runs []run) []mark {
 	end := float32(e.length.Seconds())
 	last := end
-	if e.Headers != nil {
+	switch {
+	case e.Headers != nil:
 		last = float32(*e.Headers)
+	case len(runs) > 0:
+		// A socket's turn has no headers of its own.
+		last = runs[0].from
 	}
 	marks := []mark{{"headers", 0, last, "waited " + seconds(last)}}
 	silenceUntil := func(at float32) {
@@ -48,12 +53,12 @@ func (e *entry) waitMarks() []mark {
 			marks = append(marks, mark{"gap", last, at, "silent " + seconds(at-last)})
 		}
 	}
-	for _, r := range e.runs {
+	for _, r := range runs {
 		silenceUntil(r.from)
 		last = r.to
 	}
 	// A body that was not read as frames, such as that of a whole answer, was not silent for that.
-	if e.Outcome != "" {
+	if e.Outcome != "" && !e.Buffered {
 		silenceUntil(end)
 	}
 	return marks
@@ -61,18 +66,18 @@ func (e *entry) waitMarks() []mark {
 
 // damageMarks never paints a whole run for some of its frames. The first damage has evidence that tells its exact
 // time; later damage is marked in the middle of its run.
-func (e *entry) damageMarks() (marks []mark) {
+func (e *entry) damageMarks(runs []run) (marks []mark) {
 	for _, at := range e.evidenceAt {
 		moment := float32(at.Seconds())
 		marks = append(marks, mark{"malformed", moment, moment, "damage at " + seconds(moment)})
 	}
 	exact := marks
-	for _, r := range e.runs {
+	for _, r := range runs {
 		if int(r.malformed) <= countWithin(exact, r) {
 			continue
 		}
 		m := mark{"malformed", r.from, r.to, fmt.Sprintf("%d of %d frames malformed", r.malformed, r.frames)}
-		if int32(r.malformed) < r.frames {
+		if r.malformed < r.frames {
 			m.From = (r.from + r.to) / 2
 			m.To = m.From
 		}

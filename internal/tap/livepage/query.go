@@ -3,23 +3,22 @@ package livepage
 import (
 	"fmt"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/ssetap/ssetap/internal/slo"
-	"github.com/ssetap/ssetap/internal/tap/triage"
-	"github.com/ssetap/ssetap/internal/telemetry"
+	"github.com/ssetap/ssetap/internal/summary"
 	"github.com/ssetap/ssetap/sse/record"
 )
 
 const (
-	// A page shows defaultCards ended requests, and up to maxCards when asked for more.
+	// An answer has defaultCards ended requests, and up to maxCards when asked for more.
 	defaultCards, maxCards = 30, 240
 	// notableAfter is the wait for output, or the gap, in seconds, from which a request is shown unasked.
 	notableAfter = 1.0
 )
 
-// The values of the filter by state, besides the name of a triage.State.
+// The values of the filter by state, besides a record.State.
 const (
 	showNotable = ""
 	showAll     = "all"
@@ -28,27 +27,38 @@ const (
 
 // query is what a page asks to see.
 type query struct {
-	// text is part of a request id or trace id, or the whole value of a label or field.
-	text, state, model, upstream string
-	limit                        int
+	// text is in lower case. It is part of a request id or trace id, the whole value of a label or field, or
+	// NAME=VALUE for a name that `ssetap report --where` takes.
+	text                   string
+	state, model, upstream string
+	limit                  int
+	// before, unless it is 0, asks only for requests with a lower serial.
+	before int64
 	// have holds the serials of the cards that the page has already, which are not sent again.
 	have map[int64]bool
 }
 
 func parseQuery(values url.Values) (query, error) {
 	q := query{
-		text: strings.TrimSpace(values.Get("find")), state: values.Get("state"), model: values.Get("model"),
-		upstream: values.Get("replica"), limit: defaultCards, have: map[int64]bool{},
+		text: strings.ToLower(strings.TrimSpace(values.Get("find"))), state: values.Get("state"),
+		model: values.Get("model"), upstream: values.Get("replica"), limit: defaultCards, have: map[int64]bool{},
 	}
 	if !isState(q.state) {
 		return q, fmt.Errorf("there is no state %q", q.state)
 	}
+	var err error
 	if values.Has("limit") {
-		limit, err := strconv.Atoi(values.Get("limit"))
-		if err != nil || limit < 1 {
+		q.limit, err = strconv.Atoi(values.Get("limit"))
+		if err != nil || q.limit < 1 {
 			return q, fmt.Errorf("the limit %q is not a positive number", values.Get("limit"))
 		}
-		q.limit = min(limit, maxCards)
+		q.limit = min(q.limit, maxCards)
+	}
+	if values.Has("before") {
+		q.before, err = strconv.ParseInt(values.Get("before"), 10, 64)
+		if err != nil {
+			return q, fmt.Errorf("before must be a serial number, not %q", values.Get("before"))
+		}
 	}
 	for text := range strings.FieldsSeq(values.Get("have")) {
 		serial, err := strconv.ParseInt(text, 10, 64)
@@ -61,63 +71,68 @@ func parseQuery(values url.Values) (query, error) {
 }
 
 func isState(name string) bool {
-	for state := range triage.States {
-		if name == state.String() {
-			return true
-		}
-	}
-	return name == showNotable || name == showAll || name == showTrouble
+	isOne := slices.Contains(record.States(), record.State(name))
+	return isOne || name == showNotable || name == showAll || name == showTrouble
 }
 
 // choose returns the entries that match, in the same order.
 func (q *query) choose(entries []*entry) (chosen []*entry) {
 	onlyNotable := q.state == showNotable && q.text == ""
 	for _, e := range entries {
+		// The backend's side of a sound request would only repeat the client's.
+		repeats := e.Side == record.Backend && q.text == "" && !e.State.IsTrouble()
+		if repeats || q.before != 0 && e.serial >= q.before || !q.matches(e.Record, e.State) {
+			continue
+		}
 		// The latest is shown whatever it is, so that a first try of the page shows something.
-		if q.matches(e) && (!onlyNotable || len(chosen) == 0 || e.isNotable()) {
+		isLatest := len(chosen) == 0 && q.before == 0
+		if !onlyNotable || isLatest || e.isNotable() {
 			chosen = append(chosen, e)
 		}
 	}
 	return chosen
 }
 
-func (q *query) matches(e *entry) bool {
-	switch {
-	case !q.matchesPlace(e.Model, e.Upstream) || !q.matchesText(e.Record):
-		return false
-	case e.Side == record.Backend && q.text == "" && !e.State.IsTrouble():
-		// It would only repeat the client's side.
-		return false
-	case q.state == showTrouble:
-		return e.State.IsTrouble()
+// matches is asked of open and ended requests alike.
+func (q *query) matches(r *record.Record, state record.State) bool {
+	return q.matchesState(state) && q.matchesText(r) && q.matchesReplica(r) &&
+		(q.model == "" || q.model == r.RequestModel || q.model == r.Model)
+}
+
+func (q *query) matchesState(state record.State) bool {
+	if q.state == showTrouble {
+		return state.IsTrouble()
 	}
-	return q.state == showNotable || q.state == showAll || q.state == e.State.String()
+	return q.state == showNotable || q.state == showAll || q.state == string(state)
 }
 
-func (q *query) matchesOpen(o *telemetry.Open) bool {
-	return q.matchesPlace(o.Model, o.Record.Upstream) && strings.Contains(o.Record.RequestID, q.text)
-}
-
-func (q *query) matchesPlace(model, upstream string) bool {
-	return (q.model == "" || q.model == model) && (q.upstream == "" || q.upstream == upstream)
+func (q *query) matchesReplica(r *record.Record) bool {
+	triedThere := func(a record.Attempt) bool { return a.Upstream == q.upstream }
+	return q.upstream == "" || q.upstream == r.Upstream || slices.ContainsFunc(r.FailedAttempts, triedThere)
 }
 
 func (q *query) matchesText(r *record.Record) bool {
-	if strings.Contains(r.RequestID, q.text) || strings.Contains(r.TraceID, q.text) {
+	holds := func(id string) bool { return strings.Contains(strings.ToLower(id), q.text) }
+	if q.text == "" || holds(r.RequestID) || holds(r.TraceID) {
 		return true
 	}
+	name, value, isPair := strings.Cut(q.text, "=")
+	name, value = strings.TrimSpace(name), strings.TrimSpace(value)
 	for _, named := range []map[string]string{r.Labels, r.Fields} {
-		for _, value := range named {
-			if value == q.text {
+		for own, ownValue := range named {
+			isThatPair := isPair && strings.EqualFold(own, name) && strings.EqualFold(ownValue, value)
+			if isThatPair || strings.EqualFold(ownValue, q.text) {
 				return true
 			}
 		}
 	}
-	return false
+	return isPair && strings.EqualFold(summary.FieldNamed(name)(r), value)
 }
 
 func (e *entry) isNotable() bool {
-	wait, _ := e.wait()
-	slow := triage.HasModelTimes(e.Record) && max(wait, slo.LongestGap(e.Record)) >= notableAfter
-	return slow || e.State.IsTrouble()
+	notable := e.State.IsTrouble() || e.State == record.Unknown || e.Attempts > 1
+	summary.EachTime(e.Record, func(m summary.Measure, seconds float64) {
+		notable = notable || seconds >= notableAfter && (m.IsWait() || m == summary.LongestGap)
+	})
+	return notable
 }

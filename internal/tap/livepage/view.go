@@ -1,53 +1,53 @@
 package livepage
 
 import (
-	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
 
-	"github.com/ssetap/ssetap/internal/telemetry"
 	"github.com/ssetap/ssetap/internal/units"
+	"github.com/ssetap/ssetap/sse/record"
 )
 
 const (
-	// maxOpenShown limits the list of open requests to those that have been silent longest.
+	// maxOpenShown limits the list of open requests to those that hang, or have been silent longest.
 	maxOpenShown = 20
 	// maxChoices limits the models, and the replicas, that a filter offers to those seen last.
 	maxChoices = 200
-	// longWait is the wait for headers from which the page no longer calls the traffic healthy.
-	longWait = 10 * time.Second
 )
 
 // view is what the page's script reads. Unlike a record, it is no public format.
 type view struct {
+	// Started is when the tap did, by which a page notices a restart.
+	Started time.Time  `json:"started"`
 	Waiting int        `json:"waiting"`
 	Open    int        `json:"open"`
 	Stalled int        `json:"stalled"`
 	Ended   int64      `json:"ended"`
 	Health  healthView `json:"health"`
-	// WaitingLong counts those of Waiting that have waited for longWait.
-	WaitingLong int `json:"waiting_long"`
 
 	// Silent lists the first of OpenMatches open requests that match the query.
-	Silent      []openView `json:"silent"`
+	Silent      []openView `json:"silent,omitempty"`
 	OpenMatches int        `json:"open_matches"`
 
-	// Order has the serials of the ended requests to show, and Cards those of them that the page lacks.
-	Order   []int64 `json:"order"`
-	Cards   []card  `json:"cards"`
+	// Order has the serials of the first of Matches ended requests, and Cards those of them that the page lacks.
+	Order   []int64 `json:"order,omitempty"`
+	Cards   []card  `json:"cards,omitempty"`
 	Matches int     `json:"matches"`
 	Kept    int     `json:"kept"`
-	// More reports that a higher limit would show more.
-	More bool `json:"more"`
 
-	Models   []string `json:"models"`
-	Replicas []string `json:"replicas"`
+	Models   []string `json:"models,omitempty"`
+	Replicas []string `json:"replicas,omitempty"`
 }
 
 type openView struct {
-	State     string `json:"state"`
+	// Key tells it from the others for as long as it is open.
+	Key       string `json:"key"`
+	Phase     string `json:"phase"`
+	Hangs     bool   `json:"hangs"`
 	RequestID string `json:"request_id"`
+	Socket    string `json:"socket"`
 	Route     string `json:"route"`
 	Model     string `json:"model"`
 	Upstream  string `json:"upstream"`
@@ -56,52 +56,53 @@ type openView struct {
 	Silence   string `json:"silence"`
 }
 
-func (h *history) view(q query, open []telemetry.Open, now time.Time) view {
-	entries := h.all()
+func (p *Page) view(q query, now time.Time) view {
+	// A request that ends between these two calls is in both lists for one update, and never in neither.
+	described := p.open()
+	s := p.history.snapshot()
+	open := judgeOpen(described, p.objectives, s.latest)
 	v := view{
-		Ended: h.clients.added.Load(), Health: h.health(open, now), Kept: len(entries),
-		Silent: []openView{}, Order: []int64{}, Cards: []card{},
+		Started: p.history.start, Ended: s.ended, Kept: len(s.all),
+		Health: health(s, open, p.objectives, now.Sub(p.history.start)),
 	}
 	v.addOpen(&q, open)
-	v.addEnded(&q, entries)
-	v.addChoices(open, entries)
+	v.addEnded(&q, s.all)
+	v.addChoices(open, s.all)
 	return v
 }
 
-func (v *view) addOpen(q *query, open []telemetry.Open) {
-	slices.SortFunc(open, func(a, b telemetry.Open) int { return cmp.Compare(b.Age-b.Since, a.Age-a.Since) })
+func (v *view) addOpen(q *query, open []openRequest) {
 	for _, o := range open {
-		state := "open"
-		switch {
-		case o.Waiting:
-			state = "waiting"
+		if o.Waiting {
 			v.Waiting++
-			if o.Age >= longWait {
-				v.WaitingLong++
-			}
-		case o.Stalled:
-			state = "stalled"
-			v.Stalled++
-			v.Open++
-		default:
+		} else {
 			v.Open++
 		}
-		if !q.matchesOpen(&o) {
+		if o.Stalled {
+			v.Stalled++
+		}
+		if !q.matches(&o.Record, o.stateSoFar()) {
 			continue
 		}
 		v.OpenMatches++
 		if len(v.Silent) < maxOpenShown {
-			age, silence := units.Seconds(o.Age.Seconds()), units.Seconds((o.Age - o.Since).Seconds())
-			shown := openView{state, o.Record.RequestID, o.Record.Route, o.Model, o.Record.Upstream, o.Frames, age, silence}
-			v.Silent = append(v.Silent, shown)
+			v.Silent = append(v.Silent, o.view())
 		}
+	}
+}
+
+func (o openRequest) view() openView {
+	r := &o.Record
+	return openView{
+		Key: fmt.Sprint(r.RequestID, r.Turn, r.StartedAt.UnixNano()), Phase: o.phase(), Hangs: o.hangs,
+		RequestID: r.RequestID, Socket: placeInSocket(r), Route: r.Route, Model: modelOf(r), Upstream: r.Upstream,
+		Frames: o.Frames, Age: units.Seconds(o.Age.Seconds()), Silence: units.Seconds(o.silence.Seconds()),
 	}
 }
 
 func (v *view) addEnded(q *query, entries []*entry) {
 	chosen := q.choose(entries)
 	v.Matches = len(chosen)
-	v.More = q.limit < min(len(chosen), maxCards)
 	for _, e := range chosen[:min(len(chosen), q.limit)] {
 		v.Order = append(v.Order, e.serial)
 		if !q.have[e.serial] {
@@ -110,17 +111,23 @@ func (v *view) addEnded(q *query, entries []*entry) {
 	}
 }
 
-func (v *view) addChoices(open []telemetry.Open, entries []*entry) {
+func (v *view) addChoices(open []openRequest, entries []*entry) {
 	models, replicas := choices{}, choices{}
+	add := func(r *record.Record) {
+		models.add(r.RequestModel)
+		models.add(r.Model)
+		replicas.add(r.Upstream)
+		for _, attempt := range r.FailedAttempts {
+			replicas.add(attempt.Upstream)
+		}
+	}
 	for _, o := range open {
-		models.add(o.Model)
-		replicas.add(o.Record.Upstream)
+		add(&o.Record)
 	}
 	for _, e := range entries {
-		models.add(e.Model)
-		replicas.add(e.Upstream)
+		add(e.Record)
 	}
-	v.Models, v.Replicas = models.sorted(), replicas.sorted()
+	v.Models, v.Replicas = slices.Sorted(maps.Keys(models)), slices.Sorted(maps.Keys(replicas))
 }
 
 // choices are the values that a filter offers.
@@ -131,5 +138,3 @@ func (c choices) add(value string) {
 		c[value] = true
 	}
 }
-
-func (c choices) sorted() []string { return append([]string{}, slices.Sorted(maps.Keys(c))...) }

@@ -64,7 +64,7 @@ type group struct {
 // fold takes records one at a time.
 type fold struct {
 	Options
-	columns    []reader
+	columns    []summary.Field
 	conditions []func(*record.Record) bool
 	names      nameCheck
 	// unmatched are the objectives that have applied to no request yet.
@@ -115,7 +115,7 @@ func newFold(o Options) *fold {
 		groups:       map[string]*group{},
 	}
 	for _, name := range o.By {
-		f.columns = append(f.columns, column(name))
+		f.columns = append(f.columns, summary.FieldNamed(name))
 	}
 	for name, values := range o.Where {
 		f.conditions = append(f.conditions, condition(name, values))

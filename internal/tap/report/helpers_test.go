@@ -7,7 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ssetap/ssetap/internal/slo"
+	"github.com/ssetap/ssetap/internal/summary/stored"
+	"github.com/ssetap/ssetap/sse/record"
 )
 
 var noon = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
@@ -18,11 +19,11 @@ const (
 	garbled   = good + `,"malformed":{"double_prefix":1}`
 	cut       = good + `,"outcome":"aborted","abort_cause":"unknown","final_silence_s":0.01`
 	refused   = `"skipped":"http_error","status":503,"wait_s":0.01`
-	abandoned = `"skipped":"no_response","abort_cause":"client_left","wait_s":8`
+	abandoned = `"skipped":"no_response","abort_cause":"client_left","wait_s":12`
 )
 
-// stored returns a record that began this many seconds after noon.
-func stored(id string, seconds float64, parts ...string) string {
+// line returns a record that began this many seconds after noon.
+func line(id string, seconds float64, parts ...string) string {
 	at := noon.Add(time.Duration(seconds * float64(time.Second))).Format(time.RFC3339Nano)
 	return fmt.Sprintf(`{"version":1,"request_id":%q,"started_at":%q,%s}`+"\n", id, at, strings.Join(parts, ","))
 }
@@ -31,15 +32,15 @@ func stored(id string, seconds float64, parts ...string) string {
 func many(n int, upstream string, seconds float64, parts ...string) string {
 	var lines strings.Builder
 	for i := range n {
-		id := fmt.Sprint(upstream, "-", hash(fmt.Sprint(parts))%1000, "-", i)
-		lines.WriteString(stored(id, seconds+float64(i)/1000, append(parts, fmt.Sprintf(`"upstream":%q`, upstream))...))
+		id := fmt.Sprint(upstream, "-", len(fmt.Sprint(parts)), "-", i)
+		lines.WriteString(line(id, seconds+float64(i)/1000, append(parts, fmt.Sprintf(`"upstream":%q`, upstream))...))
 	}
 	return lines.String()
 }
 
-func sources(files ...string) (all []Source) {
+func sources(files ...string) (all []stored.Source) {
 	for i, content := range files {
-		all = append(all, Source{fmt.Sprint("file", i), func() (io.ReadCloser, error) {
+		all = append(all, stored.Source{Name: fmt.Sprint("file", i), Open: func() (io.ReadCloser, error) {
 			return io.NopCloser(strings.NewReader(content)), nil
 		}})
 	}
@@ -58,8 +59,8 @@ func summarize(t *testing.T, o Options, files ...string) *Report {
 	return r
 }
 
-func objectives(values ...string) slo.Objectives {
-	parsed, err := slo.Parse(values)
+func objectives(values ...string) record.Objectives {
+	parsed, err := record.ParseObjectives(values...)
 	if err != nil {
 		panic(err)
 	}
@@ -89,4 +90,31 @@ func order(r *Report) (names []string) {
 		names = append(names, strings.Join(g.cells(), "/"))
 	}
 	return names
+}
+
+func where(conditions ...string) Filter {
+	filter, err := ParseFilter(conditions...)
+	if err != nil {
+		panic(err)
+	}
+	return filter
+}
+
+// found returns the findings that have this title.
+func found(r *Report, title string) (texts []string) {
+	for _, f := range r.findings {
+		if f.Title == title {
+			texts = append(texts, f.Text)
+		}
+	}
+	return texts
+}
+
+func pageOf(t *testing.T, r *Report, top int) string {
+	t.Helper()
+	var page strings.Builder
+	if err := r.WriteHTML(&page, top); err != nil {
+		t.Fatal(err)
+	}
+	return page.String()
 }

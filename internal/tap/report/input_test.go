@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/ssetap/ssetap/internal/summary/stored"
 )
 
 func zipped(text string) string {
@@ -22,12 +24,13 @@ func zipped(text string) string {
 }
 
 func TestEveryFormOfAFileGivesTheSameReport(t *testing.T) {
-	first, second := stored("a", 0, good, `"upstream":"é"`), stored("b", 1, garbled)
+	first, second := line("a", 0, good, `"upstream":"é"`), line("b", 1, garbled)
 	plain := first + second
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(plain)
 	want := summarize(t, Options{}, plain).Text(9)
 	for name, file := range map[string]string{
 		"gzip": zipped(plain), "two gzip members": zipped(first) + zipped(second), "UTF-16": wide,
+		"gzip of UTF-16":  zipped(wide),
 		"CRLF and a mark": "\ufeff" + strings.ReplaceAll(plain, "\n", "\r\n"), "no last newline": strings.TrimSpace(plain),
 	} {
 		expect(t, name, summarize(t, Options{}, file).Text(9), want)
@@ -35,24 +38,24 @@ func TestEveryFormOfAFileGivesTheSameReport(t *testing.T) {
 }
 
 func TestWhatWasNotReadIsSaid(t *testing.T) {
-	line := stored("a", 0, good)
-	r := summarize(t, Options{}, line+"level=INFO msg=listening\n"+line[:40])
+	one := line("a", 0, good)
+	r := summarize(t, Options{}, one+"level=INFO msg=listening\n"+one[:40])
 	expect(t, "input", fmt.Sprint(r.Total.Requests, r.Input.SkippedLines, r.Input.Incomplete), "1 2 false")
 	expectText(t, r.Text(9), "Skipped 2 lines that held no whole record. The first is file0, line 2")
 
 	whole := zipped(many(5000, "a", 0, good))
-	r = summarize(t, Options{}, whole[:len(whole)/2], line)
+	r = summarize(t, Options{}, whole[:len(whole)/2], one)
 	if !r.Input.Incomplete || r.Total.Requests < 1000 {
 		t.Errorf("half a gzip file gives %d requests and %+v", r.Total.Requests, r.Input)
 	}
 	expectText(t, r.Text(9), "file0 could not be read to its end: unexpected EOF")
 
-	expectText(t, summarize(t, Options{}, line, line).Text(9), "Counted 1 record again", "Do the files overlap?")
+	expectText(t, summarize(t, Options{}, one, one).Text(9), "Counted 1 record again", "Do the files overlap?")
 
-	_, err := Summarize(t.Context(), sources("{\n \"version\": 1\n}\n"), Options{By: []string{"route"}})
+	_, err := Summarize(t.Context(), sources("a\nb\nc\n"), Options{By: []string{"route"}})
 	expectText(t, fmt.Sprint(err), "found no record, only 3 lines", "jq -c")
 
-	r = summarize(t, Options{}, line, "\xfd7zXZ\x00")
+	r = summarize(t, Options{}, one, "\xfd7zXZ\x00")
 	expectText(t, r.Text(9), "file1 could not be read to its end: it is compressed by xz, so pipe it in with `xz -dc`")
 }
 
@@ -63,13 +66,13 @@ func TestAnInterruptEndsAReadThatWaits(t *testing.T) {
 		cancel()
 		return reader, nil
 	}
-	_, err := Summarize(ctx, []Source{{"pipe", open}}, Options{})
+	_, err := Summarize(ctx, []stored.Source{{Name: "pipe", Open: open}}, Options{})
 	expect(t, "error", err, "interrupted")
 }
 
 func TestProgressKeepsToOneLine(t *testing.T) {
 	var terminal strings.Builder
-	p := NewProgress(&terminal, 4<<20)
+	p := NewProgress(&terminal, []stored.Source{{Size: 4 << 20}})
 	p.due = time.Time{}
 	p.Write(make([]byte, 1<<20))
 	p.due = time.Now().Add(time.Hour)

@@ -1,6 +1,6 @@
 // @ts-check
 // The list of ended requests.
-import {byID, element, shape} from "./dom.js";
+import {byID, copyButton, element, shape, showList} from "./dom.js";
 
 /**
  * @typedef {{kind: string, from: number, to: number, hint: string}} Mark
@@ -56,24 +56,32 @@ function evidence(found) {
 /** @type {(card: Card) => HTMLElement} */
 function article(card) {
   const where = [new Date(card.started_at).toLocaleTimeString(), ...card.where];
-  return element("article", "panel",
+  const found = card.evidence ?? [];
+  const made = element("article", "panel",
     element("div", "title",
       element("span", `chip ${card.state}`, card.ending),
       element("b", "model", card.model),
       element("code", "id", card.request_id),
+      copyButton("Copy id", card.request_id),
+      copyButton("Copy evidence", found.length ? JSON.stringify(found) : ""),
       element("span", "where", where.join(" · "))),
     element("div", "facts", ...card.facts.map(({name, value}) => element("span", "", `${name} `, element("b", "", value)))),
     timeline(card),
-    ...(card.evidence ?? []).map(evidence));
+    ...found.map(evidence));
+  made.tabIndex = 0;
+  return made;
 }
 
 /** The cards of the latest answer, by serial. The tap does not send these again. @type {Map<number, Card>} */
 let known = new Map();
-/** The cards in the page, which lag behind those while it is held still. @type {Map<number, HTMLElement>} */
-const shown = new Map();
+/** The cards in the page, which lag behind those while it is held still. @type {Card[]} */
+let shown = [];
 
 /** @type {() => number[]} */
 export const knownSerials = () => [...known.keys()];
+
+/** @type {() => number[]} */
+export const shownSerials = () => shown.map(card => card.serial);
 
 /** @type {(order: number[], sent: Card[]) => void} */
 export function learnCards(order, sent) {
@@ -81,17 +89,18 @@ export function learnCards(order, sent) {
   known = new Map(order.map(serial => [serial, /** @type {Card} */ (known.get(serial))]));
 }
 
-/** Cards that stay are not touched. @type {() => void} */
-export function showCards() {
-  for (const [serial, old] of shown) {
-    if (known.has(serial)) continue;
-    old.remove();
-    shown.delete(serial);
-  }
-  /** @type {HTMLElement | null} */
-  let older = null;
-  for (const card of [...known.values()].reverse()) {
-    older = shown.get(card.serial) ?? byID("recent").insertBefore(article(card), older);
-    shown.set(card.serial, older);
-  }
+/** @type {(cards: Card[]) => void} */
+function show(cards) {
+  shown = cards;
+  showList(byID("recent"), cards, {key: card => String(card.serial), make: article});
+}
+
+/** @type {() => void} */
+export const showCards = () => show([...known.values()]);
+
+/** Adds cards under those that are shown, and moves the focus to the first of them. @type {(older: Card[]) => void} */
+export function appendCards(older) {
+  const first = shown.length;
+  show([...shown, ...older]);
+  /** @type {HTMLElement | undefined} */ (byID("recent").children[first])?.focus({preventScroll: true});
 }

@@ -1,5 +1,5 @@
 // @ts-check
-// The page holds still while somebody reads or selects, so that nothing moves or vanishes under them.
+// The lists hold still while somebody reads or selects, so that nothing moves or vanishes under them.
 import {byID} from "./dom.js";
 
 /** How long the page holds after the pointer has moved over a list. */
@@ -19,19 +19,14 @@ for (const id of ["recent", "silent", "replicas"]) {
   byID(id).addEventListener("pointermove", () => { pointedAt = performance.now(); });
 }
 
-/** @type {(part: Node) => boolean} */
-export function hasSelection(part) {
-  const selection = getSelection();
-  return selection !== null && !selection.isCollapsed && selection.containsNode(part, true);
-}
-
 /** @type {() => boolean} */
 export const isPaused = () => /** @type {HTMLInputElement} */ (byID("pause")).checked;
 
-/** Returns why the page must hold still, or "". @type {() => string} */
+/** Returns why the lists must hold still, or "". @type {() => string} */
 export function holdReason() {
   if (isPaused()) return "Paused";
-  if (pressed || hasSelection(document.body)) return "Held for your selection";
-  if (byID("recent").getBoundingClientRect().top < 0) return "Held until you scroll up";
-  return performance.now() - pointedAt < pointerMillis ? "Held under the pointer" : "";
+  if (pressed || getSelection()?.isCollapsed === false) return "Lists held for your selection";
+  if (document.querySelector(":is(#recent, #silent, #replicas) :focus-visible")) return "Lists held for the keyboard";
+  if (byID("recent").getBoundingClientRect().top < 0) return "Lists held until you scroll up";
+  return performance.now() - pointedAt < pointerMillis ? "Lists held under the pointer" : "";
 }

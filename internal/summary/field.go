@@ -1,22 +1,20 @@
-package report
+package summary
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/ssetap/ssetap/internal/summary"
 	"github.com/ssetap/ssetap/sse/record"
 )
 
-// reader returns one of a request's values.
-type reader func(*record.Record) string
+// Field returns one of a request's values.
+type Field func(*record.Record) string
 
-// identities are the record's own fields, by which requests can be grouped or chosen.
-var identities = map[string]reader{
+// ownFields are the record's own fields, by which requests can be grouped or chosen.
+var ownFields = map[string]Field{
 	"route":          func(r *record.Record) string { return r.Route },
 	"cluster":        func(r *record.Record) string { return r.Cluster },
 	"upstream":       func(r *record.Record) string { return r.Upstream },
@@ -33,7 +31,7 @@ var identities = map[string]reader{
 	"finish_reason":  func(r *record.Record) string { return r.FinishReason },
 	"request_id":     func(r *record.Record) string { return r.RequestID },
 	"trace_id":       func(r *record.Record) string { return r.TraceID },
-	"slo":            summary.Verdict,
+	"slo":            Verdict,
 	"state":          func(r *record.Record) string { return string(r.State) },
 	"request_model":  func(r *record.Record) string { return r.RequestModel },
 	"transport":      func(r *record.Record) string { return cmp.Or(string(r.Transport), "http") },
@@ -58,19 +56,10 @@ func traffic(r *record.Record) string {
 	return "model"
 }
 
-// condition returns what tells whether a request has any of these values under a name.
-func condition(name string, values []string) func(*record.Record) bool {
-	read := column(name)
-	takesTrouble := name == "state" && slices.Contains(values, anyTrouble)
-	return func(r *record.Record) bool {
-		return takesTrouble && r.State.IsTrouble() || slices.Contains(values, read(r))
-	}
-}
-
-// column returns what reads the value of this name. A bare name is the record's own field, else a label, else one of
-// the operator's fields. The prefixes "labels." and "fields." say which is meant.
-func column(name string) reader {
-	if read, ok := identities[name]; ok {
+// FieldNamed returns what reads the value of this name. A bare name is the record's own field, else a label, else one
+// of the operator's fields. The prefixes "labels." and "fields." say which is meant.
+func FieldNamed(name string) Field {
+	if read, ok := ownFields[name]; ok {
 		return read
 	}
 	if label, ok := strings.CutPrefix(name, "labels."); ok {
@@ -82,45 +71,5 @@ func column(name string) reader {
 	return func(r *record.Record) string { return cmp.Or(r.Labels[name], r.Fields[name]) }
 }
 
-// maxNames limits the names of labels and fields that are remembered for an error message.
-const maxNames = 64
-
-// nameCheck tells a mistyped name from one that only some records have.
-type nameCheck struct {
-	// unseen are the asked names that no record has had yet, and others the names that records had meanwhile.
-	unseen map[string]reader
-	others map[string]bool
-}
-
-func newNameCheck(names []string) nameCheck {
-	check := nameCheck{map[string]reader{}, map[string]bool{}}
-	for _, name := range names {
-		if identities[name] == nil {
-			check.unseen[name] = column(name)
-		}
-	}
-	return check
-}
-
-func (c *nameCheck) add(r *record.Record) {
-	if len(c.unseen) == 0 {
-		return
-	}
-	maps.DeleteFunc(c.unseen, func(_ string, read reader) bool { return read(r) != "" })
-	for _, named := range []map[string]string{r.Labels, r.Fields} {
-		for name := range named {
-			if len(c.others) < maxNames {
-				c.others[name] = true
-			}
-		}
-	}
-}
-
-func (c *nameCheck) err() error {
-	if len(c.unseen) == 0 {
-		return nil
-	}
-	known := slices.Concat(slices.Sorted(maps.Keys(c.others)), slices.Sorted(maps.Keys(identities)))
-	return fmt.Errorf("no record has a value for %q: choose from %s",
-		slices.Min(slices.Collect(maps.Keys(c.unseen))), summary.Printable(strings.Join(known, ", ")))
-}
+// FieldNames returns the names of the record's own fields, in order.
+func FieldNames() []string { return slices.Sorted(maps.Keys(ownFields)) }
