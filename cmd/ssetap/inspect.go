@@ -25,9 +25,9 @@ type inspectCommand struct {
 	ContentEncoding string          `placeholder:"CODING" help:"How the body is compressed: gzip, deflate, br or zstd."`
 	ChunkBytes      int             `placeholder:"N" help:"Cut the body into chunks of this size."`
 	MaxFrameBytes   units.Size      `default:"16MiB" help:"The largest frame that is read whole."`
-	StallAfter      time.Duration   `default:"10s" help:"The silence that counts as a stall in a pipe."`
+	StallAfter      time.Duration   `default:"10s" help:"The silence that counts as a stall in a pipe or a socket."`
 
-	File string `arg:"" help:"A body, the output of curl, a HAR file or a VCR cassette, or - for the standard input."`
+	File string `arg:"" help:"A body, the output of curl, a HAR file or a test's recording, or - for the standard input."`
 }
 
 // Validate refuses values that parse but make no sense.
@@ -89,7 +89,14 @@ func (cmd *inspectCommand) print(out io.Writer, separator string, result *inspec
 	if heading != "" {
 		heading += "\n"
 	}
-	_, err := fmt.Fprint(out, separator, heading, inspect.Report(&result.Record))
+	if result.Continues {
+		separator, heading = "", ""
+	}
+	describe := inspect.Report
+	if result.Transport == record.WebSocket {
+		describe = inspect.TurnLine
+	}
+	_, err := fmt.Fprint(out, separator, heading, describe(&result.Record))
 	return err
 }
 

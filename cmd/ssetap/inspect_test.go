@@ -203,7 +203,7 @@ func TestInspectNamesTheDamageThatSavingDoes(t *testing.T) {
 
 func TestInspectFlagsThatChangeTheVerdict(t *testing.T) {
 	withID := func(id string) string { return strings.Replace(word, "{", `{"id":"`+id+`",`, 1) }
-	spliced := withID("a") + withID("b") + "data: [DONE]\n\n"
+	spliced := withID("a") + withID("b") + withID("a") + "data: [DONE]\n\n"
 	const progress = `data: {"jsonrpc":"2.0","method":"notifications/progress","params":{}}` + "\n\n"
 	for _, c := range []struct{ body, flags, want string }{
 		{spliced, "", "1 complete map[id_changed:1]"},
@@ -234,5 +234,30 @@ func TestInspectReadsBareBodiesThatAreNotSSE(t *testing.T) {
 		if status != 0 || r["dialect"] != dialect {
 			t.Errorf("%s: status %d and %v", dialect, status, r)
 		}
+	}
+}
+
+func TestInspectGivesALineForEachTurnOfASocket(t *testing.T) {
+	var messages []string
+	for _, m := range []struct {
+		kind    string
+		seconds float64
+		text    string
+	}{
+		{"send", 0, `{"type":"response.create"}`},
+		{"receive", 0.25, `{"type":"response.created","response":{"id":"a"}}`},
+		{"receive", 0.5, `{"type":"response.output_text.delta","response_id":"a","delta":"KEY"}`},
+		{"receive", 0.5, `{"type":"response.done","response":{"id":"a","status":"completed"}}`},
+		{"send", 9, `{"type":"response.create"}`},
+	} {
+		messages = append(messages, fmt.Sprintf(`{"type":%q,"time":%f,"opcode":1,"data":%q}`, m.kind, 1790000000+m.seconds, m.text))
+	}
+	socket := `{"request": {"method": "GET", "url": "wss://h/v1/realtime?model=m&key=KEY"}, "response": {"status": 101},
+		"_webSocketMessages": [` + strings.Join(messages, ",") + `]}`
+	const want = "GET /v1/realtime\n" +
+		"turn 1    ok        complete, stop, m, first output 500.0 ms\n" +
+		"turn 2    failed    truncated, m\n"
+	if status, out, log := ssetap(t.Context(), nil, "inspect", file(t, harOf(socket))); status != 1 || out != want {
+		t.Errorf("status %d and:\n%s%s", status, out, log)
 	}
 }

@@ -2,6 +2,7 @@ package exchange
 
 import (
 	"cmp"
+	"net/http"
 	"time"
 
 	"github.com/ssetap/ssetap/internal/measure"
@@ -45,6 +46,10 @@ type Retries struct {
 
 // End judges the request and reports it. It is the last event.
 func (x *Exchange) End(end End) {
+	if x.socket != nil {
+		x.socket.end(end)
+		return
+	}
 	x.StopUpload()
 	ended := telemetry.Ended{Result: x.finishTracker(end), Length: end.At.At}
 	place := x.host.Place()
@@ -52,7 +57,7 @@ func (x *Exchange) End(end End) {
 	end.Retries.describe(&ended.Record)
 	x.describe(&ended.Record, place)
 	ended.LabelValues = place.LabelValues
-	x.report(&ended)
+	x.report(&ended, x.watch)
 }
 
 // Abandon frees the readers after a panic has left them in an unknown state. End must still follow.
@@ -64,6 +69,9 @@ func (x *Exchange) Abandon() {
 	}
 	if upload != nil {
 		upload.Close()
+	}
+	if x.socket != nil {
+		x.socket.abandon()
 	}
 }
 
@@ -146,6 +154,8 @@ func (x *Exchange) isModel(r *record.Record) bool {
 		return true
 	case r.Skipped == record.Excluded:
 		return false
+	case r.Status == http.StatusSwitchingProtocols: // A socket that passes unread says nothing of a model.
+		return false
 	case r.Skipped == record.NotStream && x.request.path == "":
 		return false
 	}
@@ -153,14 +163,14 @@ func (x *Exchange) isModel(r *record.Record) bool {
 }
 
 // report judges a finished record, and hands it on.
-func (x *Exchange) report(e *telemetry.Ended) {
+func (x *Exchange) report(e *telemetry.Ended, watch telemetry.Watch) {
 	e.State, e.SLO = record.Judge(&e.Record, x.options.Objectives)
 	e.Unrecorded = e.Skipped == record.Excluded || e.Skipped == record.NotStream && e.NotModel
 	if !e.Unrecorded {
-		e.TraceID = cmp.Or(x.watch.TraceID(), e.TraceID)
+		e.TraceID = cmp.Or(watch.TraceID(), e.TraceID)
 	}
 	if x.options.OnEnd != nil {
 		x.options.OnEnd(e)
 	}
-	x.watch.End(*e)
+	watch.End(*e)
 }

@@ -2,11 +2,13 @@
 // nothing of Envoy or net/http. Every way in feeds it, so the same traffic gives the same record in each.
 //
 // The events are, in order: Begin, RequestBody, Respond, ResponseBody and End. Only the first and the last must come.
+// After a WebSocket's handshake the two bodies alternate, and the exchange gives a record for each turn.
 package exchange
 
 import (
 	"cmp"
 	"errors"
+	"net/http"
 	"time"
 
 	"github.com/ssetap/ssetap/internal/measure"
@@ -42,6 +44,8 @@ type Exchange struct {
 	tracker *measure.Tracker
 	// passedOver is why the exchange wants no more of the response, or empty.
 	passedOver record.Skip
+	// socket is nil unless the bodies are a WebSocket's. Its turns then have the watches, and watch is nil.
+	socket *socket
 
 	options *Options
 	host    Host
@@ -70,6 +74,14 @@ func (x *Exchange) Begin(options *Options, host Host, r Request) {
 	}
 }
 
+// beginWatch tells the Sink of a further request inside a socket.
+func (x *Exchange) beginWatch(r telemetry.Request) telemetry.Watch {
+	if x.options.Sink == nil {
+		return telemetry.Unwatched{}
+	}
+	return x.options.Sink.Begin(r)
+}
+
 // Redirect begins x as the next leg of a request that the gateway has redirected. It takes the place of the earlier
 // leg, which gets no further event.
 func (x *Exchange) Redirect(earlier *Exchange, host Host, r Request) {
@@ -84,6 +96,10 @@ func (x *Exchange) Respond(at Moment, r Response) record.Skip {
 	x.StopUpload()
 	x.responded, x.respondedAt, x.status, x.errorType = true, at, r.Status, r.errorType
 	x.request.id = cmp.Or(x.request.id, r.requestID)
+	if r.Status == http.StatusSwitchingProtocols && x.request.isHandshake() {
+		x.upgrade(at)
+		return ""
+	}
 
 	var err error
 	x.tracker, err = measure.New(measure.Config{
@@ -105,7 +121,10 @@ func (x *Exchange) Respond(at Moment, r Response) record.Skip {
 
 // ResponseBody takes the next chunk, and does not retain it.
 func (x *Exchange) ResponseBody(at Moment, chunk []byte) record.Skip {
-	if x.passedOver != "" {
+	if x.socket != nil {
+		x.socket.server.write(at, chunk)
+	}
+	if x.passedOver != "" || x.socket != nil {
 		return x.passedOver
 	}
 	if err := x.tracker.Write(at, chunk); err != nil {
@@ -133,6 +152,9 @@ func (x *Exchange) Tick(now Moment) {
 	if x.tracker != nil {
 		x.tracker.Tick(now)
 	}
+	if x.socket != nil {
+		x.socket.tick(now)
+	}
 }
 
 // Responded reports whether the response's headers have come.
@@ -146,7 +168,15 @@ func (x *Exchange) IsHTTPError() bool { return measure.SkipFor(x.status) == reco
 
 // IsSocket reports whether the bodies are the two directions of a WebSocket. The exchange then asks its Host to Spend
 // on just those bytes that it parses.
-func (x *Exchange) IsSocket() bool { return false }
+func (x *Exchange) IsSocket() bool { return x.socket != nil }
+
+// Limit returns the limit of its own at which a socket was let go, or "".
+func (x *Exchange) Limit() telemetry.Limit {
+	if x.socket == nil {
+		return ""
+	}
+	return x.socket.limit
+}
 
 // Settled reports whether the request has its result however it ends.
 func (x *Exchange) Settled() bool { return x.IsHTTPError() || x.tracker != nil && x.tracker.Settled() }
@@ -156,14 +186,19 @@ func (x *Exchange) Held() int {
 	switch {
 	case x.tracker != nil:
 		return x.tracker.Held()
+	case x.socket != nil:
+		return x.socket.held()
 	case x.upload != nil:
 		return x.upload.Held()
 	}
 	return 0
 }
 
-// AppendOpen describes the request, which has not ended, at this time.
+// AppendOpen describes the request, which has not ended, at this time. Of a socket it describes each open turn.
 func (x *Exchange) AppendOpen(list []telemetry.Open, now Moment) []telemetry.Open {
+	if x.socket != nil {
+		return x.socket.appendOpen(list, now)
+	}
 	open := telemetry.Open{Age: now.At, Waiting: !x.responded}
 	x.describe(&open.Record, x.host.Place())
 	if x.tracker != nil {
@@ -173,12 +208,13 @@ func (x *Exchange) AppendOpen(list []telemetry.Open, now Moment) []telemetry.Ope
 }
 
 // summary returns what the Sink is told of a request that has not ended.
-func (x *Exchange) summary() telemetry.Request {
-	place := x.host.Place()
+func (x *Exchange) summary() telemetry.Request { return x.summaryAt(x.host.Place()) }
+
+func (x *Exchange) summaryAt(place Place) telemetry.Request {
 	r := telemetry.Request{
 		RequestID: x.request.id, Traceparent: x.request.traceparent, Tracestate: x.request.tracestate,
-		NotModel: !x.request.mayBeModel(),
-		Route:    place.Route, Side: place.Side, LabelValues: place.LabelValues,
+		NotModel: !x.request.mayBeModel(), Provisional: x.request.isHandshake(),
+		Route: place.Route, Side: place.Side, LabelValues: place.LabelValues,
 		StartedAt: place.StartedAt, EntryDelay: place.EntryDelay,
 	}
 	if !r.NotModel {

@@ -1,10 +1,12 @@
 package exchange
 
 import (
+	"net/http"
 	"regexp"
 	"strings"
 
 	"github.com/ssetap/ssetap/internal/measure"
+	"github.com/ssetap/ssetap/internal/measure/dialect"
 )
 
 // maxHeaderBytes limits the path and the trace headers, which are held for the life of a request.
@@ -21,6 +23,8 @@ type Request struct {
 	id                      string
 	contentEncoding         string
 	traceparent, tracestate string
+	// upgrades reports that the request asks for a WebSocket.
+	upgrades bool
 }
 
 // SetTarget takes the path and its query. Of a long path it keeps the end, which tells the API.
@@ -43,6 +47,8 @@ func (r *Request) SetHeader(name, value string) {
 		r.traceparent = value
 	case "tracestate":
 		r.tracestate = value
+	case "upgrade":
+		r.upgrades = strings.EqualFold(value, "websocket")
 	}
 }
 
@@ -52,6 +58,12 @@ func (r *Request) ID() string { return r.id }
 // mayBeModel reports whether the request alone allows that it asks a model. A path that was never told may have.
 func (r *Request) mayBeModel() bool {
 	return r.Method != "OPTIONS" && r.Method != "HEAD" && (r.path == "" || measure.APIOf(r.path) != "")
+}
+
+// isHandshake reports whether the request may open a WebSocket that can be read. The path tells that too, where the
+// upgrade header is not passed on.
+func (r *Request) isHandshake() bool {
+	return r.SeesBothWays && (r.upgrades || r.Method == http.MethodGet && dialect.IsSocketPath(r.path))
 }
 
 // traceparent is the header of W3C Trace Context. A later version may add fields.

@@ -16,7 +16,11 @@ func (x *Exchange) readPath() {
 }
 
 // RequestBody takes the next chunk that the client sent, and does not retain it. It reports whether it wants more.
-func (x *Exchange) RequestBody(_ Moment, chunk []byte) (more bool) {
+func (x *Exchange) RequestBody(at Moment, chunk []byte) (more bool) {
+	if x.socket != nil {
+		x.socket.client.write(at, chunk)
+		return x.passedOver == ""
+	}
 	if x.uploadOver {
 		return false
 	}
@@ -30,7 +34,7 @@ func (x *Exchange) RequestBody(_ Moment, chunk []byte) (more bool) {
 }
 
 // WantsRequestBody reports whether RequestBody would read a chunk.
-func (x *Exchange) WantsRequestBody() bool { return !x.uploadOver }
+func (x *Exchange) WantsRequestBody() bool { return !x.uploadOver || x.socket != nil }
 
 // StopUpload ends the reading of the request's body, and keeps what it has told so far.
 func (x *Exchange) StopUpload() {

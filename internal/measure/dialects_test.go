@@ -91,7 +91,10 @@ func silence(bytes int) string { return base64.StdEncoding.EncodeToString(make([
 func TestEachDialect(t *testing.T) {
 	for _, name := range dialect.Names() {
 		c, found := healthy[name]
-		if !found && name != dialect.OpenAIEmbeddings.Name {
+		hasNoBodyThatStreams := map[string]bool{
+			"openai_embeddings": true, "openai_realtime": true, "gemini_live": true, "vllm_transcription": true, "vllm_speech": true,
+		}
+		if !found && !hasNoBodyThatStreams[name] {
 			t.Errorf("%s has no healthy stream here", name)
 		}
 		if found {

@@ -18,11 +18,12 @@ const (
 	LimitLabelSets     Limit = "label_sets"
 	LimitRecordsQueue  Limit = "records_queue"
 	LimitLogQueue      Limit = "log_queue"
+	LimitOpenTurns     Limit = "open_turns"
 )
 
 // Limits lists every Limit.
 var Limits = []Limit{
 	observe.LimitFrameBytes, observe.LimitJSONDepth, observe.LimitChecks,
 	LimitStreams, LimitHeldBytes, LimitDecompression, LimitMessageBytes, LimitBodyRate, LimitBacklog,
-	LimitStuckHandler, LimitMemory, LimitLabelSets, LimitRecordsQueue, LimitLogQueue,
+	LimitStuckHandler, LimitMemory, LimitLabelSets, LimitRecordsQueue, LimitLogQueue, LimitOpenTurns,
 }

@@ -27,6 +27,10 @@ var dialects = []*Dialect{
 	AGUI,
 	JSONRPC,
 	RawAudio,
+	OpenAIRealtime,
+	GeminiLive,
+	VLLMTranscription,
+	VLLMSpeech,
 }
 
 // Dialect is one API's way of streaming an answer.

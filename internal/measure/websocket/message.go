@@ -3,8 +3,8 @@ package websocket
 // HeadBytes is how much of a message its Handler sees before it decides about the rest.
 const HeadBytes = 128
 
-// keptBytes is the largest buffer that outlasts its message.
-const keptBytes = 4 << 10
+// KeptBytes is the largest buffer that outlasts its message.
+const KeptBytes = 4 << 10
 
 // Message is one message, unmasked and inflated.
 type Message struct {
@@ -83,7 +83,7 @@ func (b *builder) deliver() error {
 
 // emptied returns a buffer for reuse, unless it is large.
 func emptied(buffer []byte) []byte {
-	if cap(buffer) > keptBytes {
+	if cap(buffer) > KeptBytes {
 		return nil
 	}
 	return buffer[:0]

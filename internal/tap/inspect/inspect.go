@@ -35,6 +35,8 @@ type Result struct {
 	Method string `json:"method,omitempty"`
 	Path   string `json:"path,omitempty"`
 	record.Record
+	// Continues reports a turn of the same socket as the Result before it.
+	Continues bool `json:"-"`
 }
 
 // Request returns the method and the path, or "".
@@ -114,8 +116,8 @@ func (j judged) results(yield func(*Result, error) bool) bool {
 	if j.err != nil {
 		return yield(nil, named(request.Request(), j.err))
 	}
-	for _, r := range j.records {
-		if !yield(&Result{Method: request.Method, Path: request.Path, Record: r}, nil) {
+	for i, r := range j.records {
+		if !yield(&Result{Method: request.Method, Path: request.Path, Record: r, Continues: i > 0}, nil) {
 			return false
 		}
 	}

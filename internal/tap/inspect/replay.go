@@ -29,6 +29,10 @@ func (p *replayer) replay(response *capture.Response) ([]record.Record, error) {
 		IgnoreDefects: p.IgnoreDefects, MaxFrameBytes: p.MaxFrameBytes,
 		OnEnd: func(ended *telemetry.Ended) { records = append(records, ended.Record) },
 	}
+	if len(response.Messages) > 0 {
+		p.replaySocket(&options, response)
+		return records, nil
+	}
 	err := p.replayHTTP(&options, response)
 	if err != nil {
 		return nil, err

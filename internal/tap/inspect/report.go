@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -22,14 +23,17 @@ var verdicts = map[string]string{
 }
 
 var defectMeanings = map[record.Defect]string{
-	record.ToolArguments:    "a tool call's arguments are not one JSON value",
-	record.ToolCallIdentity: "a tool call lacks its index, id or name, or has two ids",
-	record.EventOrder:       "an event is out of place, so an SDK fails or drops content",
-	record.UnnamedEvent:     "a frame has no event line, so Anthropic's SDKs drop it",
-	record.Sequence:         "a sequence number is skipped or repeated",
-	record.IDChanged:        "the completion's id changed, so two answers are mixed",
-	record.ForeignFrame:     "a frame belongs to another API",
-	record.EmptyAnswer:      "the answer has no output",
+	record.ToolArguments:     "a tool call's arguments are not one JSON value",
+	record.ToolCallIdentity:  "a tool call lacks its index, id or name, or has two ids",
+	record.EventOrder:        "an event is out of place, so an SDK fails or drops content",
+	record.UnnamedEvent:      "a frame has no event line, so Anthropic's SDKs drop it",
+	record.Sequence:          "a sequence number is skipped or repeated",
+	record.MissingField:      "an event lacks a field that the SDK adds to",
+	record.WrongDialect:      "the answer is in another API than the path's",
+	record.WrongResponseMode: "a stream was asked for and a whole answer came, or the reverse",
+	record.IDChanged:         "the completion's id changed, so two answers are mixed",
+	record.ForeignFrame:      "a frame belongs to another API",
+	record.EmptyAnswer:       "the answer has no output",
 }
 
 // table is a report's lines. Each has a heading, and parts that are joined by commas.
@@ -57,6 +61,28 @@ func (t *table) String() string {
 		fmt.Fprintf(&out, "%-14s%s\n", heading, strings.Join(t.parts[heading], ", "))
 	}
 	return out.String()
+}
+
+// TurnLine describes a turn of a socket for a person, on one line. Evidence of any damage follows it.
+func TurnLine(r *record.Record) string {
+	parts := []string{string(r.Outcome) + string(r.Skipped), r.ErrorType, cmp.Or(r.FinishReason, string(r.Finish))}
+	parts = append(parts, cmp.Or(r.Model, r.RequestModel))
+	for _, t := range []struct {
+		phrase  string
+		seconds *float64
+	}{{"first output %s", r.FirstOutput}, {"longest gap %s", r.InterOutputMax}, {"%s of sound", r.AudioDuration}} {
+		if t.seconds != nil {
+			parts = append(parts, fmt.Sprintf(t.phrase, units.Seconds(*t.seconds)))
+		}
+	}
+	parts = append(parts, known("%d tokens in", r.InputTokens), known("%d out", r.OutputTokens))
+	parts = slices.Concat(parts, counts(r.Malformed), names(r.Defects))
+	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
+	name := fmt.Sprint("turn ", r.Turn)
+	if r.Turn == 0 {
+		name = "socket"
+	}
+	return fmt.Sprintf("%-10s%-10s%s\n%s", name, r.State, strings.Join(parts, ", "), evidence(r))
 }
 
 // Report describes a stream for a person.

@@ -13,7 +13,12 @@ import (
 func readHAR(content []byte) (responses []*Response, err error) {
 	documents, err := parseJSON(content)
 	for _, entry := range list(at(documents[0], "log", "entries")) {
-		responses = append(responses, harResponse(entry))
+		r := harResponse(entry)
+		r.Messages, err = socketMessages(list(at(entry, "_webSocketMessages")))
+		if err != nil {
+			return nil, fmt.Errorf("in a WebSocket's binary message: %w", err)
+		}
+		responses = append(responses, r)
 	}
 	return responses, err
 }
@@ -38,11 +43,6 @@ func harResponse(entry any) *Response {
 	end := io.EOF
 	if text(response, "_error") != "" {
 		end = ErrBroken
-	}
-	var err error
-	r.Messages, err = socketMessages(list(at(entry, "_webSocketMessages")))
-	if err != nil {
-		body, r.Messages = failing{err}, nil
 	}
 	r.setSavedBody(body, end)
 	return r

@@ -1,0 +1,54 @@
+package exchange
+
+import (
+	"testing"
+	"time"
+
+	"github.com/ssetap/ssetap/sse/record"
+)
+
+func TestHTTPRequestsEndInOneRecord(t *testing.T) {
+	const (
+		prompt = `{"messages":[{"content":"` + canary + `"}],"model":"asked","stream":true}`
+		word   = `data: {"model":"m","choices":[{"delta":{"content":"` + canary + `"}}]}` + "\n\n"
+	)
+	events := Response{Status: 200, ContentType: "text/event-stream"}
+	for name, c := range map[string]struct {
+		response Response
+		body     string
+		end      End
+		want     string
+	}{
+		"complete": {events, word + "data: [DONE]\n\n", End{}, `{"state":"ok","outcome":"complete","request_id":"r1",
+			"route":"voice","request_model":"asked","model":"m","stream_requested":true,"first_output_s":2}`},
+		"truncated":        {events, word, End{}, `{"state":"failed","outcome":"truncated"}`},
+		"stopped":          {events, word, End{Cut: true, Cause: record.ClientLeft}, `{"state":"left","final_silence_s":1}`},
+		"cut for no cause": {events, word, End{Cut: true}, `{"state":"unknown","abort_cause":"unknown"}`},
+		"lost":             {events, word, End{Lost: record.Capacity}, `{"state":"unknown","skipped":"capacity"}`},
+		"never answered": {Response{}, "", End{Cut: true, Cause: record.RouteTimeout},
+			`{"state":"failed","skipped":"no_response","wait_s":3,"request_model":"asked"}`},
+		"an HTTP error": {Response{Status: 429, ContentType: "application/json"}, `{"error":{"type":"rate_limit"}}`, End{},
+			`{"state":"failed","skipped":"http_error","error_type":"rate_limit","wait_s":1}`},
+		"retried": {events, word, End{Retries: Retries{2, []record.Attempt{{Status: 503}}, time.Second}},
+			`{"attempts":2,"retry_wait_s":1}`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, Request{Method: "POST"}, "/v1/chat/completions?key="+canary)
+			r.RequestBody(Moment{}, []byte(prompt))
+			if c.response.Status != 0 {
+				r.Respond(Moment{At: time.Second}, c.response)
+				r.ResponseBody(Moment{At: 2 * time.Second}, []byte(c.body))
+			}
+			r.now = 3 * time.Second
+			expect(t, r.end(c.end), c.want)
+		})
+	}
+}
+
+func TestAHealthCheckHasARecordOnlyIfItFails(t *testing.T) {
+	for status, want := range map[int][]string{200: nil, 503: {`{"state":"failed","not_model":true}`}} {
+		r := newRig(t, Request{Method: "GET"}, "/healthz")
+		r.Respond(Moment{}, Response{Status: status, ContentType: "text/html"})
+		expect(t, r.end(End{}), want...)
+	}
+}
