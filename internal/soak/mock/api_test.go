@@ -40,7 +40,7 @@ var streamCases = []streamCase{
 	{"chat", chatPath, chatBody, 13, 9, sseFaults + choiceDefects + toolDefects},
 	{"chat without usage", chatPath, `{"stream":true}`, 12, 0, sseFaults + choiceDefects + toolDefects},
 	{"omni", chatPath, `{"modalities":["text","audio"],` + chatBody[1:], 13, 7, sseFaults + choiceDefects},
-	{"completions", "/v1/completions", chatBody, 12, 9, sseFaults + choiceDefects},
+	{"completions", "/v1/completions", chatBody, 12, 9, sseFaults + " id_changed foreign_frame failed_finish"},
 	{
 		"responses", "/v1/responses", chatBody, 16, 9,
 		sseFaults + toolDefects + " event_order sequence foreign_frame empty_answer failed_finish",

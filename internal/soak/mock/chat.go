@@ -17,7 +17,7 @@ const (
 var (
 	chatReasons = finishReasons{stop: "stop", toolCalls: "tool_calls", failed: "abort"}
 
-	// completionFaults are those that chat shares with its older and its spoken form.
+	// completionFaults are those that chat shares with its spoken form.
 	completionFaults = []Fault{IDChanged, ForeignFrame, EmptyAnswer, FailedFinish}
 )
 
@@ -29,7 +29,7 @@ var chatAPI = api{
 
 var completionsAPI = api{
 	framing: &sse, stream: streamCompletions, whole: wholeCompletions, failure: chatFailure,
-	faults: completionFaults,
+	faults: []Fault{IDChanged, ForeignFrame, FailedFinish}, // Filling in the middle, it may rightly say nothing.
 }
 
 func done() event {
@@ -140,6 +140,9 @@ func wholeChat(a answer) whole {
 }
 
 func streamCompletions(s *script) {
+	if s.strikes(IDChanged) && s.tokens() > 0 { // It is a defect only to return to an id, so one must come first.
+		s.send(frame(completion(s.model(), textCompletion, object{"text": ""}, nil)))
+	}
 	for _, b := range s.blocks {
 		s.sendPieces(b, b.frames, func(piece string) event {
 			return frame(s.contentChunk(textCompletion, object{"text": piece}))

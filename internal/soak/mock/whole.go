@@ -65,8 +65,10 @@ func (a *api) allowsWhole(fault Fault) bool {
 	switch fault {
 	case Stall, Reset:
 		return true
-	case Truncate, InBandError:
+	case Truncate:
 		return a.framing != &rawWAV
+	case InBandError: // Bedrock gives every error a status of its own.
+		return a.framing != &rawWAV && a.framing != &awsEvents && a.framing != &awsChunks
 	case FailedFinish:
 		return a.allows(fault)
 	case ToolArguments: // The other APIs send whole arguments as an object, which cannot lack a brace.
