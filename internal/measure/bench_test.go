@@ -179,3 +179,21 @@ func BenchmarkAgainstEncodingJSON(b *testing.B) {
 	}
 	b.ReportMetric(inTurns(b, decode, steady(b, chat)), "times-faster")
 }
+
+// BenchmarkWholeAnswer reports how fast the bulk of a large answer is passed over.
+func BenchmarkWholeAnswer(b *testing.B) {
+	for name, value := range map[string]string{
+		"numbers": "[" + strings.Repeat("-0.012345678,", 1535) + "1]",
+		"base64":  `"` + strings.Repeat("AAAA", 5000) + `"`,
+	} {
+		body := []byte(`{"data":[` + strings.Repeat(`{"embedding":`+value+`},`, 50) + `{}]}`)
+		b.Run(name, func(b *testing.B) {
+			b.SetBytes(int64(len(body)))
+			for b.Loop() {
+				if r := start(b, buffered("/v1/embeddings")); r.Write(Moment{}, body) != nil || !r.Terminal() {
+					b.Fatal("the answer was not read")
+				}
+			}
+		})
+	}
+}
