@@ -55,7 +55,7 @@ func (t *Tracker) takeAnswer(f *framing.Frame) {
 		t.answer.arrived = true
 		return
 	}
-	m, isAnswer := t.reader.ReadAnswer(f)
+	m, isAnswer := t.reader.ReadAnswer(f, t.answer.strict)
 	t.answer.arrived, t.refused = isAnswer, !isAnswer
 	t.outputs = m.Output
 	t.noteSuspects(m.Suspects, f)

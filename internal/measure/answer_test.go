@@ -104,6 +104,8 @@ func TestOutcomesOfWholeAnswers(t *testing.T) {
 		"only padding":              {config, " \n \n", 0, wholeAnswer("truncated")},
 		"dropped by the tap":        {config, `{"choices":[`, Dropped, wholeAnswer(nil)},
 		"an error in a 200":         {config, `{"error":{"type":"x"}}`, 0, fields{"outcome": "error", "finish": "error", "error_type": "x"}},
+		"a gateway's complaint":     {config, `{"code":503,"msg":"busy"}`, 0, fields{"outcome": "error", "error_type": "503"}},
+		"another API's message":     {buffered("/v1/messages"), `{"message":"sent"}`, 0, notStream},
 		"its last choice failed":    {config, manyChoices, 0, wholeAnswer("error")},
 		"not JSON after all":        {config, `{"choices":[{"index":NaN}]}`, 0, fields{"outcome": "complete", "malformed": fields{"invalid_json": 1}}},
 		"twice":                     {config, chatAnswer + chatAnswer, 0, fields{"outcome": "complete", "malformed": fields{"invalid_json": 1}}},
@@ -146,7 +148,7 @@ func TestAnAnswerInAnUnknownCodingIsNotPassedOver(t *testing.T) {
 
 func TestDefectsOfWholeAnswers(t *testing.T) {
 	long := `{"text":"` + strings.Repeat(`a\"é\\\n`, 200) + `"}`
-	quoted := func(arguments string) string { return strconv.QuoteToASCII(arguments) }
+	quoted := strconv.QuoteToASCII
 	calls := func(reason, last string) string {
 		const call = `{"id":"c","type":"function","function":{"name":"f","arguments":`
 		return `{"choices":[{"message":{"tool_calls":[` + strings.Repeat(call+`"{}"}},`, 6) + call + last + `}}]},"finish_reason":"` + reason + `"}]}`

@@ -12,7 +12,7 @@ func TestWrongResponseMode(t *testing.T) {
 	vercel := data(`{"type":"text-delta","id":"t","delta":"a"}`, `{"type":"finish"}`)
 	checkVerdicts(t, map[string]verdictCase{
 		"JSON for a stream":         {buffered(chatPath).asking(stream), chatAnswer, 0, wrong},
-		"any JSON for a stream":     {buffered(chatPath).asking(stream), `{"detail":"busy"}`, 0, wrong},
+		"any JSON for a stream":     {buffered(chatPath).asking(stream), `{"ok":true}`, 0, wrong},
 		"an object for Gemini's":    {buffered("/m:streamGenerateContent").asking(stream), `{"candidates":[]}`, 0, wrong},
 		"a stream for JSON":         {chat.asking(whole), word + done, 0, wrong},
 		"lines for Ollama's JSON":   {ndjson.at("/api/chat").asking(whole), lines(`{"model":"m","response":"a","done":true}`), 0, wrong},

@@ -58,6 +58,9 @@ func ownStreams(t testing.TB) []known {
 		streams = append(streams, known{Name: name, Path: c.config.Path, ContentType: c.config.ContentType, Body: c.body})
 	}
 	return append(streams, known{
+		Name: "an answer with a call", Path: chatPath, ContentType: "application/json",
+		Body: `{"choices":[{"message":{"tool_calls":[{"id":"c","function":{"name":"f","arguments":"[` + strings.Repeat(`\"\u00e9\",`, 40) + `1]"}}]}}]}`,
+	}, known{
 		Name: "an answer", Path: chatPath, ContentType: "application/json",
 		Body: `{"model":"m","choices":[{"message":{"content":"` + strings.Repeat(`a\"\\`, 70) + `"},"finish_reason":"stop"},{},{},{},{}],"usage":{"prompt_tokens":3}}`,
 	})
@@ -156,6 +159,7 @@ func TestChunkingChangesNoVerdict(t *testing.T) {
 			c, body := k.config(), []byte(spoil(t, k.Body))
 			c.MaxFrameBytes = rapid.SampledFrom([]int{0, 0, 100}).Draw(t, "frame limit")
 			c.ContentType = rapid.SampledFrom([]string{c.ContentType, c.ContentType, "text/plain"}).Draw(t, "content type")
+			c.Asked.Stream = rapid.SampledFrom([]*bool{nil, new(true), new(false)}).Draw(t, "asked")
 			c.Buffered = rapid.Bool().Draw(t, "buffered")
 			checkChunking(t, c, Ending(rapid.IntRange(1, 3).Draw(t, "ending")), body, testkit.Split(t, body))
 		}

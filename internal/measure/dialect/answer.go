@@ -30,8 +30,8 @@ func (d *Dialect) answersAt(path string) bool {
 }
 
 // ReadAnswer reads the outline of a response that does not stream. It reports whether that is a model's answer or an
-// error, and not some other API's that shares the path.
-func (r *Reader) ReadAnswer(f *framing.Frame) (m *Meaning, isAnswer bool) {
+// error, and not some other API's that shares the path. Due tells that the status and the path allow nothing else.
+func (r *Reader) ReadAnswer(f *framing.Frame, due bool) (m *Meaning, isAnswer bool) {
 	e := &r.event
 	valid := r.json.Valid(f.Data)
 	r.begin(f, f.Data)
@@ -50,13 +50,16 @@ func (r *Reader) ReadAnswer(f *framing.Frame) (m *Meaning, isAnswer bool) {
 	if !e.own && !e.failure.reported {
 		r.readOtherAnswer(f)
 	}
+	if !e.own && !e.failure.reported && due && r.promisedDialect() == OpenAIChat {
+		r.readComplaint(f)
+	}
 	r.commit()
 	// An answer with no finish, such as embeddings, is not one that a model wrote.
 	r.checks.mayBeEmpty = r.checks.mayBeEmpty || e.finish == ""
 
 	// Ollama answers a request that only loads a model in one piece, whatever was asked.
 	wrongMode := r.request.Asked.wantsStream() && !r.Failed && !isAny(e.reason, ollamaChores...)
-	isAnswer = e.own || r.Failed || wrongMode && matches(r.request.Path, r.dialect.AnswerPaths)
+	isAnswer = e.own || r.Failed || wrongMode && due
 	if isAnswer && wrongMode {
 		r.report(record.WrongResponseMode)
 	}
@@ -84,6 +87,19 @@ func (r *Reader) readOtherAnswer(f *framing.Frame) {
 	}
 	r.begin(f, f.Data)
 	r.checks = checks{}
+}
+
+// readComplaint takes a message that has come in the place of an answer for an error, as gateways and web frameworks
+// word theirs.
+func (r *Reader) readComplaint(f *framing.Frame) {
+	r.begin(f, f.Data)
+	for key := range r.json.Fields {
+		if isAny(key, "detail", "message", "msg") {
+			r.event.failure.reported = r.json.Truthy() || r.event.failure.reported
+		} else {
+			r.common(key)
+		}
+	}
 }
 
 // ReadHTTPError reads the outline of an error response, in which any object is the error.

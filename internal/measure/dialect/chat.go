@@ -155,7 +155,7 @@ func (c *chatReader) choice(r *Reader) (update choice) {
 			reason = r.json.Text()
 		case "native_finish_reason":
 			nativeReason = r.json.Text()
-		case "stop_reason", "matched_stop": // vLLM and SGLang give the caller's stop sequence, or else a token's number.
+		case "stop_reason", "matched_stop": // vLLM and SGLang give a stop sequence, or else a token's number.
 			matchedStop = len(r.json.Text()) > 0
 		case "audio_metadata":
 			c.soundFormat = readOmniSoundFormat(r)

@@ -76,7 +76,7 @@ func (j *jsonrpcReader) isCallersError(r *Reader, code []byte) bool {
 	switch string(code) {
 	case "-32700", "-32600", "-32601", "-32602": // The request cannot be parsed, is unknown or is invalid.
 		return true
-	case "-32800", "-32042", "-32002": // MCP: it was cancelled, the user must visit a page, or there is no such resource.
+	case "-32800", "-32042", "-32002": // MCP: it was cancelled, a page must be visited, or a resource is unknown.
 		return true
 	case "-32001", "-32003", "-32004", "-32005", "-32007", "-32008", "-32009": // These stand for HTTP 400 or 404.
 		return j.isA2A(r)

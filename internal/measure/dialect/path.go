@@ -29,7 +29,8 @@ func matches(path string, patterns []string) bool {
 // body.
 var (
 	alwaysStreams = []string{
-		":streamGenerateContent", "/model/*/converse-stream", "/model/*/invoke-with-response-stream", "/generate_stream",
+		":streamGenerateContent", "/model/*/converse-stream", "/model/*/invoke-with-response-stream",
+		"/generate_stream",
 	}
 	neverStreams = []string{
 		":embedContent", ":batchEmbedContents", "/model/*/converse", "/model/*/invoke", "/embeddings", "/api/embed",
