@@ -67,11 +67,11 @@ func listen(t *testing.T, conn *sdkrealtime.RealtimeConnection) (seconds float64
 		harness.Must(t, err)
 		switch event.Type {
 		case "response.output_audio.delta":
-			samples, err := base64.StdEncoding.DecodeString(event.Delta)
+			samples, err := base64.StdEncoding.DecodeString(event.AsResponseAudioDeltaEvent().Delta)
 			harness.Must(t, err)
 			seconds += float64(len(samples)) / bytesPerSecond
 		case "response.done":
-			return seconds, event.Response.Usage.OutputTokens
+			return seconds, event.AsResponseDoneEvent().Response.Usage.OutputTokens
 		}
 	}
 }

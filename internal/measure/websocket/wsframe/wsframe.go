@@ -82,8 +82,8 @@ func (s *Sender) appendFrame(wire []byte, first byte, payload []byte) []byte {
 		return append(wire, payload...)
 	}
 	wire[second] |= maskedBit
-	s.frames++
-	key := binary.BigEndian.AppendUint32(nil, s.frames*0x9e3779b1) // Each frame gets another key, the same in every run.
+	s.frames++ // Each frame gets another key, the same in every run.
+	key := binary.BigEndian.AppendUint32(nil, s.frames*0x9e3779b1)
 	wire = append(wire, key...)
 	for i, b := range payload {
 		wire = append(wire, b^key[i%len(key)])
