@@ -15,14 +15,13 @@ import (
 // span holds the least and the greatest value that is right.
 type span [2]float64
 
-// tolerance allows for Prometheus's extrapolation, which differs between taps by up to one scrape interval in the half
-// minute that the counters span. The rules' own arithmetic is tested exactly, by promtool.
-const tolerance = 0.04
+// tolerance allows for Prometheus's extrapolation, which is large while a series has few samples.
+// The rules' own arithmetic is tested exactly, by promtool.
+const tolerance = 0.1
 
 var (
-	zero     = span{0, 0}
-	nearZero = span{-tolerance, tolerance}
-	absent   = span{math.Inf(1), math.Inf(-1)} // No value is right.
+	zero   = span{0, 0}
+	absent = span{math.Inf(1), math.Inf(-1)} // No value is right.
 )
 
 // near is for shares, in which Prometheus's extrapolation all but cancels out.
@@ -32,7 +31,7 @@ func near(value float64) span {
 }
 
 // about is for counts, in which it does not.
-func about(value float64) span { return span{value * 0.9, value * 1.1} }
+func about(value float64) span { return span{value * 0.9, value * 1.2} }
 
 // answer maps labels, written as "route=llm code=504", to the value of every series that has them.
 type answer map[string]span

@@ -1,13 +1,10 @@
 package monitoring
 
 import (
-	"context"
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"strconv"
-	"strings"
 	"testing"
 	"time"
 
@@ -15,41 +12,29 @@ import (
 	"github.com/ssetap/ssetap/internal/soak/mock"
 )
 
-// gatewayDelay is what the auth service adds on the route "makes".
-const gatewayDelay = 3 * time.Second
-
 func serve(t *testing.T, handler http.HandlerFunc) (address string) {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
 	return server.Listener.Addr().String()
 }
 
-func (s *site) startReplicas(t *testing.T) map[string]string {
-	backend, err := mock.New(mock.Config{Interval: 20 * time.Millisecond, Frames: 8, Seed: 1})
+// startReplicas returns the address of each replica by its name.
+func startReplicas(t *testing.T) map[string]string {
+	backend, err := mock.New(mock.Config{Interval: 20 * time.Millisecond, Frames: 4, Seed: 1})
 	harness.Must(t, err)
+	withHeader := func(name, value string) string {
+		return serve(t, func(w http.ResponseWriter, r *http.Request) {
+			r.Header.Set(name, value)
+			backend.ServeHTTP(w, r)
+		})
+	}
 	return map[string]string{
 		"sound":     serve(t, backend.ServeHTTP),
-		"llama.cpp": serve(t, answerLikeLlamaCpp),
+		"crawls":    withHeader("x-mock-first-frame", "4s"),
+		"hangs":     withHeader("x-mock-fault", "hang"),
 		"errs":      serve(t, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadGateway) }),
-		"hangs": serve(t, func(_ http.ResponseWriter, r *http.Request) {
-			// The server notices that a connection has closed only once the body has been read.
-			_, _ = io.Copy(io.Discard, r.Body)
-			if hangUp, found := s.hangUps.Load(r.Header.Get("x-request-id")); found {
-				hangUp.(context.CancelFunc)()
-			}
-			<-r.Context().Done()
-		}),
-	}
-}
-
-// authorize takes the bearer token for the tenant's name, and refuses the token "expired".
-func authorize(w http.ResponseWriter, r *http.Request) {
-	w.Header().Set("x-tenant", strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
-	switch {
-	case strings.HasPrefix(r.URL.Path, "/makes/"):
-		time.Sleep(gatewayDelay)
-	case r.Header.Get("Authorization") == "Bearer expired":
-		w.WriteHeader(http.StatusUnauthorized)
+		"dead":      serve(t, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }),
+		"llama.cpp": serve(t, answerLikeLlamaCpp),
 	}
 }
 

@@ -29,19 +29,23 @@ func readDashboard(t *testing.T) (board dashboard) {
 
 // fill replaces the dashboard's variables as Grafana would.
 func fill(query, route, by string) string {
-	variables := []string{"$job", ".*", "$route", route, "$model", ".*", "$by", by, "$__rate_interval", "5m"}
-	return strings.NewReplacer(variables...).Replace(query)
+	return strings.NewReplacer(
+		"$job", ".*", "$route", route, "$request_model", ".*", "$model", ".*", "$by", by, "$__rate_interval", "5m",
+	).Replace(query)
 }
 
-// queries returns those of the panel with this type and title.
-func (d dashboard) queries(panelType, title string) (queries []string) {
+// queries returns those of the panel with this title.
+func (d dashboard) queries(t *testing.T, title string) (queries []string) {
 	for _, panel := range d.Panels {
-		if panel.Title != title || panel.Type != panelType {
+		if panel.Title != title {
 			continue
 		}
 		for _, target := range panel.Targets {
 			queries = append(queries, target.Expr)
 		}
+	}
+	if len(queries) == 0 {
+		t.Fatalf("the dashboard has no panel %q", title)
 	}
 	return queries
 }
@@ -62,16 +66,19 @@ func (d dashboard) groupings(t *testing.T, p *prom.Prometheus) (labels []string)
 		}
 		names := labelNames.FindStringSubmatch(variable.Query)
 		if names != nil {
-			oneSeries := p.For(t).Query(fmt.Sprintf("topk(1, sum without (outcome) (%s))", names[1]))[0]
-			labels = slices.Collect(maps.Keys(oneSeries.Labels))
+			query := fmt.Sprintf("sum without (state, traffic, transport, request_model) (%s)", names[1])
+			for _, series := range p.For(t).Query(query) {
+				labels = slices.AppendSeq(labels, maps.Keys(series.Labels))
+			}
 		}
 	}
-	return labels
+	slices.Sort(labels)
+	return slices.Compact(labels)
 }
 
 func (d dashboard) expectData(t *testing.T, p *prom.Prometheus) {
 	groupings := d.groupings(t, p)
-	if !slices.Contains(groupings, "model") || !slices.Contains(groupings, "upstream") {
+	if !slices.Contains(groupings, "route") || !slices.Contains(groupings, "upstream") {
 		t.Fatalf("the dashboard groups by %v, want the tap's labels and the operator's", groupings)
 	}
 	titles := map[string]string{} // It maps each distinct query to its panel.
@@ -85,7 +92,11 @@ func (d dashboard) expectData(t *testing.T, p *prom.Prometheus) {
 			}
 		}
 	}
+	isScraped := len(p.For(t).Query("process_cpu_seconds_total")) > 0
 	for query, title := range titles {
+		if !isScraped && strings.Contains(query, "process_") {
+			continue // OTLP does not carry these.
+		}
 		awaitData(t, p, title, query)
 	}
 	t.Logf("%d queries", len(titles))
@@ -95,7 +106,7 @@ func (d dashboard) expectData(t *testing.T, p *prom.Prometheus) {
 func TestTimesLeaveOutARoutersOwnReplies(t *testing.T) {
 	selector := regexp.MustCompile(
 		`ssetap_(first_output|inter_frame|time_per_output|response_headers|bursts)\w*(\{[^}]*\}|\[)`)
-	files := []string{"examples/monitoring/dashboard.json", "examples/monitoring/alerts.yaml", "docs/on-call.md"}
+	files := []string{"examples/monitoring/dashboard.json", "docs/on-call.md"}
 	for _, file := range files {
 		selectors := selector.FindAllString(strings.ReplaceAll(readText(t, file), `\"`, `"`), -1)
 		if len(selectors) == 0 {

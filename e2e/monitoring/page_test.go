@@ -30,10 +30,10 @@ func (p onCallPage) blocks(question, language string) (blocks []string) {
 	return blocks
 }
 
-// commands returns the shell blocks under a question that run this subcommand of ssetap.
-func (p onCallPage) commands(question, subcommand string) (commands []string) {
+// commands returns the shell blocks under a question that run this program.
+func (p onCallPage) commands(question, program string) (commands []string) {
 	for _, block := range p.blocks(question, "sh") {
-		if strings.HasPrefix(block, "ssetap "+subcommand+" ") {
+		if strings.HasPrefix(block, program+" ") {
 			commands = append(commands, block)
 		}
 	}
@@ -42,7 +42,7 @@ func (p onCallPage) commands(question, subcommand string) (commands []string) {
 
 // serveFlags returns every flag that the page gives `ssetap serve`. None has a space in it.
 func (p onCallPage) serveFlags() (flags []string) {
-	for _, command := range append(p.commands("", "serve"), p.commands(tenantQuestion, "serve")...) {
+	for _, command := range append(p.commands("", "ssetap serve"), p.commands(tenantQuestion, "ssetap serve")...) {
 		flags = append(flags, strings.Fields(strings.ReplaceAll(command, `"`, ""))[2:]...)
 	}
 	return flags

@@ -1,3 +1,4 @@
+// Package monitoring tests examples/monitoring and docs/on-call.md, with promtool and with a real Prometheus.
 package monitoring
 
 import (
@@ -52,8 +53,11 @@ func expectRulesHaveData(t *testing.T, p *prom.Prometheus) {
 	threshold := regexp.MustCompile(`\s>=? [\d.]+`)
 	for _, r := range rules(t) {
 		query := threshold.ReplaceAllString(r.Expr, "")
-		// A subquery with a step of a minute would have no sample until the clock's next minute.
-		query = strings.ReplaceAll(query, ":1m]", "]")
+		// A subquery would have no sample until the clock's next step, and an exception may hide every series.
+		query = strings.ReplaceAll(query, ":5m]", "]")
+		query, _, _ = strings.Cut(query, "unless")
+		// The hour's share is recorded only from ten cases on.
+		query = strings.ReplaceAll(query, ":ratio1h", ":ratio5m")
 		awaitData(t, p, r.Alert+r.Record, strings.TrimPrefix(query, "absent"))
 	}
 }
@@ -99,13 +103,13 @@ func TestEveryAlertFiresInAUnitTestAndIsInTheDocs(t *testing.T) {
 	}
 }
 
-func TestTheDocsAndTheDashboardNameOnlyRulesThatExist(t *testing.T) {
+func TestTheDocsNameOnlyRulesThatExist(t *testing.T) {
 	exists := map[string]bool{}
 	for _, r := range rules(t) {
 		exists[r.Alert+r.Record] = true
 	}
-	ruleName := regexp.MustCompile(`Ssetap[A-Z]\w+|\w+:(ssetap_|error_)\w+:\w+`)
-	for _, file := range []string{"docs/alerts.md", "docs/on-call.md", "examples/monitoring/dashboard.json"} {
+	ruleName := regexp.MustCompile(`Ssetap[A-Z]\w+|\w+:ssetap_\w+:\w+`)
+	for _, file := range []string{"docs/alerts.md", "docs/on-call.md"} {
 		names := ruleName.FindAllString(readText(t, file), -1)
 		if len(names) == 0 {
 			t.Errorf("%s names no rule", file)

@@ -3,143 +3,93 @@ package monitoring
 import (
 	"fmt"
 	"net"
-	"path/filepath"
-	"regexp"
-	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"testing"
 
 	"github.com/ssetap/ssetap/e2e/harness"
-	"github.com/ssetap/ssetap/envoy"
 	"github.com/ssetap/ssetap/internal/soak/gateway"
 )
 
-const fleetSize = 3
+// routeHeader picks a request's route, so that its path can be a real API's.
+const routeHeader = "x-route"
 
-// routes gives each kind of trouble a route of its own.
-const routes = `routes:
-              - {name: static, match: {prefix: /static/}, direct_response: {status: 404}}
-              - {name: pool, match: {prefix: /pool/}, route: {cluster: pool, prefix_rewrite: /, timeout: 8s}}
-              - {name: hung, match: {prefix: /hung/}, route: {cluster: hung, prefix_rewrite: /, timeout: 0s}}
-              - {name: typing, match: {prefix: /typing/}, route: {cluster: hung, prefix_rewrite: /, timeout: 0s}}
-              - {name: local, match: {prefix: /local/}, route: {cluster: local, prefix_rewrite: /, timeout: 0s}}`
+const routerFilter = "          - name: envoy.filters.http.router\n"
 
-// mockRoutes lead to the mock, which does what a request's headers say.
-var mockRoutes = []string{"good", "waits", "stops", "resets", "damaged", "buffers", "makes", "hides"}
+// retries has Envoy try another replica when one refuses, or sends no headers in time.
+const retries = `retry_policy: {retry_on: 5xx, num_retries: 2, per_try_timeout: %s, host_selection_retry_max_attempts: 10,
+                  retry_host_predicate: [{name: previous, typed_config: {"@type":
+                    type.googleapis.com/envoy.extensions.retry.host.previous_hosts.v3.PreviousHostsPredicate}}]}`
 
-// translator stands in for a gateway that rewrites streams. It doubles a prefix on one route, and mends that on another.
-const translator = `- name: translator
-  typed_config:
-    "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
-    default_source_code:
-      inline_string: |
-        local edits = {makes = {"data: {", "data: data: {"}, hides = {"data: data: ", "data: "}}
-        function envoy_on_response(handle)
-          local edit = edits[handle:streamInfo():routeName()]
-          if not edit then return end
-          for chunk in handle:bodyChunks() do
-            if chunk:length() > 0 then
-              chunk:setBytes((chunk:getBytes(0, chunk:length()):gsub(edit[1], edit[2])))
-            end
-          end
-        end
-`
-
-// site is an Envoy with auth, a gateway filter and several taps, set up as docs/on-call.md says.
-type site struct {
-	envoy    *gateway.Envoy
-	taps     []*harness.Tap
-	records  string            // The folder with every tap's records.
-	replicas map[string]string // It maps each backend's name to its address.
-	form     harness.Form      // The bootstrap, which still has the shipped address of one tap.
-	sent     atomic.Int64      // How many requests it has had.
-	// hangUps maps a request's id to the function that makes its client leave, once the replica that hangs has it.
-	hangUps sync.Map
+// route is one of Envoy's routes, with a cluster of its own and the traffic that it gets.
+type route struct {
+	name     string
+	replicas []string // Names from startReplicas. The default is the sound one.
+	tryFor   string   // If set, Envoy gives each attempt this long, and tries again.
+	flows    []flow
 }
 
-func startSite(t *testing.T, page onCallPage) *site {
-	s := &site{records: t.TempDir()}
-	s.replicas = s.startReplicas(t)
-	for i := range fleetSize {
-		flags := page.serveFlags()
-		// A starved machine must not make real misses on the routes whose misses are counted exactly.
-		for _, route := range []string{"good", "stops", "resets"} {
-			flags = append(flags, "--slo="+route+":first_output=1m", "--slo="+route+":gap=1m")
-		}
-		flags[slices.Index(flags, "--records")+1] = filepath.Join(s.records, fmt.Sprint("records.jsonl.", i))
-		s.taps = append(s.taps, harness.StartTap(t, gateway.TapOptions{Args: flags}))
+// site is a real Envoy with a real tap, in front of replicas that are sound and replicas that are not.
+type site struct {
+	envoy    *gateway.Envoy
+	tap      *harness.Tap
+	replicas map[string]string // It maps each replica's name to its address.
+}
+
+// startSite takes the shipped bootstrap, with any filters that the test has added.
+func startSite(t *testing.T, form harness.Form, routes []route, tap gateway.TapOptions) *site {
+	s := &site{replicas: startReplicas(t), tap: harness.StartTap(t, tap)}
+	// On a starved machine the shipped timeouts would have Envoy drop a healthy tap.
+	form = form.With(t, "connection_keepalive: {interval: 1s, timeout: 1s}", "")
+	form = form.With(t, "      timeout: 1s\n", "      timeout: 60s\n")
+	for _, r := range routes {
+		form = s.withRoute(t, form, r)
 	}
-	s.form = s.bootstrap(t, page)
-	s.envoy = s.startEnvoy(t, s.taps...)
+	options := gateway.EnvoyOptions{Config: form.Config, Backend: s.replicas["sound"], Tap: s.tap.Address}
+	s.envoy = harness.StartEnvoy(t, options)
+	harness.Must(t, s.envoy.AwaitTaps(t.Context(), 1))
 	return s
 }
 
-func (s *site) bootstrap(t *testing.T, page onCallPage) harness.Form {
-	snippets := page.blocks(tenantQuestion, "yaml")
-	authFilter, tenantAttribute := snippets[0], strings.TrimSpace(snippets[1])
-	const router = "          - name: envoy.filters.http.router\n"
-	form := harness.Observing.With(t, "response_attributes: [", "response_attributes: ["+tenantAttribute+", ")
-	form = form.With(t, router, indent(authFilter+translator+envoy.BackendFilter)+router)
-
-	// On a starved machine the shipped timeouts would have Envoy drop healthy taps.
-	form = form.With(t, "connection_keepalive: {interval: 1s, timeout: 1s}", "")
-	form = form.With(t, "      timeout: 1s\n", "      timeout: 60s\n")
-
-	allRoutes := []string{routes}
-	for _, name := range mockRoutes {
-		allRoutes = append(allRoutes, fmt.Sprintf(
-			"{name: %[1]s, match: {prefix: /%[1]s/}, route: {cluster: backend, prefix_rewrite: /, timeout: 0s}}", name))
+func (s *site) withRoute(t *testing.T, form harness.Form, r route) harness.Form {
+	addresses := []string{s.replicas["sound"]}
+	if len(r.replicas) > 0 {
+		addresses = nil
+		for _, name := range r.replicas {
+			addresses = append(addresses, s.replicas[name])
+		}
 	}
-	form = form.With(t, "routes:", strings.Join(allRoutes, "\n              - "))
-	return form.With(t, "  clusters:\n", "  clusters:\n"+
-		cluster("auth", serve(t, authorize))+
-		cluster("pool", s.replicas["sound"], s.replicas["hangs"], s.replicas["errs"])+
-		cluster("hung", s.replicas["hangs"])+
-		cluster("local", s.replicas["llama.cpp"]))
+	action := "cluster: " + r.name + ", timeout: 0s"
+	if r.tryFor != "" {
+		action += ", " + fmt.Sprintf(retries, r.tryFor)
+	}
+	match := fmt.Sprintf("{prefix: /, headers: [{name: %s, string_match: {exact: %s}}]}", routeHeader, r.name)
+	entry := fmt.Sprintf("              - {name: %s, match: %s, route: {%s}}\n", r.name, match, action)
+	form = form.With(t, "routes:\n", "routes:\n"+entry)
+	return withCluster(t, form, r.name, addresses...)
 }
 
-func (s *site) startEnvoy(t *testing.T, taps ...*harness.Tap) *gateway.Envoy {
-	var addresses []string
-	for _, tap := range taps {
-		addresses = append(addresses, tap.Address)
-	}
-	oneTap := regexp.MustCompile(`- endpoint: .*port_value: 9702.*`).FindString(s.form.Config)
-	form := s.form.With(t, oneTap, "- "+strings.Join(endpoints(addresses...), "\n        - "))
-	e := harness.StartEnvoy(t, gateway.EnvoyOptions{Config: form.Config, Backend: s.replicas["sound"]})
-	harness.Must(t, e.AwaitTaps(t.Context(), len(taps)))
-	return e
-}
-
-// targets returns the URLs for Prometheus to scrape.
-func (s *site) targets() []string {
-	targets := []string{s.envoy.AdminURL + "/stats/prometheus?filter=ssetap"}
-	for _, tap := range s.taps {
-		targets = append(targets, tap.MetricsURL)
-	}
-	return targets
-}
-
-// indent moves filters to their depth in the bootstrap.
-func indent(text string) string {
-	var indented strings.Builder
-	for line := range strings.Lines(text) {
-		indented.WriteString("          " + line)
-	}
-	return indented.String()
-}
-
-func endpoints(addresses ...string) (items []string) {
+func withCluster(t *testing.T, form harness.Form, name string, addresses ...string) harness.Form {
+	var endpoints []string
 	for _, address := range addresses {
 		host, port, _ := net.SplitHostPort(address)
-		items = append(items,
+		endpoints = append(endpoints,
 			fmt.Sprintf("{endpoint: {address: {socket_address: {address: %s, port_value: %s}}}}", host, port))
 	}
-	return items
+	const cluster = `  - name: %[1]s
+    load_assignment: {cluster_name: %[1]s, endpoints: [{lb_endpoints: [%s]}]}
+    circuit_breakers: {thresholds: [{max_retries: 1000}]}
+`
+	return form.With(t, "  clusters:\n", "  clusters:\n"+fmt.Sprintf(cluster, name, strings.Join(endpoints, ", ")))
 }
 
-func cluster(name string, addresses ...string) string {
-	return fmt.Sprintf("  - {name: %[1]s, load_assignment: {cluster_name: %[1]s, endpoints: [{lb_endpoints: [%s]}]}}\n",
-		name, strings.Join(endpoints(addresses...), ", "))
+// withFilters adds filters between the tap's and Envoy's router.
+func withFilters(t *testing.T, form harness.Form, filters string) harness.Form {
+	var indented strings.Builder
+	for line := range strings.Lines(filters) {
+		indented.WriteString("          " + line)
+	}
+	return form.With(t, routerFilter, indented.String()+routerFilter)
 }
+
+// envoyStats returns the URL at which Prometheus scrapes Envoy.
+func (s *site) envoyStats() string { return s.envoy.AdminURL + "/stats/prometheus?filter=ssetap" }

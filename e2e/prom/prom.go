@@ -23,6 +23,8 @@ type Options struct {
 	RuleFiles        []string // Absolute paths.
 	// ScrapeInterval is also the time after which a scrape fails. The default is 250ms.
 	ScrapeInterval string
+	// Version3 runs the prometheus3 on PATH, which also takes OTLP under /api/v1/otlp.
+	Version3 bool
 }
 
 // Prometheus is a running server.
@@ -40,10 +42,15 @@ func Start(t testing.TB, o Options) *Prometheus {
 	address, err := gateway.FreeAddress()
 	harness.Must(t, err)
 	args := []string{"--config.file", config, "--storage.tsdb.path", dir, "--web.listen-address", address}
-	if o.NativeHistograms {
+	program := "prometheus"
+	switch {
+	case o.Version3:
+		program = "prometheus3"
+		args = append(args, "--web.enable-otlp-receiver", "--enable-feature", "created-timestamp-zero-ingestion")
+	case o.NativeHistograms:
 		args = append(args, "--enable-feature", "native-histograms")
 	}
-	process, err := gateway.Start("prometheus", args, nil, nil)
+	process, err := gateway.Start(program, args, nil, nil)
 	if err != nil {
 		t.Fatalf("%v: run the tests with `make test`, which installs it", err)
 	}
@@ -74,6 +81,9 @@ func (o Options) config(t testing.TB) []byte {
 		targets = append(targets, object{"targets": []string{u.Host}, "labels": labels})
 	}
 	global := object{"scrape_interval": cmp.Or(o.ScrapeInterval, "250ms"), "evaluation_interval": "1s"}
+	if o.Version3 {
+		global["scrape_native_histograms"] = o.NativeHistograms
+	}
 	config, err := json.Marshal(object{
 		"global":         global,
 		"rule_files":     o.RuleFiles,
