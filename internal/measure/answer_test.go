@@ -80,6 +80,7 @@ func TestAnswersThatDoNotStream(t *testing.T) {
 		maps.Copy(want, fields{"model": "m", "input_tokens": 3, "bytes": len(c.body), "defects": none, "malformed": none, "irregular": none})
 		maps.Copy(want, c.want)
 		cases[path] = verdictCase{buffered(path), c.body, 0, want}
+		cases[path+" with an error"] = verdictCase{buffered(path), `{"error":{"type":"x"}}`, 0, fields{"outcome": "error", "error_type": "x"}}
 		cases[path+" when cut"] = verdictCase{buffered(path), c.body[:len(c.body)/2], 0, wholeAnswer("truncated")}
 		cases[path+" when off"] = verdictCase{buffered(path).with(func(c *Config) { c.Buffered = false }), c.body, 0, notStream}
 	}

@@ -29,3 +29,6 @@ func AskedByPath(path string) (model string, stream *bool, streamsByDefault bool
 	stream, streamsByDefault = dialect.StreamByPath(path)
 	return Name(dialect.ModelByPath(path)), stream, streamsByDefault
 }
+
+// OperationOf returns OpenTelemetry's gen_ai.operation.name for a request's path, or "" if it is no model API's.
+func OperationOf(path string) string { return dialect.OperationOf(path) }

@@ -33,3 +33,14 @@ func TestAskedByPath(t *testing.T) {
 		}
 	}
 }
+
+func TestOperationOf(t *testing.T) {
+	for path, want := range map[string]string{
+		"/v1/chat/completions": "chat", "/v1/completions": "text_completion", "/api/embed": "embeddings",
+		"/v1beta/models/m:generateContent": "generate_content", "/healthz": "",
+	} {
+		if got := measure.OperationOf(path); got != want {
+			t.Errorf("%s: got %q, want %q", path, got, want)
+		}
+	}
+}

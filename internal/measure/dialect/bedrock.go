@@ -201,6 +201,8 @@ func (b *bedrockReader) invokedField(r *Reader, key []byte) {
 			r.finishAs(record.FinishContentFilter, action)
 			r.event.terminal = true
 		}
+	case "error": // Bedrock has its exceptions, but a proxy before it may answer so.
+		r.errorValue()
 	case invocationMetrics:
 		r.event.terminal = true
 		r.readUsage(invocationCounts)

@@ -107,12 +107,38 @@ func Names() []string {
 
 // APIOf returns the name of the model API that a request's path belongs to, or "".
 func APIOf(path string) string {
-	for _, d := range dialects {
-		if d.serves(path) {
-			return d.Name
-		}
+	if d := servedAt(path); d != nil {
+		return d.Name
 	}
 	return ""
+}
+
+// OperationOf returns OpenTelemetry's gen_ai.operation.name for a request's path, or "" if it is no model API's.
+func OperationOf(path string) string {
+	if d := servedAt(path); d != nil {
+		return d.operationAt(path)
+	}
+	return ""
+}
+
+func servedAt(path string) *Dialect {
+	for _, d := range dialects {
+		if d.serves(path) {
+			return d
+		}
+	}
+	return nil
+}
+
+func (d *Dialect) operationAt(path string) string {
+	endsIn := func(ends ...string) bool { return matches(path, ends) }
+	switch {
+	case d == OpenAIChat && endsIn("/completions") && !endsIn("/chat/completions"), d == Ollama && endsIn("/generate"):
+		return "text_completion"
+	case endsIn("/embed", "/embeddings", ":embedContent", ":batchEmbedContents"):
+		return "embeddings"
+	}
+	return d.Operation
 }
 
 // serves reports whether the dialect is a model's, and path one of its own.

@@ -56,7 +56,7 @@ func (r *Reader) Complete() bool {
 // Verdict sums the stream up, given its outcome and whether any frame had output.
 func (r *Reader) Verdict(outcome record.Outcome, hadOutput bool) Verdict {
 	v := Verdict{
-		Dialect: r.dialect.Name, Operation: r.operation(), Model: wiretext.Name(r.Model),
+		Dialect: r.dialect.Name, Operation: r.dialect.operationAt(r.request.Path), Model: wiretext.Name(r.Model),
 		Finish: r.finish, ErrorType: r.errorType,
 		Prefill: r.prefill, SeveralChoices: r.choices.seen > 1, Limited: r.checks.limited,
 	}
@@ -125,16 +125,4 @@ func partOf(whole, part *int64) *int64 {
 		return nil
 	}
 	return part
-}
-
-func (r *Reader) operation() string {
-	endsIn := func(ends ...string) bool { return matches(r.request.Path, ends) }
-	switch {
-	case r.dialect == OpenAIChat && endsIn("/completions") && !endsIn("/chat/completions"),
-		r.dialect == Ollama && endsIn("/generate"):
-		return "text_completion"
-	case endsIn("/embed", "/embeddings", ":embedContent", ":batchEmbedContents"):
-		return "embeddings"
-	}
-	return r.dialect.Operation
 }
