@@ -255,7 +255,7 @@ func TestWhoseErrorItIs(t *testing.T) {
 	} {
 		for _, toldBy := range []string{"an attribute", "the log", "the log alone"} {
 			v := f.visit()
-			e, headers := v.ask(), responseHeaders(":status", fmt.Sprint(c.status))
+			e, headers := v.ask(), bodiless(responseHeaders(":status", fmt.Sprint(c.status)))
 			switch toldBy {
 			case "an attribute":
 				e.tell(with(headers, "response.code_details", c.details, "upstream.address", "10.0.0.7:8000"))
@@ -273,7 +273,7 @@ func TestWhoseErrorItIs(t *testing.T) {
 			}
 		}
 	}
-	f.visit().ask().tell(responseHeaders(":status", "500"))
+	f.visit().ask().tell(bodiless(responseHeaders(":status", "500")))
 	if r := f.expectEnd("", record.HTTPError); r.ErrorSource != "" {
 		t.Errorf("with nothing to tell by: %+v", r.Record)
 	}
@@ -369,7 +369,7 @@ func TestFieldsAndVerdicts(t *testing.T) {
 	for path, want := range map[string]string{chatPath: "failed", "/logo.png": ""} {
 		v = f.visit()
 		v.path = path
-		v.ask().tell(with(responseHeaders(":status", "503"), "response.code_details", "via_upstream"))
+		v.ask().tell(with(bodiless(responseHeaders(":status", "503")), "response.code_details", "via_upstream"))
 		if r := f.expectEnd("", record.HTTPError); r.SLO != want || r.NotModel != (want == "") {
 			t.Errorf("%s: %+v", path, r.Record)
 		}

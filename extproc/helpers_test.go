@@ -203,6 +203,12 @@ func responseHeaders(pairs ...string) *pb.ProcessingRequest {
 	return &pb.ProcessingRequest{Request: &pb.ProcessingRequest_ResponseHeaders{ResponseHeaders: headers(pairs)}}
 }
 
+// bodiless makes response headers the end of their response.
+func bodiless(m *pb.ProcessingRequest) *pb.ProcessingRequest {
+	m.GetResponseHeaders().EndOfStream = true
+	return m
+}
+
 func body(chunk string, last bool) *pb.ProcessingRequest {
 	return &pb.ProcessingRequest{Request: &pb.ProcessingRequest_ResponseBody{ResponseBody: &pb.HttpBody{Body: []byte(chunk), EndOfStream: last}}}
 }

@@ -170,7 +170,7 @@ func (c *call) responseBody(read clock.Moment) {
 func (c *call) afterChunk(passedOver record.Skip) {
 	switch {
 	case passedOver == record.Capacity:
-		c.shed(cmp.Or(c.refused, telemetry.LimitDecompression))
+		c.shed(cmp.Or(c.refused, c.exchange.Limit(), telemetry.LimitDecompression))
 	case passedOver != "", c.over:
 		c.end(exchange.End{At: c.timeline.last})
 	case len(c.message.body) > 0:

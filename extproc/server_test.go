@@ -60,22 +60,18 @@ func TestTheReplyComesBeforeTheParsing(t *testing.T) {
 func TestOtherResponsesAreReleasedAtTheirHeaders(t *testing.T) {
 	bothForms(t, func(t *testing.T, observing bool) {
 		f := serve(t, nil)
-		for _, c := range []struct {
-			method, status, contentType string
-			want                        record.Skip
-		}{
-			{"GET", "200", "text/html", record.NotStream},
-			{"GET", "101", "", record.NotStream},
-			{"GET", "204", "text/event-stream", record.NotStream},
-			{"GET", "302", "text/event-stream", record.NotStream},
-			{"HEAD", "200", "text/event-stream", record.NotStream},
-			{"POST", "503", "text/event-stream", record.HTTPError},
+		for _, c := range []struct{ method, status, contentType string }{
+			{"GET", "200", "text/html"},
+			{"GET", "101", ""},
+			{"GET", "204", "text/event-stream"},
+			{"GET", "302", "text/event-stream"},
+			{"HEAD", "200", "text/event-stream"},
 		} {
 			e := f.open(observing)
 			e.tell(requestHeaders(":method", c.method))
 			e.tell(responseHeaders(":status", c.status, "content-type", c.contentType))
 			e.expectRelease()
-			if r := e.expectEnd("", c.want); (r.Wait != nil) != (c.want == record.HTTPError) || r.Unrecorded != (r.Wait == nil) {
+			if r := e.expectEnd("", record.NotStream); !r.Unrecorded || r.State != record.OK {
 				t.Errorf("%v: %+v", c, r)
 			}
 		}
@@ -85,11 +81,11 @@ func TestOtherResponsesAreReleasedAtTheirHeaders(t *testing.T) {
 func TestALocalReplyCountsFromEnvoysTime(t *testing.T) {
 	f := serve(t, nil)
 	arrived := time.Now().Add(-time.Minute).Format(time.RFC3339Nano)
-	f.open(true).tell(with(responseHeaders(":status", "503"), "request.time", arrived))
+	f.open(true).tell(with(bodiless(responseHeaders(":status", "503")), "request.time", arrived))
 	if r := f.expectEnd("", record.HTTPError); *r.Wait < 60 {
 		t.Errorf("it waited %v s", *r.Wait)
 	}
-	f.open(true).tell(responseHeaders(":status", "503"))
+	f.open(true).tell(bodiless(responseHeaders(":status", "503")))
 	if r := f.expectEnd("", record.HTTPError); r.Wait != nil {
 		t.Errorf("with no start, it waited %v s", *r.Wait)
 	}

@@ -114,7 +114,7 @@ func (t *tap) assemble(ctx context.Context, config Config) error {
 	config.Extproc.TLS = tlsConfig
 	config.Extproc.MaxMemory = gotune.LimitMemory()
 	if config.DebugListen != "" {
-		page := livepage.New(telemetry.SinkOf(sink))
+		page := livepage.New(telemetry.SinkOf(sink), config.Extproc.Objectives...)
 		telemetry.Attach(sink, page)
 		t.debug = t.debugHandler(page.Handler())
 	}
