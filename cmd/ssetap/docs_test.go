@@ -68,7 +68,7 @@ func TestDocsListEveryFlag(t *testing.T) {
 			}
 		}
 		if len(flags) > 0 {
-			expectSame(t, "flag", all("(?m)^\\| `--([a-z-]+)` \\| (?:`([^`]+)` )?\\|", read(t, pages[command.Name])), flags)
+			expectSame(t, "flag", all("(?m)^\\| `--([a-z-]+)` \\|(?: `([^`]+)` \\|)?", read(t, pages[command.Name])), flags)
 		}
 	}
 	expectSame(t, "limit", names(t, "docs/flags.md", "Limits"), telemetry.Limits)
