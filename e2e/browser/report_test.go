@@ -22,27 +22,24 @@ const describeReport = `({
 	Fetched: performance.getEntriesByType("resource").length,
 	Foreign: document.querySelectorAll("img, script, link, iframe").length,
 	Overflows: document.documentElement.scrollWidth > document.documentElement.clientWidth,
-	Bars: [...document.querySelectorAll("#failures rect")].filter(r => r.getBoundingClientRect().width > 0).length,
-	BarLengths: new Set([...document.querySelectorAll("#failures rect")].map(r =>
-		Math.round(Math.min(r.getBoundingClientRect().right, r.closest("section").getBoundingClientRect().right) - r.getBoundingClientRect().left))).size,
+	WentWrong: document.querySelector("#failures").innerText,
 	Hidden: [...document.querySelectorAll("td")].filter(c => c.getBoundingClientRect().right > c.closest("section").getBoundingClientRect().right + 1).length,
-	WarmUps: [...document.querySelectorAll("rect.warm-up")].filter(r => r.getBoundingClientRect().width > 0).length,
+	WarmUps: [...document.querySelectorAll("rect.band.warning")].filter(r => r.getBoundingClientRect().width > 0).length,
 	Plots: [...document.querySelectorAll("figure")].map(f => ({
 		Title: f.querySelector("b").innerText,
-		Lines: [...f.querySelectorAll("path")].filter(p => p.getTotalLength() > 0 && getComputedStyle(p).stroke != "none").length,
+		Lines: [...f.querySelectorAll("path:not(.dots)")].filter(p => p.getAttribute("d") && getComputedStyle(p).stroke != "none").length,
 		Clipped: [...f.querySelectorAll("path, text")].filter(e => {
-			const box = e.getBoundingClientRect(), frame = e.ownerSVGElement.getBoundingClientRect();
-			return box.left < frame.left - 2 || box.right > frame.right + 2 || box.top < frame.top - 2 || box.bottom > frame.bottom + 2;
+			const box = e.getBoundingClientRect(), frame = f.getBoundingClientRect();
+			return box.width > 0 && (box.left < frame.left - 2 || box.right > frame.right + 2 || box.top < frame.top - 2 || box.bottom > frame.bottom + 2);
 		}).length,
 	})),
 })`
 
 type soakReport struct {
-	Text                        string
-	Fetched, Foreign, Bars      int
-	BarLengths, Hidden, WarmUps int
-	Overflows                   bool
-	Plots                       []struct {
+	Text, WentWrong                   string
+	Fetched, Foreign, Hidden, WarmUps int
+	Overflows                         bool
+	Plots                             []struct {
 		Title          string
 		Lines, Clipped int
 	}
@@ -71,11 +68,11 @@ func TestSoakReport(t *testing.T) {
 	path, ctx := writeSoakReport(t, markup), Start(t)
 	for _, width := range []int64{1280, 390} {
 		page := openSoakReport(ctx, t, path, width)
-		if page.Fetched > 0 || page.Foreign > 0 || page.Overflows || page.Bars < 5 {
-			t.Errorf("%d px: %d fetches, %d foreign elements, %d bars, overflow %v", width, page.Fetched, page.Foreign, page.Bars, page.Overflows)
+		if page.Fetched > 0 || page.Foreign > 0 || page.Overflows {
+			t.Errorf("%d px: %d fetches, %d foreign elements, overflow %v", width, page.Fetched, page.Foreign, page.Overflows)
 		}
-		if page.Hidden > 0 || page.BarLengths < 4 || page.WarmUps != 4 {
-			t.Errorf("%d px: %d cells out of sight, %d lengths of bar, %d warm-ups", width, page.Hidden, page.BarLengths, page.WarmUps)
+		if page.Hidden > 0 || page.WarmUps != 4 || !strings.Contains(page.WentWrong, markup) {
+			t.Errorf("%d px: %d cells out of sight, %d warm-ups, and what went wrong is %q", width, page.Hidden, page.WarmUps, page.WentWrong)
 		}
 		for _, text := range []string{"Model: " + markup, "Passed", "Change from the baseline", "All 400 requests reconcile exactly"} {
 			if !strings.Contains(page.Text, text) {
@@ -132,12 +129,22 @@ func TestTheReportOfARampOfFailuresIsRed(t *testing.T) {
 	ctx := Start(t)
 	page := openSoakReport(ctx, t, path, 390)
 	red, err := chromedp.Run(ctx, chromedp.Evaluate[bool](
-		`getComputedStyle(document.querySelector("#verdict")).color == getComputedStyle(document.querySelector("#failures rect")).fill`))
+		`getComputedStyle(document.querySelector("#verdict")).color == getComputedStyle(document.querySelector("#failures td")).color`))
 	harness.Must(t, err)
 	if !red || page.Hidden > 0 || page.Overflows || !strings.Contains(page.Text, "The objective held at no load") {
 		t.Errorf("red %v, %d cells out of sight, overflow %v, in:\n%s", red, page.Hidden, page.Overflows, page.Text)
 	}
-	if first := page.Plots[0]; first.Title != "First output (TTFT)" || first.Lines != 2 || first.Clipped > 0 {
+	if first := page.Plots[0]; !strings.HasPrefix(first.Title, "First output (TTFT)") || first.Lines != 2 || first.Clipped > 0 {
 		t.Errorf("the first plot against load is %+v", first)
+	}
+}
+
+func TestAMissedObjectiveAndASilenceBeforeAResetAreInSight(t *testing.T) {
+	path := runSoak(t, 0, "--rounds=1", "--first-frame=300ms", "--interval=10ms", "--slo=first_output=100ms", "--fault=reset=0.5")
+	page := openSoakReport(Start(t), t, path, 390)
+	for _, text := range []string{"Missed the SLO", "first_output", "aborted", "Longest silence before a failure"} {
+		if !strings.Contains(page.WentWrong, text) {
+			t.Errorf("no %q in:\n%s", text, page.WentWrong)
+		}
 	}
 }

@@ -89,7 +89,7 @@ type modelColumn struct {
 var modelColumns = []modelColumn{
 	{"TTFT p50", summary.FirstOutput.Name(), "p50", units.Seconds},
 	{"TTFT p95", summary.FirstOutput.Name(), "p95", units.Seconds},
-	{"Gap p95", summary.LongestGap.Name(), "p95", units.Seconds},
+	{"Longest gap p95", summary.LongestGap.Name(), "p95", units.Seconds},
 	{"TPOT p50", summary.TimePerToken.Name(), "p50", units.Seconds},
 	{"Stream p50", summary.Duration.Name(), "p50", units.Seconds},
 	{"Whole answer p50", summary.WholeDuration.Name(), "p50", units.Seconds},

@@ -28,7 +28,7 @@ type Memory struct {
 	CPU          float64 `json:"cpu_seconds"`         // Since the process started.
 }
 
-// OpenRequests counts the requests that ssetap has open.
+// OpenRequests counts the model requests that ssetap has open.
 type OpenRequests struct {
 	Waiting float64 `json:"requests_waiting"`
 	Active  float64 `json:"streams_active"`

@@ -44,9 +44,10 @@ func restarted(before, now gateway.Metrics) bool {
 }
 
 func openRequests(m gateway.Metrics) results.OpenRequests {
+	toModels := func(gauge string) float64 { return m.Sum(gauge, "traffic", "model") }
 	return results.OpenRequests{
-		Waiting: m.Sum("ssetap_requests_waiting"), Active: m.Sum("ssetap_streams_active"),
-		Stalled: m.Sum("ssetap_streams_stalled"),
+		Waiting: toModels("ssetap_requests_waiting"), Active: toModels("ssetap_streams_active"),
+		Stalled: toModels("ssetap_streams_stalled"),
 	}
 }
 

@@ -106,11 +106,11 @@ func TestAWatchCannotPassOnWhatTheTapDidNotSee(t *testing.T) {
 	five := page(1, map[string]int{"a": 5})
 	lost := ended("model", "unknown", 50)
 	for want, pages := range map[string][]string{
-		"":                                      {page(1, nil), five},
+		"":                                      {page(1, nil), five + "ssetap_requests_waiting{traffic=\"other\"} 20\n"},
 		"50 of 55 requests are unknown":         {page(1, nil), five + lost},
-		"ssetap missed 500 of 505":              {page(1, nil) + "ssetap_streams_active 500\n", page(60, map[string]int{"a": 5})},
-		"ssetap missed 20 of 25":                {page(1, nil), five + "ssetap_streams_stalled 20\n"},
-		"20 of 25 requests had no response yet": {page(1, nil), five + "ssetap_requests_waiting 20\n"},
+		"ssetap missed 500 of 505":              {page(1, nil) + "ssetap_streams_active{traffic=\"model\"} 500\n", page(60, map[string]int{"a": 5})},
+		"ssetap missed 20 of 25":                {page(1, nil), five + "ssetap_streams_stalled{traffic=\"model\"} 20\n"},
+		"20 of 25 requests had no response yet": {page(1, nil), five + "ssetap_requests_waiting{traffic=\"model\"} 20\n"},
 		"counts are lost":                       {page(1, nil), five, ""},
 	} {
 		ctx, cancel := context.WithCancel(t.Context())
