@@ -33,10 +33,14 @@ func TestTheInstalledDemoRunsOutsideTheClone(t *testing.T) {
 		`healthy +first frame +300.0 ms +[\d.]+ ms`, `inter-frame gap \(output\) +40.0 ms +[\d.]+ ms`,
 		`frames +180 +180 `, `split +malformed frames +0 +0 `, `malformed +malformed frames +5 +5 `,
 		`defects \(tool arguments\) +5 +5 `, `truncated streams +5 +5 `, `error streams +5 +5 `,
-		`client-left +aborted streams +5 +5 `, `stalls +5 +5 `, `refused requests +5 +5 `,
+		`client-left +aborted streams +5 +5 `, `stalls +5 +5 `, `attempts at a dead replica +5 +5 `,
+		`turns, half of them interrupted +10 +10 `,
 		`audio duration +2000.0 ms +2000.0 ms`,
+		`failed +30 +30 +30 .*cut-answer, dropped-call, model-down\n`, `gave_up +5 +5 +5 +model-hangs\n`,
+		`damaged +10 +10 +10 `, `slow +10 +10 +10 `, `left +5 +5 +5 `, `unknown +0 +0 +0 `,
+		`ok +35 +35 +35 .*thinking, retried, audio, voice-call\n`,
 		// The report follows the table.
-		`(?s)audio duration.*\$ ssetap report .*\nWorst .*\nRequests +60, .*\nObjective .*tool_arguments`,
+		`(?s)audio duration.*\$ ssetap report .*\nRequests +95, .*\n +model-down +5 +100% .*tool_arguments`,
 	} {
 		if !regexp.MustCompile(row).Match(out) {
 			t.Errorf("no row %s in\n%s", row, out)

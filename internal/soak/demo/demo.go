@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"os"
 	"path/filepath"
 	"sync"
@@ -42,7 +41,7 @@ func Run(ctx context.Context, o Options, out, log io.Writer) error {
 	defer func() { _ = os.RemoveAll(folder) }()
 	records := filepath.Join(folder, "records.jsonl")
 	stack, err := gateway.StartStack(ctx, gateway.StackOptions{
-		Mock: pacing, Log: log,
+		Mock: pacing, DeadReplica: gateway.MarkedRequests, Log: log,
 		TapFlags: append([]string{
 			"--stall-after=" + stallAfter.String(), "--metrics-listen=" + o.MetricsListen, "--records=" + records,
 		}, objectives...),
@@ -54,8 +53,11 @@ func Run(ctx context.Context, o Options, out, log io.Writer) error {
 	client := load.NewClient(requestTimeout, true)
 	defer client.Close()
 
-	total := len(scenes()) * requestsPerScene
-	_, _ = fmt.Fprintf(log, "Sending %d streaming requests, most of them faulty on purpose...\n", total)
+	total := 0
+	for _, s := range scenes() {
+		total += s.requests()
+	}
+	_, _ = fmt.Fprintf(log, "Sending %d requests, most of them faulty on purpose...\n", total)
 	if err := send(ctx, client, stack.Envoy.URL, 0); err != nil {
 		return err
 	}
@@ -66,8 +68,13 @@ func Run(ctx context.Context, o Options, out, log io.Writer) error {
 	if err != nil {
 		return err
 	}
+	stored, err := awaitRecords(ctx, records, total)
+	if err != nil {
+		return err
+	}
 	agree := printTable(out, metrics)
-	err = printReport(ctx, out, records, total)
+	agree = printStates(out, metrics, stored) && agree
+	err = printReport(ctx, out, records)
 	if ctx.Err() != nil {
 		return nil
 	}
@@ -101,25 +108,13 @@ func send(ctx context.Context, client *load.Client, url string, pass int) error 
 	var open sync.WaitGroup
 	defer open.Wait()
 	for _, s := range scenes() {
-		ask := load.Ask{
-			API: s.api, Model: s.name, Prompt: "Hello", MaxTokens: pacing.Frames, Stream: true, Header: http.Header{},
-		}
-		for name, value := range s.headers {
-			ask.Header.Set("x-mock-"+name, value)
-		}
-		request, err := ask.To(url)
+		request, err := s.request(url)
 		if err != nil {
 			return err
 		}
 		for i := range requestsPerScene {
-			open.Go(func() {
-				ctx, leave := context.WithCancel(ctx)
-				defer leave()
-				if s.leaveAfter > 0 {
-					defer time.AfterFunc(s.leaveAfter, leave).Stop()
-				}
-				client.Do(ctx, request, fmt.Sprintf("demo-%s-%d", s.name, pass*requestsPerScene+i+1))
-			})
+			id := fmt.Sprintf("demo-%s-%d", s.name, pass*requestsPerScene+i+1)
+			open.Go(func() { client.Converse(ctx, request, id, func(load.Result) {}) })
 			load.Sleep(ctx, stagger)
 		}
 	}
@@ -136,7 +131,7 @@ func settled(ctx context.Context, url string, requests int) (gateway.Metrics, er
 			return metrics, err
 		}
 		// A scrape is not one instant, so take another after this one.
-		ended = metrics.Sum("ssetap_streams_total")+metrics.Sum("ssetap_skipped_total") >= float64(requests)
+		ended = metrics.Sum(endedCounter) >= float64(requests)
 		load.Sleep(ctx, 100*time.Millisecond)
 	}
 }
