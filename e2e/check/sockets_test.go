@@ -23,7 +23,7 @@ var echo = http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 	}
 	defer connection.Close()
 	io.WriteString(connection, "HTTP/1.1 101 Switching Protocols\r\nUpgrade: websocket\r\nConnection: upgrade\r\n\r\n")
-	io.Copy(connection, connection)
+	_, _ = io.Copy(connection, connection)
 })
 
 // call is a client's end of an upgraded connection.

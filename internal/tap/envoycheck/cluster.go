@@ -10,7 +10,7 @@ const (
 	defaultMaxControlFrames = 1000
 	tapConnectionWindow     = 16 << 20
 	maxStreamWindow         = 1 << 20
-	maxOutage               = 10 * time.Second // The longest that Envoy may take to notice a change in the tap's health.
+	maxOutage               = 10 * time.Second // How long Envoy may take to notice a change in the tap's health.
 	protocolOptions         = "envoy.extensions.upstreams.http.v3.HttpProtocolOptions"
 )
 

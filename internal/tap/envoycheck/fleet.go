@@ -70,8 +70,8 @@ func (c checker) checkOneConnection(cluster, http2 node) {
 		c.note(id, streams, why).setAsShipped()
 	}
 	common := commonOptions(cluster)
-	for _, requests := range []node{common.at("max_requests_per_connection"), cluster.at("max_requests_per_connection")} {
-		if requests.number(0) > 0 {
+	for _, holder := range []node{common, cluster} {
+		if requests := holder.at("max_requests_per_connection"); requests.number(0) > 0 {
 			c.note(id, requests, why).remove()
 		}
 	}
