@@ -3,6 +3,7 @@ package exchange
 import (
 	"encoding/base64"
 	"fmt"
+	"math/rand/v2"
 	"reflect"
 	"runtime"
 	"slices"
@@ -219,6 +220,7 @@ func TestSoundIsNotCharged(t *testing.T) {
 
 func TestMemoryDoesNotGrowWithASession(t *testing.T) {
 	r := dial(t, realtimePath)
+	r.client.Compressed = true
 	heapAfter := func(turns int) int64 {
 		for range turns {
 			r.play(answered)
@@ -272,15 +274,25 @@ func testRecordings(t *testing.T, recordings []wsrecording.Recording) {
 
 // BenchmarkVoice reads 100 ms of sound in each direction.
 func BenchmarkVoice(b *testing.B) {
-	r := dial(b, realtimePath)
-	r.play(speaking)
-	up := r.client.Message(wsframe.Text, []byte(`{"type":"input_audio_buffer.append","audio":"`+sound(4800)+`"}`))
-	down := r.server.Message(wsframe.Text, []byte(`{"type":"response.output_audio.delta","event_id":"event_0123456789",`+
-		`"response_id":"a","item_id":"item_0123456789","output_index":0,"content_index":0,"delta":"`+sound(4800)+`"}`))
-	b.SetBytes(int64(len(up) + len(down)))
-	b.ReportAllocs()
-	for b.Loop() {
-		r.RequestBody(Moment{}, up)
-		r.ResponseBody(Moment{}, down)
+	samples := make([]byte, 4800)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(samples)
+	noise := base64.StdEncoding.EncodeToString(samples)
+	for _, compressed := range []bool{false, true} {
+		b.Run(fmt.Sprint("compressed=", compressed), func(b *testing.B) {
+			r := dial(b, realtimePath)
+			r.play(speaking)
+			r.client.Compressed, r.server.Compressed = compressed, compressed
+			up := r.client.Message(wsframe.Text, []byte(`{"type":"input_audio_buffer.append","audio":"`+noise+`"}`))
+			down := r.server.Message(wsframe.Text, []byte(`{"type":"response.output_audio.delta","event_id":"event_0123456789",`+
+				`"response_id":"a","item_id":"item_0123456789","output_index":0,"content_index":0,"delta":"`+noise+`"}`))
+			b.SetBytes(2 * int64(len(noise)))
+			b.ReportAllocs()
+			for b.Loop() {
+				r.RequestBody(Moment{}, up)
+				if skip := r.ResponseBody(Moment{}, down); skip != "" {
+					b.Fatal(skip)
+				}
+			}
+		})
 	}
 }

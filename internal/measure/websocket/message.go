@@ -3,8 +3,8 @@ package websocket
 // HeadBytes is how much of a message its Handler sees before it decides about the rest.
 const HeadBytes = 128
 
-// KeptBytes is the largest buffer that outlasts its message.
-const KeptBytes = 4 << 10
+// KeptBytes is the largest buffer that outlasts its message. It has room for 100 ms of compressed sound.
+const KeptBytes = 16 << 10
 
 // Message is one message, unmasked and inflated.
 type Message struct {

@@ -21,7 +21,7 @@ type format struct {
 
 var formats = []format{
 	{
-		"HAR file", regexp.MustCompile(`^\s*\{\s*"log"\s*:\s*\{`),
+		"HAR file", regexp.MustCompile(`^(?:\s*(?://|#)[^\n]*\n)*\s*\{(?:\s*//[^\n]*\n)*\s*"log"\s*:\s*\{`),
 		readHAR,
 	},
 	{

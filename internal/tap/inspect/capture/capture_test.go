@@ -223,12 +223,14 @@ func TestBareBodiesAreKnownByTheirFirstBytes(t *testing.T) {
 
 func TestUnreadableInputsAreNamedAndNotQuoted(t *testing.T) {
 	for input, want := range map[string]string{
-		har("", "", "")[:150]:                         "this HAR file cannot be read: unexpected end",
-		"interactions:\n- request: 'KEY\n":            "this cassette cannot be read: yaml: line 2",
-		"interactions:\n- response: !!binary KEY*\n":  "invalid base64",
-		curlRequest + "curl: (52) Empty reply\n":      "shows no response",
-		"HTTP/1.1 OK\r\n\r\n":                         "not an HTTP status line",
-		head[:17] + strings.Repeat("a: b\r\n", 1<<18): "longer than 1 MiB",
+		har("", "", "")[:150]:        "this HAR file cannot be read: unexpected end",
+		"// KEY\n" + har("", "", ""): "this HAR file cannot be read: invalid character '/'",
+		har("", "", `"_webSocketMessages": [{"opcode": 1, "time": 1790000000000}],`): "is not in seconds",
+		"interactions:\n- request: 'KEY\n":                                           "this cassette cannot be read: yaml: line 2",
+		"interactions:\n- response: !!binary KEY*\n":                                 "invalid base64",
+		curlRequest + "curl: (52) Empty reply\n":                                     "shows no response",
+		"HTTP/1.1 OK\r\n\r\n":                                                        "not an HTTP status line",
+		head[:17] + strings.Repeat("a: b\r\n", 1<<18):                                "longer than 1 MiB",
 	} {
 		_, err := readAll(strings.NewReader(input))
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "KEY") {

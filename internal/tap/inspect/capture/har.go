@@ -16,7 +16,7 @@ func readHAR(content []byte) (responses []*Response, err error) {
 		r := harResponse(entry)
 		r.Messages, err = socketMessages(list(at(entry, "_webSocketMessages")))
 		if err != nil {
-			return nil, fmt.Errorf("in a WebSocket's binary message: %w", err)
+			return nil, fmt.Errorf("in a WebSocket's message: %w", err)
 		}
 		responses = append(responses, r)
 	}
@@ -58,12 +58,16 @@ func harRequest(saved any) Request {
 // socketMessages reads a WebSocket's messages as Chrome saves them. It saves no close frame.
 func socketMessages(saved []any) (messages []Message, err error) {
 	const opText, opBinary = 1, 2
+	const maxEpochSeconds = 1e11 // The present in milliseconds is past this.
 	for _, item := range saved {
 		opcode := number(item, "opcode")
 		if opcode != opText && opcode != opBinary {
 			continue
 		}
 		seconds, _ := at(item, "time").(float64)
+		if seconds > maxEpochSeconds {
+			return nil, fmt.Errorf("its time, %.0f, is not in seconds", seconds)
+		}
 		message := Message{
 			FromClient: text(item, "type") == "send", Binary: opcode == opBinary,
 			At: time.UnixMicro(int64(math.Round(seconds * 1e6))), Data: []byte(text(item, "data")),

@@ -27,7 +27,7 @@ var lookalikes = []struct {
 		"there is text around a code block; keep only the block"},
 	{regexp.MustCompile(`(?m)^[ \t\d]*[ \t](?:data|event): `),
 		"some lines are indented or numbered; if this is a paste, take that off"},
-	{regexp.MustCompile(`(?m)^data:.*\n[ \t]+\r?$`),
+	{regexp.MustCompile(`(?m)^[ \t]+\r?$`),
 		"the lines between events have spaces in them; if this is a paste, take the spaces off the end of each line"},
 	{regexp.MustCompile(`(?m)^data:.*\}\r?\n(?:data|event):`),
 		"there are no blank lines between events; if this is a paste or a log, it may have dropped them"},
