@@ -12,7 +12,7 @@ import (
 
 	"github.com/ssetap/ssetap/e2e/harness"
 	"github.com/ssetap/ssetap/internal/measure/websocket/wsframe"
-	"github.com/ssetap/ssetap/internal/measure/websocket/wsrecording"
+	"github.com/ssetap/ssetap/internal/testkit/wsrecording"
 )
 
 const realtime = "/v1/realtime?model=voice"

@@ -5,7 +5,7 @@ import (
 
 	"github.com/ssetap/ssetap/e2e/harness"
 	"github.com/ssetap/ssetap/internal/measure/websocket/wsframe"
-	"github.com/ssetap/ssetap/internal/measure/websocket/wsrecording"
+	"github.com/ssetap/ssetap/internal/testkit/wsrecording"
 )
 
 func TestMadeUpRecordings(t *testing.T) { testRecordings(t, wsrecording.MadeUp(t)) }

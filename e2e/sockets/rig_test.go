@@ -15,8 +15,8 @@ import (
 
 	"github.com/ssetap/ssetap/e2e/harness"
 	"github.com/ssetap/ssetap/internal/measure/websocket/wsframe"
-	"github.com/ssetap/ssetap/internal/measure/websocket/wsrecording"
 	"github.com/ssetap/ssetap/internal/soak/gateway"
+	"github.com/ssetap/ssetap/internal/testkit/wsrecording"
 	"github.com/ssetap/ssetap/sse/record"
 )
 

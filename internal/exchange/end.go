@@ -2,7 +2,6 @@ package exchange
 
 import (
 	"cmp"
-	"net/http"
 	"time"
 
 	"github.com/ssetap/ssetap/internal/measure"
@@ -57,6 +56,9 @@ func (x *Exchange) End(end End) {
 	end.Retries.describe(&ended.Record)
 	x.describe(&ended.Record, place)
 	ended.LabelValues = place.LabelValues
+	if !ended.NotModel {
+		ended.Operation = cmp.Or(ended.Operation, measure.OperationOf(x.request.path))
+	}
 	x.report(&ended, x.watch)
 }
 
@@ -154,7 +156,7 @@ func (x *Exchange) isModel(r *record.Record) bool {
 		return true
 	case r.Skipped == record.Excluded:
 		return false
-	case r.Status == http.StatusSwitchingProtocols: // A socket that passes unread says nothing of a model.
+	case r.Status == switchingProtocols: // A socket that passes unread says nothing of a model.
 		return false
 	case r.Skipped == record.NotStream && x.request.path == "":
 		return false

@@ -8,7 +8,6 @@ package exchange
 import (
 	"cmp"
 	"errors"
-	"net/http"
 	"time"
 
 	"github.com/ssetap/ssetap/internal/measure"
@@ -96,7 +95,7 @@ func (x *Exchange) Respond(at Moment, r Response) record.Skip {
 	x.StopUpload()
 	x.responded, x.respondedAt, x.status, x.errorType = true, at, r.Status, r.errorType
 	x.request.id = cmp.Or(x.request.id, r.requestID)
-	if r.Status == http.StatusSwitchingProtocols && x.request.isHandshake() {
+	if r.Status == switchingProtocols && x.request.isHandshake() {
 		x.upgrade(at)
 		return ""
 	}

@@ -41,6 +41,9 @@ func TestHTTPRequestsEndInOneRecord(t *testing.T) {
 			}
 			r.now = 3 * time.Second
 			expect(t, r.end(c.end), c.want)
+			if r.operation != "chat" {
+				t.Errorf("the operation is %q", r.operation)
+			}
 		})
 	}
 }

@@ -1,7 +1,6 @@
 package exchange
 
 import (
-	"net/http"
 	"regexp"
 	"strings"
 
@@ -63,7 +62,7 @@ func (r *Request) mayBeModel() bool {
 // isHandshake reports whether the request may open a WebSocket that can be read. The path tells that too, where the
 // upgrade header is not passed on.
 func (r *Request) isHandshake() bool {
-	return r.SeesBothWays && (r.upgrades || r.Method == http.MethodGet && dialect.IsSocketPath(r.path))
+	return r.SeesBothWays && (r.upgrades || r.Method == "GET" && dialect.IsSocketPath(r.path))
 }
 
 // traceparent is the header of W3C Trace Context. A later version may add fields.

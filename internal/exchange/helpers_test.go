@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/ssetap/ssetap/internal/measure/websocket/wsframe"
-	"github.com/ssetap/ssetap/internal/measure/websocket/wsrecording"
 	"github.com/ssetap/ssetap/internal/telemetry"
+	"github.com/ssetap/ssetap/internal/testkit/wsrecording"
 	"github.com/ssetap/ssetap/sse/record"
 )
 
@@ -24,6 +24,8 @@ type rig struct {
 	t       testing.TB
 	place   Place
 	records []record.Record
+	// operation is that of the latest request to end.
+	operation string
 	// open counts the watches that have not ended, and stalled those that are stalled.
 	open, stalled int
 	// budget is unlimited if it is 0.
@@ -43,7 +45,7 @@ func newRig(t testing.TB, request Request, target string) *rig {
 	request.SetTarget(target)
 	request.SetHeader("x-request-id", "r1")
 	request.SetHeader("authorization", canary)
-	r.Exchange.Begin(&Options{Sink: (*rigSink)(r), StallAfter: 10 * time.Second}, r, request)
+	r.Begin(&Options{Sink: (*rigSink)(r), StallAfter: 10 * time.Second}, r, request)
 	return r
 }
 
@@ -180,6 +182,7 @@ func (w *rigWatch) Stalled(stalled bool) {
 func (w *rigWatch) End(ended telemetry.Ended) {
 	w.close()
 	w.sink.check(ended.Record)
+	w.sink.operation = ended.Operation
 	if !ended.Unrecorded {
 		w.sink.records = append(w.sink.records, ended.Record)
 	}

@@ -3,7 +3,6 @@ package exchange
 import (
 	"cmp"
 	"errors"
-	"net/http"
 
 	"github.com/ssetap/ssetap/internal/measure/dialect"
 	"github.com/ssetap/ssetap/internal/measure/observe"
@@ -11,6 +10,9 @@ import (
 	"github.com/ssetap/ssetap/internal/telemetry"
 	"github.com/ssetap/ssetap/sse/record"
 )
+
+// switchingProtocols is the HTTP status of a handshake that succeeds.
+const switchingProtocols = 101
 
 // maxOpenTurns limits the turns of one socket that have been asked for and have not ended.
 const maxOpenTurns = 128
@@ -169,7 +171,7 @@ func (s *socket) report(last hangUp, r record.Record) {
 	place, d := x.host.Place(), s.conversation.Dialect()
 	x.describe(&ended.Record, place)
 	last.Retries.describe(&ended.Record)
-	ended.Status, ended.LabelValues, ended.NotModel = http.StatusSwitchingProtocols, place.LabelValues, d == nil
+	ended.Status, ended.LabelValues, ended.NotModel = switchingProtocols, place.LabelValues, d == nil
 	ended.RequestModel, ended.StreamRequested = "", nil
 	request := x.summaryAt(place)
 	if d != nil {

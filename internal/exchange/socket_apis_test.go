@@ -3,6 +3,7 @@ package exchange
 import (
 	"testing"
 
+	"github.com/ssetap/ssetap/internal/testkit/wsrecording"
 	"github.com/ssetap/ssetap/sse/record"
 )
 
@@ -195,4 +196,15 @@ func TestSpeechTurns(t *testing.T) {
 		"text that is never finished": {"", nil},
 		"no text":                     {inputDone + done, nil},
 	})
+}
+
+func TestSpeechInAWAVFile(t *testing.T) {
+	const header = "RIFF\xff\xff\xff\xffWAVEfmt \x10\x00\x00\x00\x01\x00\x01\x00\x40\x1f\x00\x00\x80\x3e\x00\x00" +
+		"\x02\x00\x10\x00data\xff\xff\xff\xff"
+	r := dial(t, "/v1/audio/speech/stream")
+	r.play(`1 > {"type":"input.done"}
+		2 < {"type":"audio.start","format":"wav"}`)
+	r.send(wsrecording.Message{From: "server", Binary: append([]byte(header), make([]byte, 8000)...)})
+	r.play(`3 < {"type":"session.done"}`)
+	expect(t, r.end(End{}), `{"state":"ok","audio_duration_s":0.5}`)
 }

@@ -14,8 +14,8 @@ import (
 	"github.com/ssetap/ssetap/internal/measure/observe"
 	"github.com/ssetap/ssetap/internal/measure/websocket"
 	"github.com/ssetap/ssetap/internal/measure/websocket/wsframe"
-	"github.com/ssetap/ssetap/internal/measure/websocket/wsrecording"
 	"github.com/ssetap/ssetap/internal/telemetry"
+	"github.com/ssetap/ssetap/internal/testkit/wsrecording"
 	"github.com/ssetap/ssetap/sse/record"
 )
 

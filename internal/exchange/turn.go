@@ -2,7 +2,6 @@ package exchange
 
 import (
 	"cmp"
-	"net/http"
 	"slices"
 
 	"github.com/ssetap/ssetap/internal/measure"
@@ -150,7 +149,7 @@ func (t *turn) report(ended *telemetry.Ended) {
 	t.leave()
 	t.takeNumber()
 	place := t.place()
-	ended.Status, ended.LabelValues = cmp.Or(ended.Status, http.StatusSwitchingProtocols), place.LabelValues
+	ended.Status, ended.LabelValues = cmp.Or(ended.Status, switchingProtocols), place.LabelValues
 	// The socket's longest pause may lie in any of its turns.
 	if len(ended.Uncertain) == 0 {
 		place.TapPause = nil

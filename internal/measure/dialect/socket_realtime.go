@@ -15,8 +15,8 @@ var OpenAIRealtime = &Dialect{
 	Name:  "openai_realtime",
 	Paths: []string{"/v1/realtime", "/openai/realtime", "/voice-live/realtime"},
 
-	Keys: `event_id response response_id item item_id output output_index content_index content part delta text transcript
-		role name call_id status_details reason input_token_details output_token_details` + openAIUsageKeys,
+	Keys: `event_id response response_id item item_id output output_index content_index content part delta text
+		transcript role name call_id status_details reason input_token_details output_token_details` + openAIUsageKeys,
 	UserKeys:  "arguments metadata",
 	Operation: "chat",
 }

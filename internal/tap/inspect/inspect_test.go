@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ssetap/ssetap/internal/measure/websocket/wsrecording"
+	"github.com/ssetap/ssetap/internal/testkit/wsrecording"
 	"github.com/ssetap/ssetap/sse/record"
 )
 

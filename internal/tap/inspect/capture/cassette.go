@@ -12,7 +12,8 @@ func cassetteReader(parse parser) func([]byte) ([]*Response, error) {
 	return func(content []byte) (responses []*Response, err error) {
 		documents, err := parse(content)
 		for _, document := range documents {
-			for _, entry := range append(list(at(document, "interactions")), list(at(document, "http_interactions"))...) {
+			entries := append(list(at(document, "interactions")), list(at(document, "http_interactions"))...)
+			for _, entry := range entries {
 				responses = append(responses, cassetteResponse(entry))
 			}
 		}

@@ -18,11 +18,11 @@ const (
 )
 
 func httprr(exchanges ...[2]string) string {
-	trace := "httprr trace v1\n"
+	var trace strings.Builder
 	for _, e := range exchanges {
-		trace += fmt.Sprintf("%d %d\n%s%s", len(e[0]), len(e[1]), e[0], e[1])
+		fmt.Fprintf(&trace, "%d %d\n%s%s", len(e[0]), len(e[1]), e[0], e[1])
 	}
-	return trace
+	return "httprr trace v1\n" + trace.String()
 }
 
 func httpmock(body string) string {
