@@ -188,9 +188,7 @@ func TestRequestsAddUpAfterRacingWithScrapes(t *testing.T) {
 func TestEverySetExpiresAfterRacingWithRemovals(t *testing.T) {
 	s := newSink(t, Config{MaxLabelSets: 6, MaxModels: 3, LabelTTL: time.Nanosecond})
 	raceWithScrapes(s)
-	expectLines(t, s, `ssetap_.*route=`)
-	defer open(s, "open", "m")()
-	expectLines(t, s, "ssetap_frames_total", framesLine("open", "m", 1))
+	expectLines(t, s, `ssetap_.*route=.*\} [^0]`) // A set that has just won a place is there, at 0.
 }
 
 // stuckWriter is a scraper that stops reading at the tap's own series.

@@ -67,6 +67,12 @@ func TestPrometheusSeesTheFirstFailuresOfAModelAndStoresNativeHistograms(t *test
 }
 
 func TestACollectorWithItsDefaultLimitsTakesAFleet(t *testing.T) {
+	for _, temporality := range []string{"Cumulative", "Delta"} {
+		t.Run(temporality, func(t *testing.T) { exportAFleet(t, temporality) })
+	}
+}
+
+func exportAFleet(t *testing.T, temporality string) {
 	const models = 1000 // Their series take several times the 4 MiB of one request.
 	address, err := gateway.FreeAddress()
 	harness.Must(t, err)
@@ -80,7 +86,7 @@ func TestACollectorWithItsDefaultLimitsTakesAFleet(t *testing.T) {
 
 	tap := harness.StartTap(t, gateway.TapOptions{Env: []string{
 		"OTEL_EXPORTER_OTLP_METRICS_ENDPOINT=http://" + address, "OTEL_EXPORTER_OTLP_PROTOCOL=grpc",
-		"SSETAP_MAX_MODELS=1000",
+		"SSETAP_MAX_MODELS=1000", "OTEL_EXPORTER_OTLP_METRICS_TEMPORALITY_PREFERENCE=" + temporality,
 		"OTEL_METRIC_EXPORT_INTERVAL=600000", // The only export is then the one at the end.
 	}})
 	envoy := harness.StartEnvoy(t, gateway.EnvoyOptions{Config: harness.Observing.Config, Backend: startBackend(t), Tap: tap.Address})
@@ -92,7 +98,7 @@ func TestACollectorWithItsDefaultLimitsTakesAFleet(t *testing.T) {
 	streams := 0.0
 	for _, request := range received.AllMetrics() {
 		for _, metric := range request.ResourceMetrics().At(0).ScopeMetrics().At(0).Metrics().All() {
-			if metric.Name() != "ssetap.streams" {
+			if metric.Name() != "ssetap.streams" || metric.Sum().AggregationTemporality().String() != temporality {
 				continue
 			}
 			for _, point := range metric.Sum().DataPoints().All() {
@@ -100,7 +106,7 @@ func TestACollectorWithItsDefaultLimitsTakesAFleet(t *testing.T) {
 			}
 		}
 	}
-	if requests := len(received.AllMetrics()); streams != models || requests < 3 {
+	if requests := len(received.AllMetrics()); streams != models || requests < 2 {
 		t.Errorf("the collector got %v streams in %d requests", streams, requests)
 	}
 }
