@@ -18,11 +18,11 @@ import (
 
 // Sink reports what an extproc.Server measures.
 type Sink struct {
-	handle
+	handle   //nolint:unused // Package telemetry reaches it through its methods.
 	reporter *reporter
 }
 
-type handle = telemetry.Handle
+type handle = telemetry.Handle //nolint:unused // See Sink.
 
 // New returns a Sink, which must be closed. The standard OTEL_* variables configure OTLP, and one that cannot be used
 // is logged.

@@ -72,7 +72,7 @@ func (o *Producer) Batches() iter.Seq[[]metricdata.Metrics] {
 	}
 }
 
-// read returns a series as a data point, and leaves its histogram in o.current. It reports false for a delta of nothing.
+// read returns a series as a data point, and leaves its histogram in o.current. It reports false for a delta of 0.
 func (o *Producer) read(f *Family, p *point, taken time.Time) (base metricdata.DataPoint[float64], hasNews bool) {
 	base.StartTime, base.Time = p.created, taken
 	if p.isLive {
