@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -42,25 +41,12 @@ const meddler = `- name: delay
         end
 `
 
-// startGateway runs an Envoy with both of a tap's filters. Its access log goes to a second tap, as it may in a fleet.
-func startGateway(t *testing.T, backend string) (url string, observer, logger *harness.Tap) {
-	observer = harness.StartTap(t, gateway.TapOptions{Args: []string{"--slo", "first_output=1m"}})
-	logger = harness.StartTap(t, gateway.TapOptions{})
-	_, port, _ := net.SplitHostPort(logger.Address)
+// startGateway runs an Envoy with both of a tap's filters.
+func startGateway(t *testing.T, backend string) (url string, tap *harness.Tap) {
 	const indent, router = "\n          ", "- name: envoy.filters.http.router"
-	form := harness.Observing.
-		With(t, router, strings.ReplaceAll(meddler+envoy.BackendFilter, "\n", indent)+router).
-		With(t, "log_name: ssetap\n                grpc_service: {envoy_grpc: {cluster_name: ssetap}}",
-			"log_name: ssetap\n                grpc_service: {envoy_grpc: {cluster_name: logger}}").
-		With(t, "  clusters:\n", `  clusters:
-  - name: logger
-    http2_protocol_options: {}
-    load_assignment:
-      cluster_name: logger
-      endpoints: [{lb_endpoints: [{endpoint: {address: {socket_address: {address: 127.0.0.1, port_value: `+port+"}}}}]}]\n")
-	e := harness.StartEnvoy(t, gateway.EnvoyOptions{Config: form.Config, Backend: backend, Tap: observer.Address})
-	harness.Must(t, e.AwaitTaps(t.Context(), 1))
-	return e.URL, observer, logger
+	form := harness.Observing.With(t, router, strings.ReplaceAll(meddler+envoy.BackendFilter, "\n", indent)+router)
+	e, tap := harness.Start(t, form, backend, "--slo", "first_output=1m")
+	return e.URL, tap
 }
 
 func store(t *testing.T, records []harness.Record) string {
@@ -73,7 +59,7 @@ func store(t *testing.T, records []harness.Record) string {
 	return path
 }
 
-func TestRealRecordsOfTwoSidesAndTwoTapsAreJoined(t *testing.T) {
+func TestRealRecordsOfTwoSidesAreJoined(t *testing.T) {
 	backend := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		id := r.Header.Get("x-request-id")
 		w.Header().Set("x-id", id)
@@ -92,7 +78,7 @@ func TestRealRecordsOfTwoSidesAndTwoTapsAreJoined(t *testing.T) {
 		io.WriteString(w, ending)
 	}))
 	defer backend.Close()
-	url, observer, logger := startGateway(t, backend.Listener.Addr().String())
+	url, tap := startGateway(t, backend.Listener.Addr().String())
 	for _, id := range []string{"sound", "made", "hid", "passed", "left", "reset"} {
 		request, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, url+"/v1/chat/completions", nil)
 		request.Header.Set("x-request-id", id)
@@ -103,12 +89,11 @@ func TestRealRecordsOfTwoSidesAndTwoTapsAreJoined(t *testing.T) {
 		}
 		response.Body.Close()
 	}
-	records, causes := store(t, observer.Records(12)), store(t, logger.Records(2))
+	records := store(t, tap.Records(12))
 
-	expectText(t, run(t, records), "aborted: unknown 2")
-	expectText(t, run(t, records, causes),
+	expectText(t, run(t, records),
 		"3 of 6 requests in trouble", "aborted: upstream_reset 1", "made 1 fault, hid 1 and passed on 2, in 6 requests")
-	expectText(t, run(t, causes, records, "--request", "left"), "state left (aborted: client_left)", "no fault on either side")
+	expectText(t, run(t, records, "--request", "left"), "state left: aborted: client_left", "no fault on either side")
 	expectText(t, run(t, records, "--request", "made"), "gateway made the fault", "frame 1, at byte 0: double_prefix")
 	var s summary
 	harness.Must(t, json.Unmarshal(run(t, records, "--json"), &s))
@@ -124,7 +109,7 @@ func TestAnAnswerThatDidNotStreamIsFound(t *testing.T) {
 			`"finish_reason":"stop"}],"usage":{"prompt_tokens":7,"completion_tokens":2}}`)
 	}))
 	defer backend.Close()
-	e, tap := harness.Start(t, harness.Observing, backend.Listener.Addr().String(), "--buffered", "--debug-listen", "127.0.0.1:0")
+	e, tap := harness.Start(t, harness.Observing, backend.Listener.Addr().String(), "--debug-listen", "127.0.0.1:0")
 	response, err := http.Post(e.URL+"/v1/chat/completions", "application/json", nil)
 	harness.Must(t, err)
 	_, _ = io.Copy(io.Discard, response.Body)
@@ -133,11 +118,11 @@ func TestAnAnswerThatDidNotStreamIsFound(t *testing.T) {
 	id := records[0]["request_id"].(string)
 
 	path := store(t, records)
-	expectText(t, run(t, path, "--by", "model"), "1 did not stream", "whole 1 0% 7 2", "buffered duration p95")
-	expectText(t, run(t, path, "--request", id), "state ok (buffered)", "model whole finish stop tokens in 7 tokens out 2 duration")
+	expectText(t, run(t, path, "--by", "model"), "1 did not stream", "whole 1 0% 7 2", "whole answer p95")
+	expectText(t, run(t, path, "--request", id), "state ok: complete", "model whole", "7 in", "2 out")
 	harness.Eventually(t, func() error {
 		page, err := gateway.Get(t.Context(), tap.DebugURL+"/live.json?find="+id)
-		if err == nil && !strings.Contains(page, `"ending":"buffered"`) {
+		if err == nil && !strings.Contains(page, `"whole answer after"`) {
 			err = fmt.Errorf("the live page has %s", page)
 		}
 		return err
@@ -156,5 +141,5 @@ func expectText(t *testing.T, printed []byte, parts ...string) {
 
 func TestRecordsOfTheFirstReleaseAreRead(t *testing.T) {
 	printed := run(t, filepath.Join(harness.Root(), "e2e", "compat", "testdata", "records.jsonl"), "--by", "team")
-	expectText(t, printed, "team=POST: 13 of 23 requests in trouble", "stalled 1", "TTFT p95 5.37 ms", "http_error 503 2")
+	expectText(t, printed, "team=POST: 13 of 23 requests in trouble", "stalled 1", "5.37 ms", "http_error 503 2")
 }

@@ -23,9 +23,9 @@ var (
 
 const badReplica = "10.0.0.7:8000"
 
-// writeDay stores n records with the fields that a tap writes, and returns their file and each replica's times to
-// first output.
-func writeDay(t testing.TB, n int) (path string, firstOutputs map[string][]float64) {
+// writeDay stores n records with the fields that a tap writes, each after any changes. It returns their file and each
+// replica's times to first output.
+func writeDay(t testing.TB, n int, changes ...func(*record.Record)) (path string, firstOutputs map[string][]float64) {
 	t.Helper()
 	path = filepath.Join(t.TempDir(), "records.jsonl")
 	file, err := os.Create(path)
@@ -36,6 +36,10 @@ func writeDay(t testing.TB, n int) (path string, firstOutputs map[string][]float
 	firstOutputs = map[string][]float64{}
 	for i := range n {
 		r := madeUp(random, dawn.Add(24*time.Hour/time.Duration(n)*time.Duration(i)))
+		for _, change := range changes {
+			change(&r)
+		}
+		r.State, _ = record.Judge(&r, nil)
 		if r.FirstOutput != nil {
 			firstOutputs[r.Upstream] = append(firstOutputs[r.Upstream], *r.FirstOutput)
 		}
@@ -56,6 +60,7 @@ func madeUp(random *rand.Rand, at time.Time) record.Record {
 		Labels:    map[string]string{"team": fmt.Sprint("team-", random.IntN(5))},
 		Fields:    map[string]string{"tenant": fmt.Sprint("tenant-", random.IntN(2000))},
 	}
+	r.RequestModel, r.StreamRequested = fmt.Sprint("model-", random.IntN(4)), new(true)
 	r.EntryDelay = around(0.0005)
 	fate, wait := random.Float64(), 0.3
 	if r.Upstream == badReplica && at.After(noon) {
@@ -65,7 +70,7 @@ func madeUp(random *rand.Rand, at time.Time) record.Record {
 		r.Skipped, r.Status, r.Wait = record.HTTPError, 503, around(0.01)
 		return r
 	}
-	r.Dialect, r.Model = "openai_chat", fmt.Sprint("model-", random.IntN(4))
+	r.Dialect, r.Model = "openai_chat", r.RequestModel
 	r.Outcome, r.FinishReason, r.Finish = record.Complete, "stop", record.FinishStop
 	r.OutputFrames = 20 + random.Int64N(500)
 	r.Frames, r.Chunks, r.Bytes = r.OutputFrames+4, r.OutputFrames+3, 190*r.OutputFrames
@@ -75,6 +80,7 @@ func madeUp(random *rand.Rand, at time.Time) record.Record {
 	r.FirstFrame, r.InterFrameMean, r.InterFrameMax = r.FirstOutput, r.InterOutputMean, r.InterOutputMax
 	r.TimePerOutputToken = r.InterOutputMean
 	r.Duration = new(math.Round(1e6*(*r.FirstOutput+*r.InterOutputMean*float64(r.OutputFrames-1))) / 1e6)
+	r.LastOutput = r.Duration
 	switch {
 	case fate < 0.01:
 		r.Malformed[record.DoublePrefix] = 1
@@ -82,8 +88,7 @@ func madeUp(random *rand.Rand, at time.Time) record.Record {
 			Reason: "double_prefix", Frame: 2, Offset: 70, Bytes: 37, ChunkBoundaries: []int64{6}, Shape: `data: xxxx: {"xxxx":"xxxxxx x 00"}`,
 		}}
 	case fate < 0.02:
-		r.Outcome, r.AbortCause, r.FinalSilence = record.Aborted, record.UnknownCause, around(0.05)
-		r.LogKey = fmt.Sprintf("%016x", random.Uint64())
+		r.Outcome, r.AbortCause, r.FinalSilence = record.Aborted, record.UpstreamReset, around(0.05)
 	case fate > 0.97:
 		r.Outcome, r.AbortCause, r.FinalSilence = record.Aborted, record.ClientLeft, around(0.01)
 	}

@@ -109,16 +109,17 @@ func writeRecord(out *strings.Builder, r *record.Record, backends *ledger) {
 	if r.RetryWait != nil {
 		row("retries", fmt.Sprintf("attempt %d began after %s", r.Attempts, units.Seconds(*r.RetryWait)))
 	}
-	row("asked for", r.RequestModel)
 	row("labels", pairs(r.Labels))
 	row("fields", pairs(r.Fields))
 	row("envoy says", r.GatewayReason)
 	if r.TapPause != nil {
 		row("tap paused", units.Seconds(*r.TapPause)+", which may have distorted the times")
 	}
-	// The shape of a frame may have several lines, but a name from the wire must not begin one.
+	// What the rows above have told is not repeated.
 	shown := *r
-	for _, name := range []*string{&shown.Model, &shown.ErrorType, &shown.FinishReason} {
+	shown.State, shown.RequestID, shown.TraceID, shown.Turn, shown.CloseCode = "", "", "", 0, 0
+	// The shape of a frame may have several lines, but a name from the wire must not begin one.
+	for _, name := range []*string{&shown.RequestModel, &shown.Model, &shown.ErrorType, &shown.FinishReason} {
 		*name = summary.Printable(*name)
 	}
 	for line := range strings.Lines(inspect.Report(&shown)) {
