@@ -40,15 +40,8 @@ func LastAttempt(r *record.Record, objectives record.Objectives) *record.Record 
 	if last.Duration == nil && last.FinalSilence != nil {
 		last.FinalSilence = new(max(0, *last.FinalSilence-*r.RetryWait))
 	}
-	if r.State != record.Slow && r.State != record.GaveUp {
-		return &last
-	}
-	blameless := retriesWereTheDelay(&last)
-	if blameless {
-		last.Stalls -= last.StallsBeforeOutput
-		last.StallsBeforeOutput = 0
-	}
-	if blameless || len(objectives) > 0 {
+	wasLate := r.State == record.Slow || r.State == record.GaveUp
+	if wasLate && (len(objectives) > 0 || retriesWereTheDelay(&last)) {
 		last.State, last.SLO = record.Judge(&last, objectives)
 	}
 	return &last

@@ -136,6 +136,8 @@ func Ending(r *record.Record) string {
 		return "stalled"
 	case r.State == record.Slow:
 		return "missed " + r.SLO
+	case r.State == record.Unknown && r.Outcome == record.Complete:
+		return "complete, but could not be timed"
 	case r.State == record.GaveUp && r.OutputFrames > 0:
 		return "client_left in a stall"
 	case r.State == record.GaveUp:

@@ -15,9 +15,10 @@ const (
 	otherEndings = "other kinds"
 	// maxExamples limits the requests in trouble whose ids a Tally remembers.
 	maxExamples = 3
-	// doubtful is the share of unknown outcomes above which it is said beside any share of trouble.
-	doubtful = 0.01
 )
+
+// Doubtful is the share of unknown outcomes above which it is said beside any other share.
+const Doubtful = 0.01
 
 // Tally sums up requests to models. The zero value is empty.
 type Tally struct {
@@ -228,7 +229,7 @@ func (t *Tally) Unknown() Share {
 }
 
 // IsDoubtful reports that so many outcomes are unknown that this must be said beside any share.
-func (t *Tally) IsDoubtful() bool { return t.Unknown().Value() > doubtful }
+func (t *Tally) IsDoubtful() bool { return t.Unknown().Value() > Doubtful }
 
 // Unanswered returns the requests that are not known to have got an answer, over all. Their times are missing.
 func (t *Tally) Unanswered() Share {

@@ -31,14 +31,15 @@ type Change struct {
 	Worse      bool    `json:"worse"`
 
 	title string
+	// unknown is the larger share of unknown outcomes in the two periods.
+	unknown float64
 }
 
 func (c Change) String() string {
-	write := units.Seconds
-	if c.Percentile == "" {
-		write = summary.Percent
+	if c.Percentile != "" {
+		return fmt.Sprintf("%s %s → %s", c.title, units.Seconds(c.Before), units.Seconds(c.After))
 	}
-	return fmt.Sprintf("%s %s → %s", c.title, write(c.Before), write(c.After))
+	return fmt.Sprintf("%s %s → %s%s", c.title, summary.Percent(c.Before), summary.Percent(c.After), beside(c.unknown))
 }
 
 func changes(earlier, later *summary.Tally, groups int) (found []Change) {
@@ -46,6 +47,7 @@ func changes(earlier, later *summary.Tally, groups int) (found []Change) {
 	shareMargin.Tries, timeMargin.Tries = groups, groups
 	if d := summary.CompareShares(earlier.Faults(), later.Faults(), shareMargin); d.Clear {
 		change := Change{Figure: "trouble_share", Before: d.Before, After: d.After, Worse: d.Rose(), title: "trouble"}
+		change.unknown = max(earlier.Unknown().Value(), later.Unknown().Value())
 		if earlier.FailedAttempts+later.FailedAttempts > 0 {
 			change.Figure, change.title = "fault_share", "trouble and failed attempts"
 		}

@@ -64,7 +64,7 @@ func (r *Report) filter() finding {
 // unknown is asked twice: it comes first if it puts the shares in doubt, and later if not.
 func (r *Report) unknown(first bool) finding {
 	count := r.Total.States[record.Unknown]
-	if count == 0 || first != r.Total.isDoubtful {
+	if count == 0 || first != (r.Total.UnknownShare > summary.Doubtful) {
 		return finding{}
 	}
 	all := r.Total.Requests - r.Total.States[otherTraffic]
@@ -84,6 +84,8 @@ func (r *Report) overall() finding {
 	switch {
 	case len(r.Groups) == 0 && r.Input.Records > 0:
 		text = fmt.Sprintf("none of %s matches the options", summary.Counted(r.Input.Records, "record"))
+	case total.Requests == 0 && len(r.Groups) > 0:
+		text = "none ended there, though attempts failed there"
 	case toModels == 0:
 		text = "none to a model"
 	case total.Rated > 0:
@@ -91,20 +93,12 @@ func (r *Report) overall() finding {
 		if total.Rated < toModels {
 			text += " of the " + summary.Number(total.Rated) + " that count"
 		}
-		text += total.beside() + ")"
+		text += beside(total.UnknownShare) + ")"
 	}
 	if !r.From.IsZero() {
 		text += fmt.Sprintf(", from %s to %s", moment(r.From), moment(r.To))
 	}
 	return finding{Title: "Requests", Text: text}
-}
-
-// beside returns what must be said beside a share of these requests.
-func (f *Figures) beside() string {
-	if !f.isDoubtful {
-		return ""
-	}
-	return ", with " + summary.Percent(f.UnknownShare) + " unknown"
 }
 
 func (r *Report) objective() finding {
@@ -114,7 +108,7 @@ func (r *Report) objective() finding {
 	}
 	limits := cmp.Or(list(r.Objectives), "the tap's objectives")
 	text := fmt.Sprintf("%s of %s met %s", met, summary.Counted(met.Whole, "judged request"), limits)
-	return finding{Title: "Objective", Text: text + r.Total.beside()}
+	return finding{Title: "Objective", Text: text + beside(r.Total.UnknownShare)}
 }
 
 // changed names the first groups that changed one way, and then what did so over all requests.

@@ -114,6 +114,7 @@ func TestAnAttemptIsChargedToItsReplica(t *testing.T) {
 	expect(t, "a route", fmt.Sprint(byRoute.Trouble, byRoute.FailedAttempts, byRoute.Retried), "30 0 30")
 	listed := summarize(t, Options{By: []string{"request_id"}, Where: where("upstream=dead", "state=trouble")}, files...)
 	expect(t, "the dead replica's requests", len(listed.Groups), 30)
+	expect(t, "the latest is first", strings.HasSuffix(order(listed)[0], "-29"), true)
 	lookup, _ := Find(t.Context(), sources(line("x", 0, good, retried)), "x", Options{})
 	expectText(t, lookup.Text(), "tried first dead: http_error 504 after 5.00 s")
 }

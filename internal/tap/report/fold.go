@@ -59,6 +59,8 @@ type group struct {
 	firstPeriod int
 	// inTotal is false for the backend's side where the total has the same requests from the client's.
 	inTotal bool
+	// last is the latest start of its requests.
+	last time.Time
 }
 
 // fold takes records one at a time.
@@ -190,6 +192,9 @@ func (f *fold) addToTime(r *record.Record, g *group) *slot {
 	}
 	if r.StartedAt.After(f.last) {
 		f.last = r.StartedAt
+	}
+	if r.StartedAt.After(g.last) {
+		g.last = r.StartedAt
 	}
 	if f.timeline == nil || r.NotModel {
 		return nil

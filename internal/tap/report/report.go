@@ -78,9 +78,6 @@ type Figures struct {
 	summary.Sums
 	Sides Sides    `json:"gateway,omitzero"`
 	Other *Figures `json:"other_traffic,omitempty"`
-
-	// isDoubtful reports so many unknown outcomes that they are said beside each share.
-	isDoubtful bool
 }
 
 // otherTraffic is the key in Figures.States for the requests that were not to a model.
@@ -118,10 +115,7 @@ func (f *fold) report(input stored.Input) *Report {
 		}
 		r.Groups = append(r.Groups, result)
 	}
-	slices.SortFunc(r.Groups, func(a, b *Group) int {
-		return cmp.Or(cmp.Compare(b.rank.faults, a.rank.faults), cmp.Compare(b.rank.wait, a.rank.wait),
-			slices.Compare(a.group.values, b.group.values), b.Requests-a.Requests)
-	})
+	slices.SortFunc(r.Groups, r.worseFirst)
 	r.Total = r.describe(&f.total[before], &f.total[after], 1)
 	if slices.ContainsFunc(r.Groups, func(g *Group) bool { return g.answersClearlyFewer(f.periods) }) {
 		r.Total.Changes = onlyWorse(r.Total.Changes)
@@ -129,6 +123,18 @@ func (f *fold) report(input stored.Input) *Report {
 	r.findings = r.find()
 	return r
 }
+
+// worseFirst puts the later of two single requests first, since little else tells them apart.
+func (r *Report) worseFirst(a, b *Group) int {
+	second := cmp.Compare(b.rank.wait, a.rank.wait)
+	if r.listsRequests() {
+		second = b.group.last.Compare(a.group.last)
+	}
+	return cmp.Or(cmp.Compare(b.rank.faults, a.rank.faults), second,
+		slices.Compare(a.group.values, b.group.values), b.Requests-a.Requests)
+}
+
+func (r *Report) listsRequests() bool { return slices.Contains(r.By, "request_id") }
 
 // describe takes the number of groups, since among many some change is to be expected by chance.
 func (r *Report) describe(earlier, later *period, groups int) *Group {
@@ -168,7 +174,6 @@ func tallyFigures(t *summary.Tally) *Figures {
 		FailedAttempts: t.FailedAttempts, FaultShare: t.Faults().Value(),
 		Judged: t.Met().Whole, Results: map[record.Verdict]int{},
 		Endings: t.Endings(), Latest: t.Examples(), Times: map[string]Percentiles{}, Sums: t.Sums,
-		isDoubtful: t.IsDoubtful(),
 	}
 	for _, state := range record.States() {
 		f.States[state] = t.States[state]

@@ -38,18 +38,11 @@ func (r *Report) worst() []finding {
 	}
 	ids := g.current.Examples()
 	lines := []finding{f, {Title: "Latest", Text: list(ids)}}
-	if len(ids) > 0 && len(ids) < g.current.Faults().Part && !slices.Contains(g.values(), overflow) {
+	canList := !r.listsRequests() && (g == r.Total || !slices.Contains(g.group.values, overflow))
+	if canList && len(ids) > 0 && len(ids) < g.current.Faults().Part {
 		lines = append(lines, finding{Title: "List them", Text: r.listCommand(g)})
 	}
 	return lines
-}
-
-// values returns a group's key, which the total lacks.
-func (g *Group) values() []string {
-	if g.group == nil {
-		return nil
-	}
-	return g.group.values
 }
 
 func describeTrouble(t *summary.Tally) string {
@@ -58,7 +51,8 @@ func describeTrouble(t *summary.Tally) string {
 		noun = "attempt"
 	}
 	return fmt.Sprintf("%s of %s in trouble (%s%s), most often %s",
-		summary.Number(faults.Part), summary.Counted(faults.Whole, noun), faults, beside(t), t.Endings()[0].Name)
+		summary.Number(faults.Part), summary.Counted(faults.Whole, noun), faults, beside(t.Unknown().Value()),
+		t.Endings()[0].Name)
 }
 
 // slowness is a time in which a group stands out.

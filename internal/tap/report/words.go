@@ -45,12 +45,12 @@ func (r *Report) period() string {
 	return ""
 }
 
-// beside returns what must be said beside a share of these requests.
-func beside(t *summary.Tally) string {
-	if !t.IsDoubtful() {
+// beside returns what must be said beside a share of some requests, given the share of them that is unknown.
+func beside(unknown float64) string {
+	if unknown <= summary.Doubtful {
 		return ""
 	}
-	return ", with " + t.Unknown().String() + " unknown"
+	return ", with " + summary.Percent(unknown) + " unknown"
 }
 
 // maxFilesNamed limits the files that a suggested command spells out.
