@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -47,6 +48,8 @@ func (cmd *reportCommand) Run(ctx context.Context, c console) error {
 	if err != nil {
 		return err
 	}
+	// What stays in memory has few pointers, so to collect garbage sooner costs little time and saves much room.
+	defer debug.SetGCPercent(debug.SetGCPercent(60))
 	sources, err := stored.Files(cmd.Files, c.in)
 	if err != nil {
 		return err
