@@ -33,6 +33,7 @@ type Input struct {
 	Notes []string `json:"notes"`
 
 	firstSkipped string
+	strangeState record.State
 }
 
 // Note adds a sentence to the Notes.
@@ -74,6 +75,9 @@ func Read(ctx context.Context, sources []Source, wanted func(*record.Record) boo
 		in.Note("Skipped %s that held no whole record. The first is %s.",
 			summary.Counted(in.SkippedLines, "line"), in.firstSkipped)
 	}
+	if in.strangeState != "" {
+		in.Note("A state that this release does not know, such as %.40q, counts as unknown.", in.strangeState)
+	}
 	if causes.overflowed {
 		in.Note("Too many records lack a cause to complete them all. Narrow the time with --since and --until.")
 	}
@@ -111,7 +115,6 @@ func (in *Input) readLines(name string, text io.Reader, take func(*record.Record
 	// One variable serves every line, since take makes it escape to the heap.
 	var r record.Record
 	var err error
-	states := record.States()
 	for r, err = range record.ReadEveryKind(text) {
 		_, isLine := errors.AsType[*record.LineError](err)
 		switch {
@@ -122,10 +125,6 @@ func (in *Input) readLines(name string, text io.Reader, take func(*record.Record
 			}
 		case err != nil:
 			return err
-		case r.Kind == "" && !slices.Contains(states, r.State):
-			// A later release may have more states, and the tables that count by state must stay bounded.
-			r.State = record.Unknown
-			fallthrough
 		default:
 			in.count(&r)
 			take(&r)
@@ -134,11 +133,18 @@ func (in *Input) readLines(name string, text io.Reader, take func(*record.Record
 	return nil
 }
 
+var states = record.States()
+
+// count also limits a record to the states that this release knows, by which tables are keyed.
 func (in *Input) count(r *record.Record) {
 	if r.Kind != "" {
 		return
 	}
 	in.Records++
+	if !slices.Contains(states, r.State) {
+		in.strangeState = r.State
+		r.State = record.Unknown
+	}
 	if r.Side == record.Backend {
 		in.BackendRecords++
 	}

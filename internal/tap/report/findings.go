@@ -84,7 +84,9 @@ func (r *Report) overall() finding {
 	switch {
 	case len(r.Groups) == 0 && r.Input.Records > 0:
 		text = fmt.Sprintf("none of %s matches the options", summary.Counted(r.Input.Records, "record"))
-	case total.Requests == 0 && len(r.Groups) > 0:
+	case len(r.Groups) == 0:
+		text = "none"
+	case total.Requests == 0:
 		text = "none ended there, though attempts failed there"
 	case toModels == 0:
 		text = "none to a model"

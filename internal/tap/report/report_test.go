@@ -155,7 +155,9 @@ func TestARecordThatCouldNotBeTimedIsNotJudged(t *testing.T) {
 func TestTheStoredStateStands(t *testing.T) {
 	file := line("a", 0, good, `"state":"slow","slo":"duration"`) + line("b", 0, good, `"state":"of a later release"`) +
 		line("c", 0, cut, `"slo":"failed"`)
-	total := summarize(t, Options{}, file).Total
+	r := summarize(t, Options{}, file)
+	expectText(t, r.Text(9), `such as "of a later release", counts as unknown`)
+	total := r.Total
 	expect(t, "slow, unknown and verdicts", fmt.Sprint(total.States["slow"], total.States["unknown"], total.Results), "1 2 map[duration:1]")
 }
 
