@@ -103,3 +103,11 @@ func TestObjectivesFieldsAndErrorsByReplica(t *testing.T) {
 		}
 	}
 }
+
+func TestAnHTTPErrorCountsUnderItsOperationAndRequestedModel(t *testing.T) {
+	t.Parallel()
+	envoy, tap := harness.Start(t, harness.Observing, startBackend(t), "--genai-provider", "vllm")
+	ask(t, envoy.URL, "refused", "model=down&status=503")
+	tap.Await(1, "gen_ai_server_request_duration_seconds",
+		"gen_ai_operation_name", "chat", "gen_ai_request_model", "down", "error_type", "503")
+}
