@@ -38,10 +38,10 @@ func (m *Model) AddState(state record.State, n int) {
 		m.Failed += n
 	case state == record.Left:
 		m.HungUp += n
-	case state == record.Unknown:
-		m.Unknown += n
-	default:
+	case state == record.OK, state == record.Slow:
 		m.Successful += n
+	default:
+		m.Unknown += n
 	}
 }
 
