@@ -115,7 +115,8 @@ func countTable(pairs []pair) summary.Table {
 			}
 		}
 		if len(values) > 0 {
-			t.Add(summary.Plain, name, strconv.Itoa(len(values)), strconv.Itoa(equal), strconv.Itoa(aiperf), strconv.Itoa(tap))
+			t.Add(summary.Plain, name, strconv.Itoa(len(values)), strconv.Itoa(equal),
+				strconv.Itoa(aiperf), strconv.Itoa(tap))
 		} else {
 			t.Remark = "A count that no request had from both tools is left out."
 		}
@@ -140,7 +141,8 @@ func timeTable(pairs []pair) summary.Table {
 			continue
 		}
 		cells := []string{name, strconv.Itoa(apart.Count())}
-		for _, seconds := range []float64{aiperf.Mean(), tap.Mean(), apart.Quantile(0.5), apart.Quantile(0.99), apart.Max()} {
+		times := []float64{aiperf.Mean(), tap.Mean(), apart.Quantile(0.5), apart.Quantile(0.99), apart.Max()}
+		for _, seconds := range times {
 			cells = append(cells, units.Seconds(seconds))
 		}
 		t.Add(summary.Plain, cells...)

@@ -18,7 +18,9 @@ const (
 
 // RegressionIndex returns where a soak's gates have the verdict on its baseline, or -1.
 func RegressionIndex(s *results.Summary) int {
-	return slices.IndexFunc(s.Gates, func(v results.Verdict) bool { return strings.HasPrefix(v.Gate, regression+" <= ") })
+	return slices.IndexFunc(s.Gates, func(v results.Verdict) bool {
+		return strings.HasPrefix(v.Gate, regression+" <= ")
+	})
 }
 
 // Rejudge makes the verdict of stored results one about this baseline, whichever they ran with. It returns the limit

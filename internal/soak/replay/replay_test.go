@@ -163,11 +163,12 @@ func TestPromptsShareOnlyWhatWasCached(t *testing.T) {
 }
 
 func TestRecordedFiguresAreThoseOfTheReport(t *testing.T) {
-	var records string
+	var lines []string
 	for i := range 200 {
-		records += line(float64(i), answer("m", "openai_chat", 5, 5)+
-			fmt.Sprintf(`,"output_frames":5,"first_output_s":%v,"inter_output_max_s":0.0%d,"duration_s":3`, float64(i*i%97)/100, i))
+		lines = append(lines, line(float64(i), answer("m", "openai_chat", 5, 5)+
+			fmt.Sprintf(`,"output_frames":5,"first_output_s":%v,"inter_output_max_s":0.0%d,"duration_s":3`, float64(i*i%97)/100, i)))
 	}
+	records := strings.Join(lines, "")
 	var tally summary.Tally
 	for r, err := range record.Read(strings.NewReader(records)) {
 		if err != nil {

@@ -39,12 +39,14 @@ func againstLoad(run, baseline *results.Results) (plots []summary.Plot) {
 		return nil
 	}
 	add := func(title string, y summary.Axis, lines ...summary.Line) {
-		plot := summary.Plot{Title: title, X: summary.Axis{Scale: summary.Counts, Name: "concurrency"}, Y: y, Lines: lines}
+		plot := summary.Plot{Title: title, Y: y, Lines: lines}
+		plot.X = summary.Axis{Scale: summary.Counts, Name: "concurrency"}
 		if run.Plan.Ramp.Over == results.OverRate {
 			plot.X = summary.Axis{Name: "requests a second"}
 		}
 		if run.Ramp.Capacity > 0 {
-			plot.Marks = []summary.Mark{{Label: "held to " + run.Ramp.String(), Tone: summary.Good, At: run.Ramp.Capacity}}
+			label := "held to " + run.Ramp.String()
+			plot.Marks = []summary.Mark{{Label: label, Tone: summary.Good, At: run.Ramp.Capacity}}
 		}
 		plots = append(plots, plot)
 	}

@@ -141,9 +141,10 @@ func ofMemory(pick func(*results.Memory) float64) func(sample) *float64 {
 
 func (t timeline) memory(run *results.Results, of results.Process) summary.Plot {
 	const mebibyte = 1 << 20
+	rss := ofMemory(func(m *results.Memory) float64 { return m.RSS / mebibyte })
+	heap := ofMemory(func(m *results.Memory) float64 { return m.HeapInuse / mebibyte })
 	return t.plot(run, fmt.Sprint("Memory of ", of), summary.Axis{Name: "MiB"},
-		t.line("RSS", summary.First, ofMemory(func(m *results.Memory) float64 { return m.RSS / mebibyte })),
-		t.line("heap in use", summary.Second, ofMemory(func(m *results.Memory) float64 { return m.HeapInuse / mebibyte })))
+		t.line("RSS", summary.First, rss), t.line("heap in use", summary.Second, heap))
 }
 
 func overTime(run *results.Results) []summary.Plot {

@@ -24,7 +24,7 @@ type Measures struct {
 	FinalSilence    float64          `json:"final_silence_s,omitempty"` // The longest silence that ended in a failure.
 	Models          map[string]Model `json:"models,omitempty"`          // Only for all rounds together.
 	States          map[string]int   `json:"states,omitempty"`          // ssetap's, of the model requests.
-	FailedAttempts  int              `json:"failed_attempts,omitempty"` // By ssetap: those that another attempt followed.
+	FailedAttempts  int              `json:"failed_attempts,omitempty"` // Those that were retried, by ssetap.
 	ScrapeErrors    int              `json:"scrape_errors"`
 	Stalls          int              `json:"stalls"`
 	TapPauses       int              `json:"tap_pauses"`

@@ -151,8 +151,8 @@ func (m Measures) modelsDown() (sentences []string) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(m.Models)) {
 		if model := m.Models[name]; model.isDown() {
-			sentences = append(sentences,
-				fmt.Sprintf("%d of %d requests for the model %s failed", model.Failed, model.Requests(), modelName(name)))
+			sentences = append(sentences, fmt.Sprintf("%d of %d requests for the model %s failed",
+				model.Failed, model.Requests(), modelName(name)))
 		}
 	}
 	const most = 3

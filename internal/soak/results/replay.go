@@ -40,8 +40,8 @@ func (s *Summary) replayTable() summary.Table {
 	}
 	var rows []modelRow
 	for _, name := range busiestFirst(s.Replay.Recorded) {
-		rows = append(rows,
-			modelRow{name + ", recorded", s.Replay.Recorded[name]}, modelRow{name + ", replayed", s.Overall.Models[name]})
+		rows = append(rows, modelRow{name + ", recorded", s.Replay.Recorded[name]})
+		rows = append(rows, modelRow{name + ", replayed", s.Overall.Models[name]})
 	}
 	t := tableOfModels("Recorded and replayed, by model", rows)
 	t.Remark = "Recorded times are ssetap's, at the gateway. Replayed ones are the client's, and include the network."
@@ -53,7 +53,8 @@ func (r *Replay) scheduleTable() summary.Table {
 	if r == nil {
 		return t
 	}
-	t.Add(summary.Plain, "Recorded", r.From.UTC().Format(time.DateTime)+" to "+r.Until.UTC().Format(time.DateTime+" MST"))
+	from, until := r.From.UTC().Format(time.DateTime), r.Until.UTC().Format(time.DateTime)
+	t.Add(summary.Plain, "Recorded", from+" to "+until+" UTC")
 	t.Add(summary.Plain, "Requests", strconv.Itoa(r.Planned))
 	t.Add(summary.Plain, "Completed from their model's other records", strconv.Itoa(r.Guessed))
 	t.Add(summary.Plain, "Records not replayed", List(r.Skipped))

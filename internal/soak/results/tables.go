@@ -105,8 +105,8 @@ func (s *Summary) roundTable() summary.Table {
 
 func (s *Summary) figureTable() summary.Table {
 	m := s.Overall
-	t := summary.Table{Title: "Latency over all rounds", Head: slices.Concat([]string{"Figure", "Samples"}, Statistics())}
-	t.Head = append(t.Head, "Source")
+	t := summary.Table{Title: "Latency over all rounds"}
+	t.Head = slices.Concat([]string{"Figure", "Samples"}, Statistics(), []string{"Source"})
 	besideTap := m.Client != nil && m.Frames > 0
 	if besideTap {
 		t.Head = append(t.Head, "ssetap p50", "ssetap p99")

@@ -52,7 +52,8 @@ func (e *entry) compareRequest(rig rig) (differences []string) {
 			fmt.Sprintf("request_model: client %q, ssetap %q", e.Client.Model, e.Tap.RequestModel))
 	}
 	if read := e.Tap.StreamRequested; read != nil && *read != e.Client.Streamed {
-		differences = append(differences, fmt.Sprintf("stream_requested: client %t, ssetap %t", e.Client.Streamed, *read))
+		differences = append(differences,
+			fmt.Sprintf("stream_requested: client %t, ssetap %t", e.Client.Streamed, *read))
 	}
 	return differences
 }
@@ -142,8 +143,8 @@ func (e *entry) compareHangUp() (differences []string) {
 		sent = *e.Mock
 	}
 	if tapped := int(e.Tap.Frames); tapped < e.Client.Frames || tapped > sent.Frames {
-		differences = append(differences,
-			fmt.Sprintf("frames before the hang-up: mock %d, client %d, ssetap %d", sent.Frames, e.Client.Frames, tapped))
+		differences = append(differences, fmt.Sprintf("frames before the hang-up: mock %d, client %d, ssetap %d",
+			sent.Frames, e.Client.Frames, tapped))
 	}
 	// An Envoy without ssetap's access log leaves the cause unknown.
 	left := e.Tap.AbortCause == record.ClientLeft || e.Tap.AbortCause == record.UnknownCause

@@ -46,7 +46,8 @@ func (s *clientsStory) finalGap() (seconds float64, isLongest bool) {
 // asRecord puts the client's times into the form in which limits are held against them, and pages sum them up.
 func (s *clientsStory) asRecord() *record.Record {
 	r := &record.Record{
-		RequestModel: s.Model, Buffered: !s.Streamed, Outcome: record.Complete, OutputFrames: int64(s.OutputTimes.Count),
+		RequestModel: s.Model, Buffered: !s.Streamed, Outcome: record.Complete,
+		OutputFrames: int64(s.OutputTimes.Count),
 	}
 	r.Duration = new(s.Duration())
 	if s.Outcome != refclient.Complete && s.Cause != "" {
