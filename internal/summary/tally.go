@@ -2,19 +2,8 @@ package summary
 
 import (
 	"cmp"
-	"maps"
-	"slices"
-	"time"
 
 	"github.com/ssetap/ssetap/sse/record"
-)
-
-const (
-	// maxEndings limits the kinds of trouble that a Tally tells apart, since an error's type comes from the wire.
-	maxEndings   = 64
-	otherEndings = "other kinds"
-	// maxExamples limits the requests in trouble whose ids a Tally remembers.
-	maxExamples = 3
 )
 
 // Doubtful is the share of unknown outcomes above which it is said beside any other share.
@@ -40,40 +29,6 @@ type Tally struct {
 	examples []example
 }
 
-// Sums are totals over requests.
-type Sums struct {
-	InputTokens   int64 `json:"input_tokens"`
-	OutputTokens  int64 `json:"output_tokens"`
-	Buffered      int   `json:"buffered"`
-	Bursts        int   `json:"bursts"`
-	RouterReplies int   `json:"router_replies"`
-	// Turns counts the answers within sockets.
-	Turns int `json:"turns"`
-}
-
-// Trouble is one kind of it, as Ending names it.
-type Trouble struct {
-	Name  string `json:"ending"`
-	Count int    `json:"count"`
-	// Latest is the id of the last such request that has one.
-	Latest   string `json:"latest_request_id,omitempty"`
-	latestAt time.Time
-}
-
-// example is a request to look up.
-type example struct {
-	id string
-	at time.Time
-}
-
-// compare puts the later one first, and one without an id last.
-func (e example) compare(other example) int {
-	if e.id == "" || other.id == "" {
-		return cmp.Compare(other.id, e.id)
-	}
-	return cmp.Or(other.at.Compare(e.at), cmp.Compare(other.id, e.id))
-}
-
 // of returns the tally for a request's kind of traffic.
 func (t *Tally) of(r *record.Record) *Tally {
 	if !r.NotModel {
@@ -96,7 +51,7 @@ func (t *Tally) Add(r *record.Record) {
 		count(&t.Verdicts, verdict, 1)
 	}
 	EachTime(r, t.addTime)
-	t.Sums.add(r)
+	t.addSums(r)
 	if r.State.IsTrouble() {
 		t.addTrouble(Ending(r), r)
 	}
@@ -131,40 +86,6 @@ func count[K comparable](counts *map[K]int, key K, n int) {
 
 func (t *Tally) addTime(m Measure, seconds float64) { t.Times[m].Add(seconds) }
 
-func (t *Tally) addTrouble(name string, r *record.Record) {
-	t.addEnding(Trouble{Name: name, Count: 1, Latest: r.RequestID, latestAt: r.StartedAt})
-	t.addExample(example{r.RequestID, r.StartedAt})
-}
-
-func (t *Tally) addEnding(more Trouble) {
-	if t.endings == nil {
-		t.endings = map[string]Trouble{}
-	}
-	if t.endings[more.Name].Count == 0 && len(t.endings) >= maxEndings {
-		more.Name = otherEndings
-	}
-	known := t.endings[more.Name]
-	if (example{known.Latest, known.latestAt}).compare(example{more.Latest, more.latestAt}) < 0 {
-		more.Latest, more.latestAt = known.Latest, known.latestAt
-	}
-	more.Count += known.Count
-	t.endings[more.Name] = more
-}
-
-// addExample keeps an id once, although a socket's turns share it.
-func (t *Tally) addExample(e example) {
-	switch same := slices.IndexFunc(t.examples, func(known example) bool { return known.id == e.id }); {
-	case e.id == "":
-		return
-	case same < 0:
-		t.examples = append(t.examples, e)
-	case e.at.After(t.examples[same].at):
-		t.examples[same] = e
-	}
-	slices.SortFunc(t.examples, example.compare)
-	t.examples = t.examples[:min(len(t.examples), maxExamples)]
-}
-
 // Merge adds everything in other, which may be nil.
 func (t *Tally) Merge(other *Tally) {
 	if other == nil {
@@ -183,7 +104,7 @@ func (t *Tally) Merge(other *Tally) {
 	for m := range t.Times {
 		t.Times[m].Merge(&other.Times[m])
 	}
-	t.Sums.merge(other.Sums)
+	t.mergeSums(other.Sums)
 	t.Hanging += other.Hanging
 	t.FailedAttempts += other.FailedAttempts
 	t.excluded += other.excluded
@@ -256,51 +177,4 @@ func (t *Tally) Waits() *Distribution {
 		}
 	}
 	return &waits
-}
-
-// Endings returns the kinds of trouble, the commonest first.
-func (t *Tally) Endings() []Trouble {
-	endings := slices.AppendSeq([]Trouble{}, maps.Values(t.endings))
-	slices.SortFunc(endings, func(a, b Trouble) int { return cmp.Or(b.Count-a.Count, cmp.Compare(a.Name, b.Name)) })
-	return endings
-}
-
-// Ending returns one kind of trouble, whose Count is 0 if no request had it.
-func (t *Tally) Ending(name string) Trouble { return t.endings[name] }
-
-// Examples returns the ids of the last few requests in trouble, the latest first.
-func (t *Tally) Examples() (ids []string) {
-	for _, e := range t.examples {
-		ids = append(ids, e.id)
-	}
-	return ids
-}
-
-func (s *Sums) add(r *record.Record) {
-	if r.InputTokens != nil {
-		s.InputTokens += *r.InputTokens
-	}
-	if r.OutputTokens != nil {
-		s.OutputTokens += *r.OutputTokens
-	}
-	if r.Turn > 0 {
-		s.Turns++
-	}
-	switch {
-	case IsRouterReply(r):
-		s.RouterReplies++
-	case r.Buffered:
-		s.Buffered++
-	case r.Burst:
-		s.Bursts++
-	}
-}
-
-func (s *Sums) merge(other Sums) {
-	s.InputTokens += other.InputTokens
-	s.OutputTokens += other.OutputTokens
-	s.Buffered += other.Buffered
-	s.Bursts += other.Bursts
-	s.RouterReplies += other.RouterReplies
-	s.Turns += other.Turns
 }

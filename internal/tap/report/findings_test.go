@@ -120,11 +120,11 @@ func TestAnAttemptIsChargedToItsReplica(t *testing.T) {
 }
 
 func TestAStrayRecordCostsThePlotsNoDetail(t *testing.T) {
-	file := line("old", 0, good, `"started_at":"1970-01-01T00:00:01Z"`)
+	files := []string{line("old", 0, good, `"started_at":"1970-01-01T00:00:01Z"`)}
 	for i := range 240 {
-		file += line(fmt.Sprint(i), float64(60*i), good)
+		files = append(files, line(fmt.Sprint(i), float64(60*i), good))
 	}
-	r := summarize(t, Options{Plots: true}, file)
+	r := summarize(t, Options{Plots: true}, files...)
 	s := r.timeline.span()
 	expect(t, "steps, their width and strays", []any{len(s.steps), s.width, s.strays}, "[48 300 1]")
 	expectText(t, pageOf(t, r, 9), "leave out 1 request that began far from the others")
