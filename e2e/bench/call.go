@@ -15,7 +15,6 @@ import (
 )
 
 const (
-	callTurns  = 3
 	soundChunk = 100 * time.Millisecond
 	chunkBytes = 4800 // Of 16-bit samples at 24 kHz.
 )
@@ -27,10 +26,10 @@ type callScript struct {
 	client, server *speaker
 }
 
-func newCallScript(compressed bool) *callScript {
+func newCallScript(turns int, compressed bool) *callScript {
 	client, server := newSpeaker(true, compressed), newSpeaker(false, compressed)
 	server.say(`{"type":"session.created","session":{"type":"realtime","model":"gpt-realtime"}}`)
-	for n := range callTurns {
+	for n := range turns {
 		server.say(`{"type":"input_audio_buffer.speech_stopped","audio_end_ms":%d,"item_id":"item_user"}`, n*3000)
 		server.say(`{"type":"response.created","response":{"id":"resp_%d","status":"in_progress","output":[]}}`, n)
 		for left := turn; left > 0; left -= soundChunk {

@@ -66,6 +66,7 @@ type options struct {
 	envoy   string // The program, if not the usual one.
 	http2   bool   // To the upstream.
 	records bool   // The tap writes them.
+	pprof   bool   // The tap serves it, which liveHeap needs.
 }
 
 func (b *bench) start(s setup, o options) *proxy {
@@ -76,6 +77,9 @@ func (b *bench) start(s setup, o options) *proxy {
 		if o.records {
 			g.records = filepath.Join(must(os.MkdirTemp("", "bench")), "records.jsonl")
 			run.Args = []string{"--records", g.records}
+		}
+		if o.pprof {
+			run.Args = append(run.Args, "--debug-listen", "127.0.0.1:0")
 		}
 		g.tap = must(gateway.StartTap(b.ctx, run))
 		g.processor, address = g.tap.Process, g.tap.Address
@@ -121,6 +125,19 @@ func (b *bench) finalRecords(g *proxy) (all []record.Record) {
 
 func (b *bench) metrics(g *proxy) gateway.Metrics {
 	return must(gateway.Scrape(b.ctx, g.tap.MetricsURL))
+}
+
+// liveHeap returns the bytes that the tap holds after a collection, or 0 for another processor. Unlike resident
+// memory, that has no garbage in it.
+func (b *bench) liveHeap(g *proxy) float64 {
+	if g.tap == nil {
+		return 0
+	}
+	// Pooled buffers outlive one collection.
+	for range 2 {
+		must(gateway.Get(b.ctx, g.tap.DebugURL+"/debug/pprof/heap?gc=1"))
+	}
+	return b.metrics(g).Sum("go_memstats_heap_alloc_bytes")
 }
 
 // settled waits until the tap has nothing open.

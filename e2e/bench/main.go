@@ -44,19 +44,21 @@ type bench struct {
 	// before is a second ssetap program to compare with, or empty.
 	before string
 	// form and streams, if set, narrow a part to that form or that many streams.
-	form    string
-	streams int
-	rounds  int
-	traffic *traffic
-	table   *tabwriter.Writer
+	form      string
+	streams   int
+	rounds    int
+	callTurns int
+	traffic   *traffic
+	table     *tabwriter.Writer
 }
 
 func main() {
 	b := &bench{ctx: context.Background(), table: tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)}
 	flag.StringVar(&b.tap, "tap", "../bin/ssetap", "the ssetap program")
-	flag.StringVar(&b.before, "before", "", "bin/ssetap of another checkout, which takes turns too, with its own bootstraps")
+	flag.StringVar(&b.before, "before", "", "bin/ssetap of another checkout, to compare with, behind its own bootstraps")
 	flag.StringVar(&b.form, "form", "", "only this form: observing or inline; scale and crowd take the first")
 	flag.IntVar(&b.streams, "streams", 0, "only this many streams, in paced, crowd and voice")
+	flag.IntVar(&b.callTurns, "turns", 3, "the turns in each call of voice, of 3 s each")
 	flag.IntVar(&b.rounds, "rounds", 5, "how many turns each gateway gets; medians are reported")
 	noOpAddress := flag.String("stock", "", "only serve the stock no-op processor, on this address")
 	flag.Parse()

@@ -167,7 +167,7 @@ func (t realtimeTurn) failure(errorType string, _ int) []event {
 }
 
 func (t realtimeTurn) bargeIn() []event {
-	heard := realtimeEvent("input_audio_buffer.speech_started", object{"audio_start_ms": 0, "item_id": "item_mock_user"})
+	heard := realtimeEvent("input_audio_buffer.speech_started", object{"audio_start_ms": 0, "item_id": "item_user"})
 	heard.Meaning = refclient.Meaning{} // It is about the user, and no frame of the answer.
 	details := object{"type": "cancelled", "reason": "turn_detected"}
 	return []event{heard, t.response("response.done", "cancelled", object{"status_details": details}).terminal()}

@@ -51,7 +51,8 @@ func sendWhole(ctx context.Context, w http.ResponseWriter, api *api, r request, 
 	case Truncate, Reset:
 		sendHalf(ctx, w, answer.body, p.fault)
 	case InBandError:
-		_, _ = w.Write(encode(object{"error": object{"message": injected, "type": cmp.Or(p.errorType, "server_error")}}))
+		failure := object{"message": injected, "type": cmp.Or(p.errorType, "server_error")}
+		_, _ = w.Write(encode(object{"error": failure}))
 	default:
 		w.Header().Set("Content-Length", strconv.Itoa(len(answer.body)))
 		_, _ = w.Write(answer.body)
