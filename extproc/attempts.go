@@ -75,9 +75,9 @@ func (c *call) collectAttempts() {
 	}
 }
 
-// retries sums up a request's attempts. The entry may be nil.
-func (c *call) retries(entry *logEntry) exchange.Retries {
-	p := &c.place
+// retries sums up a request's attempts.
+func (c *call) retries() exchange.Retries {
+	p, entry := &c.place, c.logged.Load()
 	if entry != nil {
 		p.attempts = max(p.attempts, entry.attempts)
 	}

@@ -94,6 +94,5 @@ func (c *call) report(end exchange.End) {
 	if entry != nil && c.place.upstream == "" {
 		c.place.setAttributes(s.sources, entry.attribute)
 	}
-	end.Retries = c.retries(entry)
 	x.End(end)
 }

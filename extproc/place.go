@@ -71,6 +71,7 @@ func (c *call) Place() exchange.Place {
 		Labels: byName(s.config.Labels, p.values), Fields: byName(s.config.Fields, p.values[labels:]),
 		LabelValues: slices.Clone(p.values[:labels]),
 		StartedAt:   p.startedAt, Start: t.startKind(), EnvoyClock: t.stamped,
+		Retries: c.retries(),
 	}
 	if t.stamped {
 		place.StartedAt = time.UnixMicro(t.arrived).UTC()

@@ -31,7 +31,6 @@ type End struct {
 	Status        int
 	ErrorSource   record.Source
 	GatewayReason string
-	Retries       Retries
 }
 
 // Retries are a gateway's attempts at one request. The zero value is one attempt.
@@ -53,7 +52,7 @@ func (x *Exchange) End(end End) {
 	ended := telemetry.Ended{Result: x.finishTracker(end), Length: end.At.At}
 	place := x.host.Place()
 	x.explain(&ended, end, place.Start)
-	end.Retries.describe(&ended.Record)
+	place.Retries.describe(&ended.Record)
 	x.describe(&ended.Record, place)
 	ended.LabelValues = place.LabelValues
 	if !ended.NotModel {

@@ -29,8 +29,6 @@ func TestHTTPRequestsEndInOneRecord(t *testing.T) {
 			`{"state":"failed","skipped":"no_response","wait_s":3,"request_model":"asked"}`},
 		"an HTTP error": {Response{Status: 429, ContentType: "application/json"}, `{"error":{"type":"rate_limit"}}`, End{},
 			`{"state":"failed","skipped":"http_error","error_type":"rate_limit","wait_s":1}`},
-		"retried": {events, word, End{Retries: Retries{2, []record.Attempt{{Status: 503}}, time.Second}},
-			`{"attempts":2,"retry_wait_s":1}`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, Request{Method: "POST"}, "/v1/chat/completions?key="+canary)
@@ -54,4 +52,16 @@ func TestAHealthCheckHasARecordOnlyIfItFails(t *testing.T) {
 		r.Respond(Moment{}, Response{Status: status, ContentType: "text/html"})
 		expect(t, r.end(End{}), want...)
 	}
+}
+
+func TestRetriesAreInOneRecord(t *testing.T) {
+	retries := Retries{2, []record.Attempt{{Status: 503}}, time.Second}
+	r := newRig(t, Request{Method: "POST"}, "/v1/chat/completions")
+	r.place.Retries = retries
+	expect(t, r.end(End{Cut: true}), `{"attempts":2,"retry_wait_s":1}`)
+
+	r = dial(t, realtimePath)
+	r.place.Retries = retries
+	r.play(answered + "9 < close 1011")
+	expect(t, r.end(End{}), `{"turn":1,"attempts":2,"retry_wait_s":null}`, `{"turn":null,"attempts":null}`)
 }

@@ -29,6 +29,7 @@ type Place struct {
 	Start                              measure.Start
 	EnvoyClock                         bool
 	EntryDelay, GatewayDelay, TapPause *float64
+	Retries                            Retries
 	// Uncertain names those of these times that may be distorted.
 	Uncertain []string
 }

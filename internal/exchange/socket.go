@@ -37,6 +37,8 @@ type socket struct {
 	turns []*turn
 	// numbered counts the turns that have begun.
 	numbered int
+	// toldRetries reports that a record has had the handshake's retries.
+	toldRetries bool
 	// over reports that all that there is to report has been.
 	over bool
 	// limit is the socket's own limit at which it was let go, if any.
@@ -170,7 +172,7 @@ func (s *socket) report(last hangUp, r record.Record) {
 	ended := telemetry.Ended{Result: observe.Result{Record: r}, Length: last.At.At}
 	place, d := x.host.Place(), s.conversation.Dialect()
 	x.describe(&ended.Record, place)
-	last.Retries.describe(&ended.Record)
+	s.describeRetries(&ended.Record, place.Retries)
 	ended.Status, ended.LabelValues, ended.NotModel = switchingProtocols, place.LabelValues, d == nil
 	ended.RequestModel, ended.StreamRequested = "", nil
 	request := x.summaryAt(place)
@@ -180,6 +182,15 @@ func (s *socket) report(last hangUp, r record.Record) {
 	}
 	request.NotModel, request.RequestModel, request.Transport = ended.NotModel, ended.RequestModel, ended.Transport
 	x.report(&ended, x.beginWatch(request))
+}
+
+// describeRetries gives the handshake's retries to one record, once all of them are known. A turn's times do not
+// include the wait for them.
+func (s *socket) describeRetries(r *record.Record, retries Retries) {
+	if !s.toldRetries && len(retries.Failed) == retries.Attempts-1 {
+		retries.describe(r)
+		r.RetryWait, s.toldRetries = nil, true
+	}
 }
 
 // model returns the model that the socket asked for.

@@ -155,6 +155,7 @@ func (t *turn) report(ended *telemetry.Ended) {
 		place.TapPause = nil
 	}
 	t.describe(&ended.Record, place)
+	t.socket.describeRetries(&ended.Record, place.Retries)
 	t.socket.x.report(ended, t.watch)
 }
 

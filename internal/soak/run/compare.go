@@ -59,7 +59,7 @@ func (e *entry) compareRequest(rig rig) (differences []string) {
 }
 
 // compareAttempts checks that a request which got past the dead replica was tried twice, and that the first attempt
-// is charged to that replica. A socket's retry belongs to its handshake, and so to none of its turns.
+// is charged to that replica. A socket's retry is in whichever turn ends first once Envoy has logged it.
 func (e *entry) compareAttempts(rig rig) []string {
 	if rig.deadReplica == "" || e.Mock == nil || e.Turn > 0 || e.Tap.State == record.Unknown {
 		return nil
