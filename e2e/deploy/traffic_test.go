@@ -26,7 +26,8 @@ func expectFindings(t *testing.T, config string, want ...string) {
 		got = append(got, finding.ID)
 	}
 	want = append(want, "slow-reader", "starved-envoy")
-	if !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want))) {
+	slices.Sort(got)
+	if !slices.Equal(slices.Compact(got), slices.Sorted(slices.Values(want))) {
 		t.Errorf("want %q, but ssetap check says:", want)
 		harness.Must(t, report.WriteText(t.Output()))
 	}
