@@ -55,7 +55,7 @@ type bench struct {
 func main() {
 	b := &bench{ctx: context.Background(), table: tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)}
 	flag.StringVar(&b.tap, "tap", "../bin/ssetap", "the ssetap program")
-	flag.StringVar(&b.before, "before", "", "bin/ssetap of another checkout, to compare with, behind its own bootstraps")
+	flag.StringVar(&b.before, "before", "", "bin/ssetap of another checkout, to compare with behind its bootstraps")
 	flag.StringVar(&b.form, "form", "", "only this form: observing or inline; scale and crowd take the first")
 	flag.IntVar(&b.streams, "streams", 0, "only this many streams, in paced, crowd and voice")
 	flag.IntVar(&b.callTurns, "turns", 3, "the turns in each call of voice, of 3 s each")
