@@ -30,7 +30,7 @@ func startReplicas(t *testing.T) map[string]string {
 	}
 	return map[string]string{
 		"sound":     serve(t, backend.ServeHTTP),
-		"crawls":    withHeader("x-mock-first-frame", "4s"),
+		"crawls":    withHeader("x-mock-first-frame", "8s"),
 		"hangs":     withHeader("x-mock-fault", "hang"),
 		"errs":      serve(t, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadGateway) }),
 		"dead":      serve(t, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }),

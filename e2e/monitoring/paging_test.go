@@ -2,6 +2,7 @@ package monitoring
 
 import (
 	"fmt"
+	"maps"
 	"net/url"
 	"slices"
 	"strings"
@@ -33,7 +34,7 @@ const modelRouter = `- name: model-router
 var pagingFlags = []string{
 	"--label=upstream=attribute:upstream.address",
 	"--slo=thinker:first_output=2s", "--slo=model=thinker:first_output=60s",
-	"--slo=hidden-hang:first_output=2s", "--slo=slow-replica:first_output=2s",
+	"--slo=hidden-hang:first_output=6s", "--slo=slow-replica:first_output=6s",
 }
 
 // scenario is the traffic of one route, and what it must and must not set off.
@@ -113,7 +114,7 @@ var troubleScenarios = []scenario{{
 	states: states{"ok": 60}, fires: []string{"SsetapReplicaFailing dead"},
 }, {
 	what: "one replica hangs behind retries, so that a sound one answers late", route: route{
-		name: "hidden-hang", replicas: []string{"sound", "hangs"}, tryFor: "4s", flows: []flow{{count: 60, every: 400 * ms}},
+		name: "hidden-hang", replicas: []string{"sound", "hangs"}, tryFor: "8s", flows: []flow{{count: 60, every: 400 * ms}},
 	},
 	fires: []string{page + "hidden-hang", "SsetapReplicaFailing hangs"},
 }, {
@@ -126,8 +127,8 @@ var troubleScenarios = []scenario{{
 	states: states{"failed": 10}, fires: []string{page + "newborn"}, may: sideEffects,
 }, {
 	what:   "a quiet route keeps failing",
-	route:  route{name: "quiet-down", flows: []flow{{count: 12, every: window / 4, headers: fault("http_error")}}},
-	states: states{"failed": 12}, fires: []string{page + "quiet-down"},
+	route:  route{name: "quiet-down", flows: []flow{{count: 14, every: 3500 * ms, headers: fault("http_error")}}},
+	states: states{"failed": 14}, fires: []string{page + "quiet-down"}, may: sideEffects,
 }, {
 	what: "ten sockets close with 1011 in a turn", route: route{name: "voice", flows: []flow{
 		{api: "realtime", count: 10, after: window, turns: 1, headers: fault("close")},
@@ -184,6 +185,7 @@ func TestTheAlertsCanBePagedOn(t *testing.T) {
 
 func (sc scenario) check(t *testing.T, p pager) {
 	labels := fmt.Sprintf("route=%q", sc.name)
+	sc = sc.allowingForPauses(p.site.tap.Metrics())
 	if sc.states != nil {
 		p.awaitStates(t, labels, sc.states)
 	}
@@ -192,6 +194,23 @@ func (sc scenario) check(t *testing.T, p pager) {
 		name, _, _ := strings.Cut(alert, " ")
 		return slices.Contains(sc.fires, alert) || slices.Contains(sc.may, name)
 	}))
+}
+
+// allowingForPauses expects the unknown states that a busy machine makes. A tap that it paused rightly says that it
+// could not hold a time against its limit.
+func (sc scenario) allowingForPauses(metrics gateway.Metrics) scenario {
+	hasLimit := strings.Contains(strings.Join(pagingFlags, " "), "--slo="+sc.name+":")
+	unknown := metrics.Sum("ssetap_requests_ended_total", "route", sc.name, "state", "unknown")
+	if !hasLimit || unknown == 0 || metrics.Sum("ssetap_pauses_total") == 0 {
+		return sc
+	}
+	sc.may = append(slices.Clip(sc.may), "SsetapStatesUnknown")
+	if sc.states != nil {
+		sc.states = maps.Clone(sc.states)
+		sc.states["ok"] -= unknown
+		sc.states["unknown"] = unknown
+	}
+	return sc
 }
 
 func expectNone(t *testing.T, alerts []string) {

@@ -54,7 +54,7 @@ func expectRulesHaveData(t *testing.T, p *prom.Prometheus) {
 	for _, r := range rules(t) {
 		query := threshold.ReplaceAllString(r.Expr, "")
 		// A subquery would have no sample until the clock's next step, and an exception may hide every series.
-		query = strings.ReplaceAll(query, ":5m]", "]")
+		query = strings.ReplaceAll(query, ":1m]", "]")
 		query, _, _ = strings.Cut(query, "unless")
 		// The hour's share is recorded only from ten cases on.
 		query = strings.ReplaceAll(query, ":ratio1h", ":ratio5m")

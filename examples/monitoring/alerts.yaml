@@ -13,10 +13,11 @@ groups:
   - record: model:ssetap_trouble:ratio5m
     expr: model:ssetap_trouble:increase5m / (model:ssetap_rated:increase5m > 0)
   # This one exists only from ten cases on, so that a few requests on a quiet route start nothing.
+  # A step of one minute sees each case five times.
   - record: model:ssetap_trouble:ratio1h
     expr: |
       sum_over_time(model:ssetap_trouble:increase5m[1h]) / sum_over_time(model:ssetap_rated:increase5m[1h])
-      and sum_over_time(model:ssetap_trouble:increase5m[1h:5m]) >= 10
+      and sum_over_time(model:ssetap_trouble:increase5m[1h:1m]) / 5 >= 10
 
   # The hour finds trouble that is mild or on a quiet route. It stops counting once the latest requests go well.
   - alert: SsetapModelInTrouble

@@ -123,12 +123,12 @@ tests:
 - name: a quiet route does not page for a few failures, but does once it keeps failing
   interval: 1m
   input_series:
-  - {series: 'ssetap_requests_ended_total{route="llm",traffic="model",request_model="few",state="failed"}', values: 0x35 3x6}
-  - {series: 'ssetap_requests_ended_total{route="llm",traffic="model",request_model="down",state="failed"}', values: 0 0 0 1 1 1 2 2 2 3 3 3 4 4 4 5 5 5 6 6 6 7 7 7 8 8 8 9 9 9 10 10 10 11 11 11 12 12 12 13 13 13}
+  - {series: 'ssetap_requests_ended_total{route="llm",traffic="model",request_model="few",state="failed"}', values: 0x35 3x15}
+  - {series: 'ssetap_requests_ended_total{route="llm",traffic="model",request_model="down",state="failed"}', values: 0 0 0 1 1 1 2 2 2 3 3 3 4 4 4 5 5 5 6 6 6 7 7 7 8 8 8 9 9 9 10 10 10 11 11 11 12 12 12 13 13 13 14 14 14 15 15 15 16 16 16}
   alert_rule_test:
   - {alertname: SsetapModelInTrouble, eval_time: 10m}
   - alertname: SsetapModelInTrouble
-    eval_time: 40m
+    eval_time: 45m
     exp_alerts:
     - exp_labels: {severity: critical, route: llm, request_model: down}
       exp_annotations: {summary: 'down on route "llm": 100% of requests are in trouble.'}
