@@ -13,7 +13,8 @@ import (
 	"github.com/ssetap/ssetap/internal/soak/gateway"
 )
 
-// translator stands in for a gateway that rewrites streams. It doubles a prefix on one route, and mends that on another.
+// translator stands in for a gateway that rewrites streams. It doubles a prefix on one route, and mends it on
+// another.
 const translator = `- name: translator
   typed_config:
     "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
@@ -35,7 +36,8 @@ const translator = `- name: translator
 func incidentRoutes() []route {
 	routes := []route{
 		{name: "good", flows: []flow{
-			{headers: headers{"x-mock-reasoning-frames": "2"}}, {whole: true}, {headers: headers{"Authorization": "Bearer expired"}},
+			{headers: headers{"x-mock-reasoning-frames": "2"}}, {whole: true},
+			{headers: headers{"Authorization": "Bearer expired"}},
 		}},
 		{name: "half", flows: []flow{{}, {headers: fault("reset")}}},
 		{name: "waits", flows: []flow{{headers: headers{"x-mock-first-frame": "1m"}, leaveAfter: 7 * time.Second}}},
@@ -77,7 +79,10 @@ func startIncident(t *testing.T, page onCallPage, tapEnv ...string) incident {
 
 	records := t.TempDir()
 	// A starved machine must not make real misses on the routes that are to have none.
-	flags := append(page.serveFlags(), "--slo=good:first_output=1m", "--slo=half:first_output=1m", "--slo=hidden:first_output=1m")
+	flags := page.serveFlags()
+	for _, name := range []string{"good", "half", "hidden"} {
+		flags = append(flags, "--slo="+name+":first_output=1m")
+	}
 	flags[slices.Index(flags, "--records")+1] = filepath.Join(records, "records.jsonl")
 	s := startSite(t, form, incidentRoutes(), gateway.TapOptions{Args: flags, Env: tapEnv})
 	return incident{s, page, records}

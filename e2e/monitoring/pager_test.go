@@ -51,13 +51,13 @@ func spedUp(rules string) string {
 // alerts returns those that a query of ALERTS finds, each as its name and the model or replica that it names.
 func (p pager) alerts(t *testing.T, query string) (alerts []string) {
 	for _, sample := range p.For(t).Query(query) {
-		alert := sample.Labels["alertname"] + " " + sample.Labels["request_model"]
+		subject := sample.Labels["request_model"]
 		for name, address := range p.site.replicas {
 			if address == sample.Labels["upstream"] {
-				alert += name
+				subject = name
 			}
 		}
-		alerts = append(alerts, strings.TrimSpace(alert))
+		alerts = append(alerts, strings.TrimSpace(sample.Labels["alertname"]+" "+subject))
 	}
 	slices.Sort(alerts)
 	return alerts

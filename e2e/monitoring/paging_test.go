@@ -52,7 +52,8 @@ var sideEffects = []string{"SsetapReplicaFailing", "SsetapReplicaSlow"}
 var calmScenarios = []scenario{{
 	what: "a router sends 300 requests to another route, and one fails",
 	route: route{name: "routed", flows: []flow{
-		{via: "front", count: 299, every: 100 * ms}, {via: "front", count: 1, after: 5 * second, headers: fault("http_error")},
+		{via: "front", count: 299, every: 100 * ms},
+		{via: "front", count: 1, after: 5 * second, headers: fault("http_error")},
 	}},
 	states: states{"ok": 299, "failed": 1},
 }, {
@@ -83,7 +84,7 @@ var calmScenarios = []scenario{{
 }, {
 	what: "callers are silent between turns, barge in and hang up", route: route{name: "calls", flows: []flow{
 		{api: "realtime", count: 10, turns: 2, pause: 12 * second},
-		{api: "realtime", count: 10, every: second, turns: 1, headers: headers{"x-mock-fault": "barge_in", "x-mock-frames": "50"}},
+		{api: "realtime", count: 10, every: second, turns: 1, headers: fault("barge_in")},
 	}},
 	states: states{"ok": 30},
 }}
@@ -135,7 +136,7 @@ var troubleScenarios = []scenario{{
 	}},
 	states: states{"failed": 10}, fires: []string{page + "voice"}, may: sideEffects,
 }, {
-	what: "a model is down, then fails half of its requests, and then recovers", route: route{name: "recovers", flows: []flow{
+	what: "a model is down, then half down, and then recovers", route: route{name: "recovers", flows: []flow{
 		{count: 20, every: 250 * ms, headers: fault("http_error")},
 		{count: 20, after: 5 * second, every: 500 * ms, headers: fault("http_error")},
 		{count: 80, after: 5 * second, every: 500 * ms},
@@ -224,7 +225,8 @@ func TestLosingTheTapOrEnvoyPagesNobody(t *testing.T) {
 	t.Parallel()
 	sound := route{name: "sound", flows: []flow{{count: 1000, every: 100 * ms}}}
 	down := route{name: "down", flows: []flow{{count: 400, every: 250 * ms, headers: fault("http_error")}}}
-	long := route{name: "long", flows: []flow{{count: 20, headers: headers{"x-mock-frames": "1000", "x-mock-interval": "1s"}}}}
+	endless := headers{"x-mock-frames": "1000", "x-mock-interval": "1s"}
+	long := route{name: "long", flows: []flow{{count: 20, headers: endless}}}
 	s := startSite(t, harness.Observing, []route{sound, down, long}, gateway.TapOptions{})
 	p := startPager(t, s)
 	s.send(t, sound, down, long)

@@ -16,7 +16,8 @@ const routeHeader = "x-route"
 const routerFilter = "          - name: envoy.filters.http.router\n"
 
 // retries has Envoy try another replica when one refuses, or sends no headers in time.
-const retries = `retry_policy: {retry_on: 5xx, num_retries: 2, per_try_timeout: %s, host_selection_retry_max_attempts: 10,
+const retries = `retry_policy: {retry_on: 5xx, num_retries: 2, per_try_timeout: %s,
+                  host_selection_retry_max_attempts: 10,
                   retry_host_predicate: [{name: previous, typed_config: {"@type":
                     type.googleapis.com/envoy.extensions.retry.host.previous_hosts.v3.PreviousHostsPredicate}}]}`
 

@@ -57,7 +57,7 @@ func (s *site) send(t *testing.T, routes ...route) (wait func()) {
 	return clients.Wait
 }
 
-// sender returns a function that sends one request with an id. The tests judge by the tap's counts, not by the client's.
+// sender returns a function that sends one request with an id. The tests go by the tap's counts alone.
 func (f flow) sender(t *testing.T, client *load.Client, url, routeName string) func(context.Context, string) {
 	if f.path != "" {
 		return func(ctx context.Context, _ string) { _, _ = gateway.Get(ctx, url+f.path) }
