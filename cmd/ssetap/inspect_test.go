@@ -121,12 +121,13 @@ func TestInspectJudgesEachStreamOfAnArchive(t *testing.T) {
 	good, cut := harEntry(path, 200, sse, answer), harEntry(path, 200, sse, word)
 	unsaved := harEntry("/unsaved", 200, sse, "")
 	others := harEntry("/", 200, "text/html", "<p>") + "," + harEntry("/list", 200, "application/json", "") + "," +
-		harEntry(path, 429, "application/json", "{}") + "," + harEntry("/blocked", 0, "x-unknown", "")
+		harEntry("/login", 429, "application/json", "{}") + "," + harEntry("/blocked", 0, "x-unknown", "")
 	for _, c := range []struct {
 		archive, outcomes, log string
 		status                 int
 	}{
 		{harOf(good, others, good), "complete complete", "passed over 4 other responses (1 with an HTTP error)", 0},
+		{harOf(harEntry(path, 429, "application/json", "{}"), good), "<nil> complete", "", 1},
 		{harOf(cut, good), "truncated complete", "", 1},
 		{harOf(unsaved, cut), "truncated", "POST /unsaved: the response was saved without its body", 2},
 		{harOf(others), "", "no stream to judge", 2},

@@ -60,13 +60,9 @@ func (c *collector) totals() map[string][2]float64 {
 			for _, p := range m.Sum().DataPoints().All() {
 				count += p.DoubleValue()
 			}
-		case pmetric.MetricTypeExponentialHistogram:
-			for _, p := range m.ExponentialHistogram().DataPoints().All() {
-				sum, count = sum+p.Sum(), count+float64(p.Count())
-			}
 		case pmetric.MetricTypeHistogram:
 			for _, p := range m.Histogram().DataPoints().All() {
-				if provider, _ := p.Attributes().Get("gen_ai.provider.name"); provider.Str() == "vllm" {
+				if provider, _ := p.Attributes().Get("gen_ai.provider.name"); provider.Str() == "vllm" || strings.HasPrefix(m.Name(), "ssetap.") {
 					sum, count = sum+p.Sum(), count+float64(p.Count())
 				}
 			}

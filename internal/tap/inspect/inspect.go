@@ -42,9 +42,9 @@ type Result struct {
 // Request returns the method and the path, or "".
 func (r *Result) Request() string { return strings.TrimSpace(r.Method + " " + r.Path) }
 
-// Read judges the response in the input. Of an input that holds several it judges each stream, each whole answer of a
-// model and each turn of a socket. It yields an error for one that cannot be judged, and goes on to the next. The end
-// of the input is a clean end, and the end of ctx an abort.
+// Read judges the response in the input. Of an input that holds several it judges each stream, each whole answer or
+// HTTP error of a model, and each turn of a socket. It yields an error for one that cannot be judged, and goes on to the
+// next. The end of the input is a clean end, and the end of ctx an abort.
 func Read(ctx context.Context, input io.Reader, o Options) iter.Seq2[*Result, error] {
 	return func(yield func(*Result, error) bool) {
 		ctx, cancel := context.WithCancel(ctx)
@@ -107,7 +107,11 @@ func (j judged) isAnswer() bool {
 	if j.err != nil {
 		return j.response.LabelledAsStream()
 	}
-	return len(j.records) > 0 && (j.records[0].Outcome != "" || j.records[0].Transport != "")
+	if len(j.records) == 0 {
+		return false
+	}
+	first := &j.records[0]
+	return first.Outcome != "" || first.Transport != "" || first.Skipped == record.HTTPError && !first.NotModel
 }
 
 // results yields the records or the error under the request's name, and reports whether more are wanted.
