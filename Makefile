@@ -24,7 +24,7 @@ unit:
 
 # One package at a time: they start real processes, and some measure time.
 e2e: build
-	@scripts/install pip prometheus-client prometheus chromium kubernetes
+	@scripts/install pip jq prometheus-client prometheus chromium kubernetes
 	cd e2e && go test -count=1 -p 1 -timeout 30m ./...
 
 lint:

@@ -79,10 +79,11 @@ func (c *call) awaitLog() {
 func (c *call) report(end exchange.End) {
 	s, x := c.server, &c.exchange
 	c.state, c.ending = ended, nil
-	defer s.budget.Hold(&c.usage, 0) // Ending the exchange may still decode.
+	defer s.budget.End(&c.usage) // Ending the exchange may still decode.
 	if !c.begun {
 		return
 	}
+	c.noteSpeed()
 	entry := c.logged.Load()
 	switch {
 	case x.IsHTTPError() && c.place.reason != "":

@@ -71,6 +71,8 @@ func (c *call) begin(read clock.Moment) {
 		c.letGo(record.Shutdown)
 	case c.refused != "":
 		c.shed(c.refused)
+	case !c.observing, c.message.whole.GetRequestHeaders().GetEndOfStream():
+		c.admitResponse()
 	}
 }
 
@@ -101,8 +103,11 @@ func (c *call) requestBody(read clock.Moment) {
 	if c.message.last {
 		x.StopUpload()
 	}
-	if limit := cmp.Or(c.refused, c.work()); limit != "" {
+	switch limit := cmp.Or(c.refused, c.work()); {
+	case limit != "":
 		c.shed(limit)
+	case c.message.last && c.observing && !x.Responded():
+		c.admitResponse()
 	}
 }
 

@@ -33,7 +33,7 @@ func (c *call) takeOver(earlier *call, request exchange.Request) {
 		c.timeline, c.place.startedAt = earlier.timeline, earlier.place.startedAt
 		c.exchange.Redirect(&earlier.exchange, c, request)
 		c.begun = true
-		c.server.budget.Hold(&earlier.usage, 0)
+		c.server.budget.End(&earlier.usage)
 		earlier.state = ended
 		earlier.release(record.NotStream) // The reason is never reported.
 		earlier.woken.raise()

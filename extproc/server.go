@@ -49,6 +49,7 @@ type Server struct {
 	budget   *shed.Budget
 	calls    registry
 	attempts attemptLog
+	fast     fastKinds
 	advice   advice
 	callback *callback
 

@@ -386,3 +386,23 @@ func TestAnObjectiveThatMatchesNothingIsLoggedOnce(t *testing.T) {
 		t.Error(log)
 	}
 }
+
+func TestInAFloodOnlyTheRequestsThatGotFastResponsesAreLetGoAtOnce(t *testing.T) {
+	f := serve(t, func(_ *fixture, c *Config) { c.MaxBodyRate = 1 << 10 })
+	ask := func(source, model string) *leg {
+		e := f.open(true)
+		e.tell(with(requestHeaders(":path", chatPath), "request.time", f.visit().arrived.Format(time.RFC3339Nano), "source.address", source))
+		e.tell(requestBody(`{"stream":true,"model":"`+model+`"}`, true))
+		return e
+	}
+	ask("[::1]:1", "replayed").stream().tell(body(strings.Repeat(" ", 200<<10), false))
+	f.expectEnd("", record.Capacity)
+	ask("[::1]:1", "replayed").expectRelease()
+	if r := f.expectEnd("", record.Capacity); r.Status != 0 || r.State != record.Unknown {
+		t.Errorf("%+v", r.Record)
+	}
+	for source, model := range map[string]string{"[::1]:1": "other", "[::1]:2": "replayed"} {
+		ask(source, model).stream().tell(body("data: [DONE]\n\n", true))
+		f.expectEnd(record.Complete, "")
+	}
+}

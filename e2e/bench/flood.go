@@ -13,14 +13,14 @@ import (
 	"github.com/ssetap/ssetap/internal/soak/gateway"
 )
 
-const floodLength = 4 * time.Second
+const floodLength = 8 * time.Second
 
 func (b *bench) flood() {
 	for _, kind := range []struct {
 		name      string
 		throttled bool
 	}{
-		{"each 4 s long", false},
+		{"each 8 s long", false},
 		{"the same, with the tap stopped 80 ms in every 100", true},
 	} {
 		setups, hits := append([]setup{bare}, b.taps()...), map[setup]string{}
@@ -55,7 +55,7 @@ func (b *bench) fetch(g *proxy, blocks int) float64 {
 	var sent atomic.Int64
 	together(100, func(int) {
 		for time.Since(begin) < floodLength {
-			b.traffic.run(g, &exchange{serve: func(send func([]byte)) {
+			b.traffic.run(g, &exchange{bulk: true, serve: func(send func([]byte)) {
 				for i := 0; i < blocks && time.Since(begin) < floodLength; i++ {
 					send(block)
 					sent.Add(int64(len(block)))

@@ -51,8 +51,10 @@ func frameOf(model string) []byte {
 type traffic struct {
 	address      string
 	http1, http2 *http.Client
-	streams      sync.Map
-	numbers      atomic.Int64
+	// bulk has connections of its own, as the clients of a flood do.
+	bulk    *http.Client
+	streams sync.Map
+	numbers atomic.Int64
 }
 
 // exchange is one request. Its client and its upstream each check that they get the very bytes that the other sent.
@@ -63,6 +65,7 @@ type exchange struct {
 	json     bool // The answer is one JSON body.
 	// serve is the upstream. Each call of send is one write to the network.
 	serve func(send func([]byte))
+	bulk  bool
 	// received, if set, is told how many bytes the client has after each read.
 	received func(total int)
 
@@ -76,6 +79,7 @@ func newTraffic() *traffic {
 	only.SetUnencryptedHTTP2(true)
 	t := &traffic{
 		http1: newClient(&http.Transport{MaxIdleConnsPerHost: 1000}),
+		bulk:  newClient(&http.Transport{MaxIdleConnsPerHost: 1000}),
 		http2: newClient(&http.Transport{Protocols: &only}),
 	}
 	l := must(net.Listen("tcp", "127.0.0.1:0"))
@@ -145,6 +149,9 @@ func (t *traffic) run(g *proxy, e *exchange) string {
 	e.sent = make(chan uint32, 1)
 	if e.http2 {
 		client = t.http2
+	}
+	if e.bulk {
+		client = t.bulk
 	}
 	id := t.expect(g, e)
 	request := must(http.NewRequest(http.MethodPost, g.URL+"/v1/chat/completions", bytes.NewReader(e.prompt)))

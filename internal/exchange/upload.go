@@ -2,6 +2,7 @@ package exchange
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 
 	"github.com/ssetap/ssetap/internal/measure"
@@ -53,4 +54,10 @@ func (x *Exchange) StopUpload() {
 		x.asked.Stream = &streamsByDefault
 	}
 	x.watch.Update(x.summary())
+}
+
+// Asks returns a text that is the same for requests that ask the same path for the same model in the same way.
+func (x *Exchange) Asks() string {
+	wantsStream := x.asked.Stream != nil && *x.asked.Stream
+	return fmt.Sprintf("%s %s %t", x.request.path, x.model, wantsStream)
 }

@@ -2,7 +2,7 @@
 //
 // Envoy cannot protect clients from a tap that is alive but slow, and copying a fast body costs Envoy more than
 // forwarding it. So the tap stops observing the streams that are at fault, which then go on undisturbed. A stream is
-// judged only by what it has itself brought, and never by its route or its neighbours.
+// never judged by its route or by other clients' streams.
 package shed
 
 import (
@@ -24,9 +24,11 @@ const (
 	fastBytes    = 128 << 10
 	maxWork      = paceWindow * 3 / 4
 
+	// reservation is set aside for a response that is expected to be fast.
+	reservation = 1 << 20
 	// burstSeconds is how many seconds of the body rate may come at once.
 	burstSeconds = 2
-	// A flood lasts this long after a stream was shed for the rate, since a flooded Envoy sends in fits and starts.
+	// A flood lasts this long after a fast stream was shed, since a flooded Envoy sends in fits and starts.
 	floodMemory = 5 * time.Second
 
 	// BriefBacklog on their connection sheds fast streams. After a long one, any may be shed.
@@ -47,8 +49,8 @@ type Limits struct {
 type Budget struct {
 	limits Limits
 	held   atomic.Int64
-	// allowance is the body bytes that are left of the rate, and overdrawnAt when a stream was last shed for it.
-	allowance, overdrawnAt atomic.Int64
+	// allowance is the body bytes that are left of the rate, and floodedAt when a fast stream was last shed.
+	allowance, floodedAt atomic.Int64
 	overMemory             atomic.Bool
 	turn                   atomic.Uint32
 }
@@ -62,7 +64,10 @@ type Usage struct {
 	bytes, bytesBefore int
 	work               time.Duration
 	// admitted reports that the stream has been fast while there was allowance for it.
-	admitted bool
+	admitted, wasFast bool
+	// reserved reports that a reservation was made, of which credit is left.
+	reserved bool
+	credit   int
 }
 
 // New returns a full Budget.
@@ -102,32 +107,56 @@ func (b *Budget) Spend(u *Usage, now time.Duration, size int, throttled bool) te
 	if u.bytes < fastBytes {
 		return ""
 	}
-	cost, floor := int64(u.bytes), int64(0)
+	u.wasFast = true
+	due, floor := u.bytes, int64(0)
 	if u.admitted {
-		cost, floor = int64(size), -b.limits.BodyRate
+		due = size
 	}
+	if u.admitted || u.reserved {
+		floor = -b.limits.BodyRate
+	}
+	prepaid := min(due, u.credit)
+	cost := int64(due - prepaid)
 	switch {
 	case b.allowance.Load()-cost < floor:
-		b.overdrawnAt.Store(int64(now))
+		b.floodedAt.Store(int64(now))
 		return telemetry.LimitBodyRate
 	case throttled && u.bytes >= StreamWindow:
 		return telemetry.LimitBacklog // The stream fills its window, so each pause holds up its client.
 	}
 	b.allowance.Add(-cost)
-	u.admitted = true
+	u.admitted, u.credit = true, u.credit-prepaid
 	return ""
+}
+
+// Reserve sets some of the allowance aside for a response that has not begun, and reports whether there was any.
+func (b *Budget) Reserve(u *Usage, now time.Duration) bool {
+	if b.allowance.Load() < fastBytes {
+		b.floodedAt.Store(int64(now))
+		return false
+	}
+	b.allowance.Add(-reservation)
+	u.reserved, u.credit = true, reservation
+	return true
+}
+
+// End takes back what a stream held, and what it did not use of its reservation.
+func (b *Budget) End(u *Usage) {
+	b.Hold(u, 0)
+	b.allowance.Add(int64(u.credit))
+	u.credit = 0
 }
 
 // Pass takes bytes that are discarded unparsed. They cost none of the rate, but do make a stream a fast one.
 func (b *Budget) Pass(u *Usage, now time.Duration, size int) { u.add(now, size) }
 
-// Flooded reports whether a stream was shed for the body rate lately.
+// Flooded reports whether a fast stream was shed lately.
 func (b *Budget) Flooded(now time.Duration) bool {
-	at := time.Duration(b.overdrawnAt.Load())
+	at := time.Duration(b.floodedAt.Load())
 	return at != 0 && now-at < floodMemory
 }
 
-// Hold takes the bytes that a stream holds after parsing. A stream that has ended holds 0.
+// Hold takes the bytes that a stream holds after parsing.
 func (b *Budget) Hold(u *Usage, held int) telemetry.Limit {
 	growth := held - u.held
 	u.held = held
@@ -148,7 +177,10 @@ func (b *Budget) Hold(u *Usage, held int) telemetry.Limit {
 func (b *Budget) Work(u *Usage, took, backlog time.Duration) telemetry.Limit {
 	u.work += took
 	switch {
-	case u.work >= maxWork, backlog >= BriefBacklog && u.bytes >= fastBytes:
+	case backlog >= BriefBacklog && u.bytes >= fastBytes:
+		b.floodedAt.Store(int64(u.last))
+		return telemetry.LimitBacklog
+	case u.work >= maxWork:
 		return telemetry.LimitBacklog
 	case backlog >= longBacklog && b.takeTurn():
 		return telemetry.LimitBacklog
@@ -170,8 +202,14 @@ func (u *Usage) add(now time.Duration, size int) {
 	u.bytes += size
 }
 
-// Restart forgets what the stream has brought, and keeps what it holds.
-func (u *Usage) Restart() { *u = Usage{held: u.held} }
+// Restart forgets what the stream has brought, and keeps what it holds and has reserved.
+func (u *Usage) Restart() { *u = Usage{held: u.held, reserved: u.reserved, credit: u.credit} }
+
+// WasFast reports whether the stream has been fast at any time.
+func (u *Usage) WasFast() bool { return u.wasFast }
+
+// HasReserved reports whether Reserve has succeeded for the stream.
+func (u *Usage) HasReserved() bool { return u.reserved }
 
 // Flowing reports whether the stream was still bringing much of its body just now.
 func (u *Usage) Flowing(now time.Duration) bool {
