@@ -236,12 +236,12 @@ func TestLosingTheTapOrEnvoyPagesNobody(t *testing.T) {
 	const pageOfOutage = `ALERTS_FOR_STATE{severity="critical", route="down"}`
 	since := p.Query(pageOfOutage)[0].Value
 	s.restartTap(t)
-	s.send(t, long)
-	s.tap.Await(20, "ssetap_streams_active", "route", "long")
 	p.Await(1, `sum(resets(ssetap_requests_ended_total{route="down", state="failed"}[1h])) > bool 0`)
 	p.awaitVerdicts(t)
 	p.Await(since, pageOfOutage)
 
+	s.send(t, long)
+	s.tap.Await(20, "ssetap_streams_active", "route", "long")
 	harness.Must(t, s.envoy.Signal(syscall.SIGKILL))
 	p.awaitStates(t, `route="long"`, states{"unknown": 20})
 	p.awaitFired(t, `route="long"`, "SsetapStatesUnknown")
