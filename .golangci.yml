@@ -50,28 +50,35 @@ linters:
           deny:
             - {pkg: github.com/ssetap/ssetap/internal/measure/dialect, desc: a framer does not know what frames mean}
         tap:
-          files: ["**/extproc/*.go", "**/metrics/*.go", "**/internal/tap/**", "**/cmd/ssetap/**", "!$test"]
+          files: ["**/internal/tap/**", "**/cmd/ssetap/**", "!$test"]
           deny:
             - {pkg: github.com/ssetap/ssetap/internal/soak, desc: the tap does not depend on its test rig}
-        extproc:
-          files: ["**/extproc/*.go", "!$test"]
+        below-the-commands:
+          files:
+            - "**/extproc/*.go"
+            - "**/metrics/*.go"
+            - "**/internal/intake/**"
+            - "**/internal/telemetry/**"
+            - "**/internal/summary/**"
+            - "!$test"
           deny:
-            - {pkg: github.com/ssetap/ssetap/metrics, desc: extproc reports through telemetry.Sink}
-            - {pkg: github.com/ssetap/ssetap/internal/measure/dialect, desc: extproc speaks Envoy's protocol only}
-            - {pkg: github.com/ssetap/ssetap/internal/measure/framing, desc: extproc speaks Envoy's protocol only}
+            - {pkg: github.com/ssetap/ssetap/internal/tap, desc: the commands stand on this package}
+            - {pkg: github.com/ssetap/ssetap/internal/soak, desc: the soak stands on this package}
+            - {pkg: github.com/ssetap/ssetap/extproc, desc: extproc stands on this package}
+            - {pkg: github.com/ssetap/ssetap/internal/measure/dialect, desc: only the core knows what frames mean}
+            - {pkg: github.com/ssetap/ssetap/internal/measure/framing, desc: only the core cuts frames}
         metrics:
           files: ["**/metrics/*.go", "!$test"]
           deny:
-            - {pkg: github.com/ssetap/ssetap/extproc, desc: metrics reports through telemetry.Sink}
             - {pkg: github.com/ssetap/ssetap/internal/measure$, desc: metrics measures nothing}
-            - {pkg: github.com/ssetap/ssetap/internal/measure/dialect, desc: metrics measures nothing}
-            - {pkg: github.com/ssetap/ssetap/internal/measure/framing, desc: metrics measures nothing}
+            - {pkg: github.com/ssetap/ssetap/internal/exchange, desc: metrics gets reports through telemetry.Sink}
         soak:
           files: ["**/internal/soak/**", "**/cmd/ssesoak/**"]
           deny:
             - {pkg: github.com/ssetap/ssetap/sse$, desc: the soak judges the tap with code of its own}
             - {pkg: github.com/ssetap/ssetap/sse/llm, desc: the soak judges the tap with code of its own}
             - {pkg: github.com/ssetap/ssetap/internal/measure, desc: the soak judges the tap with code of its own}
+            - {pkg: github.com/ssetap/ssetap/internal/exchange, desc: the soak judges the tap with code of its own}
             - {pkg: github.com/ssetap/ssetap/internal/tap, desc: the soak runs the tap as a process}
             - {pkg: github.com/ssetap/ssetap/extproc, desc: the soak runs the tap as a process}
             - {pkg: github.com/ssetap/ssetap/metrics, desc: the soak runs the tap as a process}
