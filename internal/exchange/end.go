@@ -55,8 +55,8 @@ func (x *Exchange) End(end End) {
 	place.Retries.describe(&ended.Record)
 	x.describe(&ended.Record, place)
 	ended.LabelValues = place.LabelValues
-	if !ended.NotModel {
-		ended.Operation = cmp.Or(ended.Operation, measure.OperationOf(x.request.path))
+	if !ended.NotModel && ended.Operation == "" {
+		ended.Operation = measure.OperationOf(x.request.path)
 	}
 	x.report(&ended, x.watch)
 }

@@ -52,10 +52,11 @@ type Exchange struct {
 
 	request Request
 	// upload is nil unless the request's body is being read, and uploadOver reports that it no longer will be.
-	upload     *request.Reader
-	uploadOver bool
-	model      string
-	asked      measure.Asked
+	upload           *request.Reader
+	uploadOver       bool
+	model            string
+	asked            measure.Asked
+	streamsByDefault bool
 
 	responded   bool
 	respondedAt Moment

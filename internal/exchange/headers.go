@@ -18,7 +18,9 @@ type Request struct {
 	SeesBothWays bool
 
 	// The query may hold a credential, so Begin forgets it.
-	path, query             string
+	path, query string
+	// isModelPath reports that the path is that of a known API.
+	isModelPath             bool
 	id                      string
 	contentEncoding         string
 	traceparent, tracestate string
@@ -30,6 +32,7 @@ type Request struct {
 func (r *Request) SetTarget(target string) {
 	path, query, _ := strings.Cut(target, "?")
 	r.path, r.query = strings.Clone(path[max(0, len(path)-maxHeaderBytes):]), query
+	r.isModelPath = measure.APIOf(r.path) != ""
 }
 
 // SetHeader takes a header whose name is in lower case, and keeps it if it is one of those that matter.
@@ -56,7 +59,7 @@ func (r *Request) ID() string { return r.id }
 
 // mayBeModel reports whether the request alone allows that it asks a model. A path that was never told may have.
 func (r *Request) mayBeModel() bool {
-	return r.Method != "OPTIONS" && r.Method != "HEAD" && (r.path == "" || measure.APIOf(r.path) != "")
+	return r.Method != "OPTIONS" && r.Method != "HEAD" && (r.path == "" || r.isModelPath)
 }
 
 // isHandshake reports whether the request may open a WebSocket that can be read. The path tells that too, where the

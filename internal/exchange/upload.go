@@ -12,7 +12,7 @@ import (
 // readPath takes the model and the streaming mode that the request's target names.
 func (x *Exchange) readPath() {
 	r := &x.request
-	x.model, x.asked.Stream, _ = measure.AskedByPath(r.path + "?" + r.query)
+	x.model, x.asked.Stream, x.streamsByDefault = measure.AskedByPath(r.path + "?" + r.query)
 	x.model, r.query = strings.Clone(x.model), ""
 }
 
@@ -49,9 +49,8 @@ func (x *Exchange) StopUpload() {
 	x.asked.IncludeUsage, x.asked.WarmUp = body.IncludeUsage, body.WarmUp
 	x.asked.Stream = cmp.Or(x.asked.Stream, body.Stream)
 	// Only a known API has a known default.
-	if x.asked.Stream == nil && body.UsesDefault && measure.APIOf(x.request.path) != "" {
-		_, _, streamsByDefault := measure.AskedByPath(x.request.path)
-		x.asked.Stream = &streamsByDefault
+	if x.asked.Stream == nil && body.UsesDefault && x.request.isModelPath {
+		x.asked.Stream = new(x.streamsByDefault)
 	}
 	x.watch.Update(x.summary())
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 
 	"github.com/ssetap/ssetap/internal/measure/decompress"
+	"github.com/ssetap/ssetap/internal/measure/jsonscan"
 	"github.com/ssetap/ssetap/internal/measure/wiretext"
 )
 
@@ -82,15 +83,15 @@ func (*Reader) wants(key []byte) bool {
 
 // take reads one member of the body. A value of the wrong type tells nothing.
 func (r *Reader) take(key string, value []byte) {
-	var text string
 	var options struct {
 		IncludeUsage bool `json:"include_usage"`
 		Prewarm      bool `json:"prewarm"`
 	}
 	switch key {
 	case `"model"`:
-		_ = json.Unmarshal(value, &text)
-		r.body.Model = wiretext.Name(text)
+		var text jsonscan.Decoder
+		text.Reset(value)
+		r.body.Model = wiretext.Name(jsonscan.Unquote(text.Text()))
 	case `"stream"`:
 		r.takeMode(string(value))
 	case `"stream_format"`: // OpenAI's speech has this in place of stream. Its plain sound is sent as it is made, too.
