@@ -40,7 +40,8 @@ func (m *message) isResponseBody() bool {
 }
 
 func (m *message) endsResponse() bool {
-	return m.last && !m.ofRequest || m.whole.GetResponseTrailers() != nil || m.whole.GetResponseHeaders().GetEndOfStream()
+	endsBody := m.last && !m.ofRequest
+	return endsBody || m.whole.GetResponseTrailers() != nil || m.whole.GetResponseHeaders().GetEndOfStream()
 }
 
 func (m *message) free() {

@@ -51,8 +51,8 @@ type Budget struct {
 	held   atomic.Int64
 	// allowance is the body bytes that are left of the rate, and floodedAt when a fast stream was last shed.
 	allowance, floodedAt atomic.Int64
-	overMemory             atomic.Bool
-	turn                   atomic.Uint32
+	overMemory           atomic.Bool
+	turn                 atomic.Uint32
 }
 
 // Usage is what one stream holds, and what it has brought and cost lately. Its zero value is ready for use.

@@ -43,8 +43,8 @@ type Result struct {
 func (r *Result) Request() string { return strings.TrimSpace(r.Method + " " + r.Path) }
 
 // Read judges the response in the input. Of an input that holds several it judges each stream, each whole answer or
-// HTTP error of a model, and each turn of a socket. It yields an error for one that cannot be judged, and goes on to the
-// next. The end of the input is a clean end, and the end of ctx an abort.
+// HTTP error of a model, and each turn of a socket. It yields an error for one that cannot be judged, and goes on to
+// the next. The end of the input is a clean end, and the end of ctx an abort.
 func Read(ctx context.Context, input io.Reader, o Options) iter.Seq2[*Result, error] {
 	return func(yield func(*Result, error) bool) {
 		ctx, cancel := context.WithCancel(ctx)

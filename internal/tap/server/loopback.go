@@ -16,7 +16,7 @@ func guardLoopback(listener net.Addr, next http.Handler) http.Handler {
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if !namesLoopback(r.Host) {
-			http.Error(w, "ssetap listens on loopback here, so open it as localhost or 127.0.0.1.", http.StatusForbidden)
+			http.Error(w, "ssetap listens on loopback, so open it as localhost or 127.0.0.1.", http.StatusForbidden)
 			return
 		}
 		next.ServeHTTP(w, r)
