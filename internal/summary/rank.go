@@ -16,6 +16,8 @@ type Standout struct {
 	// Before is the figure of all the other groups together, and After its own. The Difference is not Clear if the
 	// others have too few requests to compare.
 	Difference
+	// Peers are the other groups that are not a margin better, and differ as clearly from the rest.
+	Peers []int
 }
 
 // Worst returns the group whose share is clearly higher than that of the others, if there is one. Of several, it is
@@ -33,7 +35,7 @@ func Worst(groups []Share) (Standout, bool) {
 		d := CompareShares(others, own, margin)
 		alone := place == 0 && standsAlone(own.Whole, others.Whole, d, margin)
 		if own.Part > 0 && (d.Rose() || alone) {
-			return Standout{i, d}, true
+			return Standout{i, d, peersInShare(groups, i, margin)}, true
 		}
 	}
 	return Standout{}, false
@@ -51,12 +53,38 @@ func Slowest(groups []*Distribution) (Standout, bool) {
 			}
 		}
 		d := CompareTimes(&others, groups[i], margin)
-		alone := place == 0 && standsAlone(groups[i].Count(), others.Count(), d, margin)
+		// One or two values among its own show no difference, however far they are from its p95.
+		apart := others.Quantile(0) > groups[i].Max() || others.Max() < groups[i].Quantile(0)
+		alone := place == 0 && apart && standsAlone(groups[i].Count(), others.Count(), d, margin)
 		if d.Rose() || alone {
-			return Standout{i, d}, true
+			return Standout{i, d, peersInTime(groups, i, d.Quantile, margin)}, true
 		}
 	}
 	return Standout{}, false
+}
+
+func peersInShare(groups []Share, leader int, m Margin) (near []int) {
+	var rest Share
+	for i, share := range groups {
+		if share.Value()*m.Factor < groups[leader].Value() {
+			rest = rest.Plus(share)
+		} else if i != leader {
+			near = append(near, i)
+		}
+	}
+	return slices.DeleteFunc(near, func(i int) bool { return !CompareShares(rest, groups[i], m).Rose() })
+}
+
+func peersInTime(groups []*Distribution, leader int, quantile float64, m Margin) (near []int) {
+	var rest Distribution
+	for i, times := range groups {
+		if times.Quantile(quantile)*m.Factor < groups[leader].Quantile(quantile) {
+			rest.Merge(times)
+		} else if i != leader {
+			near = append(near, i)
+		}
+	}
+	return slices.DeleteFunc(near, func(i int) bool { return !CompareQuantile(&rest, groups[i], quantile, m).Rose() })
 }
 
 // standsAlone reports a group that is the only one with enough requests to be judged, and is not just like the rest.

@@ -178,3 +178,14 @@ func (t *Tally) Waits() *Distribution {
 	}
 	return &waits
 }
+
+// ComparedTimes are those by which periods and groups are compared. The others depend on how long the answers were.
+var ComparedTimes = []Measure{FirstOutput, TimePerToken, LongestGap, WholeDuration, GatewayDelay}
+
+// Compared returns the values by which a measure is compared. Those of FirstOutput include the waits that brought none.
+func (t *Tally) Compared(m Measure) *Distribution {
+	if m == FirstOutput {
+		return t.Waits()
+	}
+	return &t.Times[m]
+}

@@ -207,8 +207,21 @@ func TestACutListOfReplicasKeepsTheSlowest(t *testing.T) {
 	}
 	p.keepMany(30, 0, good, `"upstream":"slow","time_per_output_token_s":0.4`)
 	v := p.ask(t, "")
-	expect(t, "the last row", v.replicas()[maxReplicasShown:], "[slow|100.0 ms|0 of 30|slowest per token]")
+	expect(t, "the last row", v.replicas()[maxReplicasShown:], "[slow|100.0 ms|0 of 30|slowest TPOT]")
 	expect(t, "left out", v.Health.ReplicasOmitted, 5)
+}
+
+func TestReplicasAreNamedByEveryTimeThatAReportCompares(t *testing.T) {
+	const whole = `"outcome":"complete","buffered":true,"model":"m"`
+	p := newPage()
+	p.keepMany(30, 0, good, `"inter_output_max_s":0.05`)
+	p.keepMany(30, 0, good, `"upstream":"b","inter_output_max_s":3`)
+	p.keepMany(30, 0, whole, `"upstream":"a","duration_s":1`)
+	p.keepMany(30, 0, whole, `"upstream":"c","duration_s":9`)
+	p.keepMany(30, 0, whole, `"upstream":"d","duration_s":9`)
+	p.keepMany(90, 0, whole, `"upstream":"b","duration_s":1`)
+	expect(t, "replicas", p.ask(t, "").replicas(),
+		"[a|100.0 ms|0 of 60| b|100.0 ms|0 of 120|slowest gap c|-|0 of 30|slowest whole answer d|-|0 of 30|slowest whole answer]")
 }
 
 func TestOpenAndEndedRequestsMatchAlike(t *testing.T) {
@@ -220,6 +233,7 @@ func TestOpenAndEndedRequestsMatchAlike(t *testing.T) {
 	for asked, want := range map[string]int{
 		"find=REQ-1": 1, "find=4BF9": 1, "find=ACME": 1, "find=tenant%3Dacme": 1, "find=turn%3D2": 1, "model=m": 1,
 		"find=transport%3Dwebsocket": 1, "state=trouble": 1, "state=slow": 1,
+		"find=state%3Dtrouble": 1, "find=state%3Dslow": 1, "find=state%3Dok": 0,
 		"find=tenant%3Dother": 0, "state=ok": 0, "state=failed": 0, "replica=b": 0,
 	} {
 		v := p.ask(t, asked, open)

@@ -95,15 +95,15 @@ func (q *query) choose(entries []*entry) (chosen []*entry) {
 
 // matches is asked of open and ended requests alike.
 func (q *query) matches(r *record.Record, state record.State) bool {
-	return q.matchesState(state) && q.matchesText(r) && q.matchesReplica(r) &&
+	return hasState(state, q.state) && q.matchesText(r, state) && q.matchesReplica(r) &&
 		(q.model == "" || q.model == r.RequestModel || q.model == r.Model)
 }
 
-func (q *query) matchesState(state record.State) bool {
-	if q.state == showTrouble {
+func hasState(state record.State, wanted string) bool {
+	if wanted == showTrouble {
 		return state.IsTrouble()
 	}
-	return q.state == showNotable || q.state == showAll || q.state == string(state)
+	return wanted == showNotable || wanted == showAll || wanted == string(state)
 }
 
 func (q *query) matchesReplica(r *record.Record) bool {
@@ -111,13 +111,16 @@ func (q *query) matchesReplica(r *record.Record) bool {
 	return q.upstream == "" || q.upstream == r.Upstream || slices.ContainsFunc(r.FailedAttempts, triedThere)
 }
 
-func (q *query) matchesText(r *record.Record) bool {
+func (q *query) matchesText(r *record.Record, state record.State) bool {
 	holds := func(id string) bool { return strings.Contains(strings.ToLower(id), q.text) }
 	if q.text == "" || holds(r.RequestID) || holds(r.TraceID) {
 		return true
 	}
 	name, value, isPair := strings.Cut(q.text, "=")
 	name, value = strings.TrimSpace(name), strings.TrimSpace(value)
+	if isPair && name == "state" {
+		return hasState(state, value)
+	}
 	for _, named := range []map[string]string{r.Labels, r.Fields} {
 		for own, ownValue := range named {
 			isThatPair := isPair && strings.EqualFold(own, name) && strings.EqualFold(ownValue, value)

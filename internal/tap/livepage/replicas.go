@@ -111,25 +111,27 @@ func (t replicaTable) views() (views []replicaView, omitted int) {
 
 // remarkOnStandouts names the replicas that `ssetap report` would name.
 func remarkOnStandouts(replicas []*replica) {
-	var shares []summary.Share
-	var waits, perToken []*summary.Distribution
-	for _, r := range replicas {
-		shares = append(shares, r.Faults())
-		waits = append(waits, r.Waits())
-		perToken = append(perToken, &r.Times[summary.TimePerToken])
-	}
 	remark := func(text string, standout summary.Standout) {
 		if standout.Clear {
-			r := replicas[standout.Index]
-			r.remark = cmp.Or(r.remark, text)
+			for _, i := range append(standout.Peers, standout.Index) {
+				replicas[i].remark = cmp.Or(replicas[i].remark, text)
+			}
 		}
+	}
+	shares := make([]summary.Share, len(replicas))
+	for i, r := range replicas {
+		shares[i] = r.Faults()
 	}
 	worst, _ := summary.Worst(shares)
 	remark("worst", worst)
-	slowest, _ := summary.Slowest(waits)
-	remark("slowest", slowest)
-	slowest, _ = summary.Slowest(perToken)
-	remark("slowest per token", slowest)
+	for _, m := range summary.ComparedTimes {
+		times := make([]*summary.Distribution, len(replicas))
+		for i, r := range replicas {
+			times[i] = r.Compared(m)
+		}
+		slowest, _ := summary.Slowest(times)
+		remark("slowest "+m.String(), slowest)
+	}
 }
 
 func (r *replica) view() replicaView {

@@ -6,24 +6,12 @@ import (
 
 	"github.com/ssetap/ssetap/internal/summary"
 	"github.com/ssetap/ssetap/internal/units"
+	"github.com/ssetap/ssetap/sse/record"
 )
-
-// comparedTimes are those by which periods and groups are compared. The others depend on how long the answers were.
-var comparedTimes = []summary.Measure{
-	summary.FirstOutput, summary.TimePerToken, summary.LongestGap, summary.WholeDuration, summary.GatewayDelay,
-}
-
-// timesOf returns the values by which a measure is compared. Those of FirstOutput include the waits that brought none.
-func timesOf(t *summary.Tally, m summary.Measure) *summary.Distribution {
-	if m == summary.FirstOutput {
-		return t.Waits()
-	}
-	return &t.Times[m]
-}
 
 // Change is a figure that differs between the periods by more than chance.
 type Change struct {
-	// Figure is "trouble_share", "fault_share" or the name of a time. A time has a Percentile, such as "p95".
+	// Figure is "trouble_share", "fault_share", "rejected_share" or the name of a time, which has a Percentile.
 	Figure     string  `json:"figure"`
 	Percentile string  `json:"percentile,omitempty"`
 	Before     float64 `json:"before"`
@@ -53,8 +41,13 @@ func changes(earlier, later *summary.Tally, groups int) (found []Change) {
 		}
 		found = append(found, change)
 	}
-	for _, m := range comparedTimes {
-		if d := summary.CompareTimes(timesOf(earlier, m), timesOf(later, m), timeMargin); d.Clear {
+	// A 4xx is in no share of trouble, but a deploy that loses a model or a key gives nothing else.
+	if d := summary.CompareShares(rejected(earlier), rejected(later), shareMargin); d.Clear {
+		change := Change{Figure: "rejected_share", Before: d.Before, After: d.After, Worse: d.Rose(), title: "rejected"}
+		found = append(found, change)
+	}
+	for _, m := range summary.ComparedTimes {
+		if d := summary.CompareTimes(earlier.Compared(m), later.Compared(m), timeMargin); d.Clear {
 			percentile := summary.Percentile(d.Quantile)
 			found = append(found, Change{
 				Figure: m.Name(), Percentile: percentile, Before: microseconds(d.Before), After: microseconds(d.After),
@@ -66,6 +59,10 @@ func changes(earlier, later *summary.Tally, groups int) (found []Change) {
 		return onlyWorse(found)
 	}
 	return found
+}
+
+func rejected(t *summary.Tally) summary.Share {
+	return summary.Share{Part: t.States[record.Rejected], Whole: t.Requests()}
 }
 
 func onlyWorse(all []Change) []Change {

@@ -12,8 +12,8 @@ import (
 	"github.com/ssetap/ssetap/sse/record"
 )
 
-// maxChangesNamed limits the groups that the findings name as worse, and as better.
-const maxChangesNamed = 3
+// maxNamed limits the groups that the findings name under one title.
+const maxNamed = 3
 
 // finding is one line of the answer with which a report begins. One without Text is left out.
 type finding struct {
@@ -113,6 +113,22 @@ func (r *Report) objective() finding {
 	return finding{Title: "Objective", Text: text + beside(r.Total.UnknownShare)}
 }
 
+// nameSome has a finding like this one for each of the first groups, and one that counts the others.
+func nameSome(like finding, groups []*Group, describe func(*finding, *Group)) (found []finding) {
+	named, others := summary.Cut(groups, maxNamed, nil)
+	for _, g := range named {
+		f := like
+		f.group = g
+		describe(&f, g)
+		found = append(found, f)
+	}
+	if others > 0 {
+		like.Text = "and " + summary.Counted(others, "more group")
+		found = append(found, like)
+	}
+	return found
+}
+
 // changed names the first groups that changed one way, and then what did so over all requests.
 func (r *Report) changed(title string, worse bool) (found []finding) {
 	tone := summary.Good
@@ -120,19 +136,14 @@ func (r *Report) changed(title string, worse bool) (found []finding) {
 		tone = summary.Bad
 	}
 	changed := slices.DeleteFunc(slices.Clone(r.Groups), func(g *Group) bool { return g.changesTo(worse) == "" })
-	named, others := summary.Cut(changed, maxChangesNamed, nil)
-	for _, g := range named {
-		f := finding{Title: title, Text: r.name(g) + ": " + g.changesTo(worse), Tone: tone, group: g}
-		for _, m := range comparedTimes {
+	found = nameSome(finding{Title: title, Tone: tone}, changed, func(f *finding, g *Group) {
+		f.Text = r.name(g) + ": " + g.changesTo(worse)
+		for _, m := range summary.ComparedTimes {
 			if slices.ContainsFunc(g.Changes, func(c Change) bool { return c.Figure == m.Name() }) {
 				f.times = append(f.times, m)
 			}
 		}
-		found = append(found, f)
-	}
-	if others > 0 {
-		found = append(found, finding{Title: title, Text: "and " + summary.Counted(others, "more group"), Tone: tone})
-	}
+	})
 	if text := r.Total.changesTo(worse); text != "" && (len(r.Groups) > 1 || len(found) == 0) {
 		found = append(found, finding{Title: title, Text: "all requests: " + text, Tone: tone})
 	}

@@ -24,6 +24,31 @@ func TestNobodyIsNamedWhereGroupsDoNotDiffer(t *testing.T) {
 	expectText(t, r.Text(9), "Trouble in no group clearly more than in the others: 22 of 1,022", "Latest b-")
 }
 
+func TestOneOrdinaryRequestMakesNoGroupSlowest(t *testing.T) {
+	r := summarize(t, Options{}, many(1, "lone", 0, good), many(80, "large", 0, good, `"first_output_s":0.09`),
+		many(20, "large", 0, good, `"first_output_s":0.2`))
+	expect(t, "slowest", found(r, "Slowest"), "[]")
+}
+
+func TestGroupsThatAreAsBadAreNamedToo(t *testing.T) {
+	var files []string
+	for i := range 30 {
+		files = append(files, many(100, fmt.Sprint("r", i), 0, good), many(1, fmt.Sprint("r", i), 0, refused))
+	}
+	for i := range 5 {
+		files = append(files, many(30, fmt.Sprint("r", i), 1, refused))
+	}
+	const slow = `"first_output_s":3`
+	r := summarize(t, Options{}, append(files, many(100, "s1", 0, good, slow), many(100, "s2", 0, good, slow))...)
+	expectText(t, r.Text(1), "Worst upstream=r0", "As bad upstream=r1: 31 of 131 requests", "As bad and 1 more group",
+		"Slowest upstream=s1", "As slow upstream=s2: TTFT p95 3.00 s", "s2 100 0%")
+}
+
+func TestToRejectEverythingIsWorse(t *testing.T) {
+	r := summarize(t, Options{SplitAt: noon}, many(100, "a", -9, good), many(100, "a", 0, refused, `"status":404`))
+	expect(t, "worse", found(r, "Worse"), "[upstream=a: rejected 0% → 100%]")
+}
+
 func TestASlowDecoderIsNamed(t *testing.T) {
 	r := summarize(t, Options{Plots: true}, many(50, "a", 0, good, `"time_per_output_token_s":0.04`),
 		many(50, "b", 0, good, `"time_per_output_token_s":0.4`))

@@ -22,10 +22,10 @@ var plotTitles = map[summary.Measure]string{
 // plots returns those that have something to show: the requests and their times over time, and then distributions.
 func (r *Report) plots(s span) []summary.Plot {
 	all := []summary.Plot{r.statePlot(s)}
-	for _, m := range comparedTimes {
+	for _, m := range summary.ComparedTimes {
 		all = append(all, r.timePlot(s, m))
 	}
-	for _, m := range comparedTimes {
+	for _, m := range summary.ComparedTimes {
 		all = append(all, r.distributionPlot(m))
 	}
 	return slices.DeleteFunc(all, summary.Plot.IsEmpty)
@@ -89,7 +89,7 @@ func (r *Report) timePlot(s span, m summary.Measure) summary.Plot {
 	p := r.overTime(s, plotTitles[m], summary.Seconds)
 	median, tail := summary.Line{Name: "p50", Tone: summary.First}, summary.Line{Name: "p95", Tone: summary.Second}
 	for i, step := range s.steps {
-		times := timesOf(&step.Tally, m)
+		times := step.Compared(m)
 		point := func(quantile float64) summary.Point {
 			middle := (s.at(i) + s.at(i+1)) / 2
 			if times.Count() == 0 {
@@ -120,7 +120,7 @@ func (r *Report) distributionPlot(m summary.Measure) summary.Plot {
 		return p
 	}
 	add := func(name string, tone summary.Tone, of *period) {
-		p.Lines = append(p.Lines, summary.Curve(name, tone, timesOf(&of.Tally, m)))
+		p.Lines = append(p.Lines, summary.Curve(name, tone, of.Compared(m)))
 	}
 	if r.goesByAfter {
 		add("all, before the split", summary.Muted, r.earlier)

@@ -42,7 +42,17 @@ func (r *Report) worst() []finding {
 	if canList && len(ids) > 0 && len(ids) < g.current.Faults().Part {
 		lines = append(lines, finding{Title: "List them", Text: r.listCommand(g)})
 	}
-	return lines
+	peers := nameSome(finding{Title: "As bad", Tone: summary.Bad}, r.peers(standout), func(f *finding, g *Group) {
+		f.Text = r.name(g) + r.period() + ": " + describeTrouble(&g.current.Tally)
+	})
+	return append(lines, peers...)
+}
+
+func (r *Report) peers(standout summary.Standout) (peers []*Group) {
+	for _, i := range standout.Peers {
+		peers = append(peers, r.Groups[i])
+	}
+	return peers
 }
 
 func describeTrouble(t *summary.Tally) string {
@@ -64,24 +74,43 @@ type slowness struct {
 // slowest has a line for each group that is clearly slower than the others in some time, the most striking first.
 func (r *Report) slowest() (found []finding) {
 	var all []slowness
-	for _, m := range comparedTimes {
+	for _, m := range summary.ComparedTimes {
 		times := make([]*summary.Distribution, len(r.Groups))
 		for i, g := range r.Groups {
-			times[i] = timesOf(&g.current.Tally, m)
+			times[i] = g.current.Compared(m)
 		}
 		if standout, found := summary.Slowest(times); found {
 			all = append(all, slowness{standout, m})
 		}
 	}
 	slices.SortStableFunc(all, func(a, b slowness) int { return cmp.Compare(b.After*a.Before, a.After*b.Before) })
-	for i, first := range all {
-		isOwn := func(s slowness) bool { return s.Index == first.Index }
-		if slices.IndexFunc(all, isOwn) == i {
-			own := slices.DeleteFunc(slices.Clone(all), func(s slowness) bool { return !isOwn(s) })
-			found = append(found, r.describeSlowness(r.Groups[first.Index], own))
+	// Groups that are as slow as each other take turns at leading, and are named once.
+	named := map[int]bool{}
+	for _, first := range all {
+		if named[first.Index] {
+			continue
 		}
+		named[first.Index] = true
+		first.Peers = slices.DeleteFunc(first.Peers, func(i int) bool { return named[i] })
+		for _, i := range first.Peers {
+			named[i] = true
+		}
+		own := slices.DeleteFunc(slices.Clone(all), func(s slowness) bool { return s.Index != first.Index })
+		found = append(found, r.describeSlowness(r.Groups[first.Index], own))
+		found = append(found, r.asSlow(first)...)
 	}
 	return found
+}
+
+func (r *Report) asSlow(s slowness) []finding {
+	like := finding{Title: "As slow", times: []summary.Measure{s.measure}}
+	return nameSome(like, r.peers(s.Standout), func(f *finding, g *Group) {
+		f.Text = r.name(g) + r.period() + ": " + s.describe(g.current.Compared(s.measure).Quantile(s.Quantile))
+	})
+}
+
+func (s slowness) describe(seconds float64) string {
+	return fmt.Sprintf("%s %s %s", s.measure, summary.Percentile(s.Quantile), units.Seconds(seconds))
 }
 
 func (r *Report) describeSlowness(g *Group, all []slowness) finding {
@@ -89,7 +118,7 @@ func (r *Report) describeSlowness(g *Group, all []slowness) finding {
 	var parts []string
 	for _, s := range all {
 		f.times = append(f.times, s.measure)
-		text := fmt.Sprintf("%s %s %s", s.measure, summary.Percentile(s.Quantile), units.Seconds(s.After))
+		text := s.describe(s.After)
 		if s.Clear {
 			text += " against " + units.Seconds(s.Before) + " elsewhere"
 		}
