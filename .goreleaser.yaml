@@ -21,7 +21,7 @@ builds:
 # Both programs go together, because ssesoak starts the ssetap that lies beside it.
 archives:
   - formats: [tar.gz]
-    files: [LICENSE, README.md, docs/*, envoy/*.yaml, examples/monitoring/*, packaging/ssetap.service]
+    files: [LICENSE, README.md, CHANGELOG.md, docs/*, envoy/*.yaml, examples/monitoring/*, packaging/ssetap.service]
 
 nfpms:
   - formats: [deb]
