@@ -45,6 +45,7 @@ func TestTheModelIsReadFromAnyRequestAndNoPromptIsKept(t *testing.T) {
 		{"/v1beta/models/gemini-pro:streamGenerateContent?key=CANARY", "", `{"contents":"CANARY"}`, "gemini-pro", true},
 		{"/model/amazon.nova-lite-v1%3A0/converse", "", `{"messages":"CANARY"}`, "amazon.nova-lite-v1:0", false},
 		{"/openai/deployments/mine/chat/completions", "", `{"stream":true}`, "mine", true},
+		{"/invocations", "", `{"model":"hosted","stream":true}`, "hosted", true},
 		{"/cars", "", `{"model":"CANARY"}`, nil, nil},
 	} {
 		body := []byte(c.body)

@@ -160,7 +160,7 @@ func (x *Exchange) isModel(r *record.Record) bool {
 	case r.Skipped == record.NotStream && x.request.path == "":
 		return false
 	}
-	return x.request.mayBeModel()
+	return x.mayAskModel()
 }
 
 // report judges a finished record, and hands it on.

@@ -68,13 +68,10 @@ type Exchange struct {
 func (x *Exchange) Begin(options *Options, host Host, r Request) {
 	x.options, x.host, x.request = options, host, r
 	x.readPath()
-	x.watch = telemetry.Unwatched{}
-	if options.Sink != nil {
-		x.watch = options.Sink.Begin(x.summary())
-	}
+	x.watch = x.beginWatch(x.summary())
 }
 
-// beginWatch tells the Sink of a further request inside a socket.
+// beginWatch tells the Sink of a request, which may be one inside a socket.
 func (x *Exchange) beginWatch(r telemetry.Request) telemetry.Watch {
 	if x.options.Sink == nil {
 		return telemetry.Unwatched{}
@@ -213,7 +210,7 @@ func (x *Exchange) summary() telemetry.Request { return x.summaryAt(x.host.Place
 func (x *Exchange) summaryAt(place Place) telemetry.Request {
 	r := telemetry.Request{
 		RequestID: x.request.id, Traceparent: x.request.traceparent, Tracestate: x.request.tracestate,
-		NotModel: !x.request.mayBeModel(), Provisional: x.request.isHandshake(),
+		NotModel: !x.mayAskModel(), Provisional: x.request.isHandshake(),
 		Route: place.Route, Side: place.Side, LabelValues: place.LabelValues,
 		StartedAt: place.StartedAt, EntryDelay: place.EntryDelay,
 	}

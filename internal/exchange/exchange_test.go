@@ -54,6 +54,23 @@ func TestAHealthCheckHasARecordOnlyIfItFails(t *testing.T) {
 	}
 }
 
+func TestAskingAModelForAStreamCountsAtAnyPath(t *testing.T) {
+	for body, want := range map[string]string{
+		`{"model":"asked","stream":true}`: `{"state":"failed","not_model":null,"request_model":"asked"}`,
+		`{"model":"hatchback"}`:           `{"state":"failed","not_model":true,"request_model":null}`,
+		`{"stream":true}`:                 `{"state":"failed","not_model":true}`,
+	} {
+		for _, status := range []int{0, 200, 503} {
+			r := newRig(t, Request{Method: "POST"}, "/invocations")
+			r.RequestBody(Moment{}, []byte(body))
+			if status != 0 {
+				r.Respond(Moment{}, Response{Status: status, ContentType: "text/event-stream"})
+			}
+			expect(t, r.end(End{Cut: true, Cause: record.UpstreamReset}), want)
+		}
+	}
+}
+
 func TestRetriesAreInOneRecord(t *testing.T) {
 	retries := Retries{2, []record.Attempt{{Status: 503}}, time.Second}
 	r := newRig(t, Request{Method: "POST"}, "/v1/chat/completions")

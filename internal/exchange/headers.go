@@ -57,11 +57,6 @@ func (r *Request) SetHeader(name, value string) {
 // ID returns the request's x-request-id.
 func (r *Request) ID() string { return r.id }
 
-// mayBeModel reports whether the request alone allows that it asks a model. A path that was never told may have.
-func (r *Request) mayBeModel() bool {
-	return r.Method != "OPTIONS" && r.Method != "HEAD" && (r.path == "" || r.isModelPath)
-}
-
 // isHandshake reports whether the request may open a WebSocket that can be read. The path tells that too, where the
 // upgrade header is not passed on.
 func (r *Request) isHandshake() bool {

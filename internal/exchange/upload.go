@@ -55,8 +55,21 @@ func (x *Exchange) StopUpload() {
 	x.watch.Update(x.summary())
 }
 
+// mayAskModel reports whether the request alone allows that it asks a model. A path that was never told may have.
+//
+// A stream is known by its frames at any path. So asking a model for one counts at any path too, or else the requests
+// that get no frame would be missing from the model's share of trouble.
+func (x *Exchange) mayAskModel() bool {
+	r := &x.request
+	if r.Method == "OPTIONS" || r.Method == "HEAD" {
+		return false
+	}
+	return r.path == "" || r.isModelPath || x.model != "" && x.wantsStream()
+}
+
+func (x *Exchange) wantsStream() bool { return x.asked.Stream != nil && *x.asked.Stream }
+
 // Asks returns a text that is the same for requests that ask the same path for the same model in the same way.
 func (x *Exchange) Asks() string {
-	wantsStream := x.asked.Stream != nil && *x.asked.Stream
-	return fmt.Sprintf("%s %s %t", x.request.path, x.model, wantsStream)
+	return fmt.Sprintf("%s %s %t", x.request.path, x.model, x.wantsStream())
 }

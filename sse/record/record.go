@@ -35,7 +35,7 @@ type Record struct {
 	Labels map[string]string `json:"labels,omitempty"`
 	Fields map[string]string `json:"fields,omitempty"`
 	Status int               `json:"status,omitempty"`
-	// NotModel reports that neither the path nor the body was that of a model's API.
+	// NotModel reports that neither the request nor the response was that of a model's API.
 	NotModel bool `json:"not_model,omitempty"`
 
 	// Transport is empty for HTTP. Turn counts a socket's answers from 1, and CloseCode is that of its close frame.
