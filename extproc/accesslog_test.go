@@ -201,25 +201,41 @@ func TestWithoutTheLogAnObservedEndIsUncertain(t *testing.T) {
 	}
 }
 
+// attempt returns the router's entry for an attempt that took a second.
+func (v visit) attempt(began time.Duration, status uint32, flags *datav3.ResponseFlags) *datav3.HTTPAccessLogEntry {
+	entry := v.entry(status, "")
+	common := entry.CommonProperties
+	common.AccessLogType, common.ResponseFlags = datav3.AccessLogType_UpstreamEnd, flags
+	common.StartTime, common.Duration = timestamppb.New(v.arrived.Add(began)), durationpb.New(time.Second)
+	return entry
+}
+
+func TestAHedgedAttemptThatAnswersLateHasNotFailed(t *testing.T) {
+	t.Parallel()
+	f := serve(t, nil)
+	v := f.visit()
+	e := v.ask()
+	e.tell(with(responseHeaders(":status", "200", "content-type", "text/event-stream"), "upstream.request_attempt_count", "2"))
+	e.tell(body(word+"data: [DONE]\n\n", true))
+	e.expectRelease()
+	f.send(v.attempt(0, 200, &datav3.ResponseFlags{UpstreamRequestTimeout: true}), v.entry(200, "via_upstream"))
+	if r := f.expectEnd(record.Complete, ""); r.Attempts != 2 || r.FailedAttempts != nil || r.RetryWait != nil {
+		t.Errorf("got %+v", r.Record)
+	}
+}
+
 func TestAttemptsAreJoinedToTheirRequest(t *testing.T) {
 	t.Parallel()
 	f := serve(t, nil)
 	v := f.visit()
-	attempt := func(began time.Duration, status uint32, flags *datav3.ResponseFlags) *datav3.HTTPAccessLogEntry {
-		entry := v.entry(status, "")
-		common := entry.CommonProperties
-		common.AccessLogType, common.ResponseFlags = datav3.AccessLogType_UpstreamEnd, flags
-		common.StartTime, common.Duration = timestamppb.New(v.arrived.Add(began)), durationpb.New(time.Second)
-		return entry
-	}
 	e := v.ask()
 	e.tell(with(responseHeaders(":status", "200", "content-type", "text/event-stream"), "upstream.request_attempt_count", "3"))
 	e.tell(body(word+"data: [DONE]\n\n", true))
 	e.expectRelease()
 	last := v.entry(200, "via_upstream")
 	last.CommonProperties.TimeToFirstUpstreamTxByte = durationpb.New(3 * time.Second)
-	ofAnEarlierRequest := attempt(-time.Minute, 500, nil)
-	f.send(ofAnEarlierRequest, attempt(0, 503, nil), attempt(1500*time.Millisecond, 0, &datav3.ResponseFlags{UpstreamRequestTimeout: true}), last)
+	ofAnEarlierRequest := v.attempt(-time.Minute, 500, nil)
+	f.send(ofAnEarlierRequest, v.attempt(0, 503, nil), v.attempt(1500*time.Millisecond, 0, &datav3.ResponseFlags{UpstreamRequestTimeout: true}), last)
 	r := f.expectEnd(record.Complete, "")
 	const want = "3 [{10.0.0.7:8000 503  1} {10.0.0.7:8000 0 route_timeout 1}]"
 	if got := fmt.Sprint(r.Attempts, r.FailedAttempts); got != want || *r.RetryWait != 3 || r.State != record.OK {

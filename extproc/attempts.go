@@ -86,18 +86,35 @@ func (c *call) retries() exchange.Retries {
 	if len(p.tried) == 0 {
 		return retries
 	}
-	followed := p.tried[:min(len(p.tried), p.attempts-1)]
-	for _, a := range followed {
+	failed, last := splitAttempts(p.tried, p.attempts)
+	if len(failed) == 0 {
+		return retries
+	}
+	for _, a := range failed {
 		retries.Failed = append(retries.Failed, a.Attempt)
 	}
-	// The last attempt has an entry of its own only if it failed too. Without any word of it, the back-off is missed.
-	lastBegan := followed[len(followed)-1].ended
+	// Without any word of the last attempt, the back-off is missed.
+	lastBegan := failed[len(failed)-1].ended
 	switch {
-	case len(p.tried) > len(followed):
-		lastBegan = p.tried[len(followed)].began
+	case last != nil:
+		lastBegan = last.began
 	case entry != nil:
 		lastBegan = max(lastBegan, entry.key.arrived+entry.asked.Microseconds())
 	}
-	retries.Wait = time.Duration(lastBegan-followed[0].began) * time.Microsecond
+	retries.Wait = time.Duration(max(0, lastBegan-failed[0].began)) * time.Microsecond
 	return retries
+}
+
+// splitAttempts parts those that Envoy gave up from the one whose result the client got, which is nil unless it too
+// met trouble. That one ends last, but need not have begun last: with hedging, an attempt that has timed out may still
+// be the first to answer.
+func splitAttempts(tried []attempt, attempts int) (failed []attempt, last *attempt) {
+	count := min(len(tried), attempts-1)
+	if newest := len(tried) - 1; tried[newest].Status/100 == 2 {
+		count = min(count, newest)
+	}
+	if count < len(tried) {
+		last = &tried[count]
+	}
+	return tried[:count], last
 }
