@@ -59,7 +59,7 @@ func TestWhoBrokeARequestOff(t *testing.T) {
 			}
 			ctx, stop := context.WithCancelCause(t.Context())
 			defer stop(nil)
-			request, _ := http.NewRequestWithContext(ctx, http.MethodPost, server.URL+"/v1/chat/completions?"+c.query, strings.NewReader(`{"stream":true}`))
+			request, _ := http.NewRequestWithContext(ctx, http.MethodPost, server.URL+"/v1/chat/completions?"+c.query, strings.NewReader(`{"model":"asked","stream":true}`))
 			response, err := client.Do(request)
 			if err == nil {
 				defer response.Body.Close()
@@ -70,6 +70,9 @@ func TestWhoBrokeARequestOff(t *testing.T) {
 			}
 			if got.State != c.state || got.AbortCause != c.cause {
 				t.Errorf("after %v: %+v", err, got)
+			}
+			if c.query == "" && got.RequestModel != "asked" {
+				t.Errorf("a request that was never sent has the model %q", got.RequestModel)
 			}
 			// A Tracker has only the error to go by.
 			if c.state == record.Failed && causeOf(err) != c.cause {

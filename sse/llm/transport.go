@@ -45,7 +45,10 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	response, err := t.next.RoundTrip(sent)
 	if err != nil {
-		trip.feed(func(exchange.Moment) bool { return true }, err)
+		trip.feed(func(now exchange.Moment) bool {
+			trip.readUnsent(now, request)
+			return true
+		}, err)
 		return response, err
 	}
 	if response.Request == sent {
@@ -83,6 +86,8 @@ type roundTrip struct {
 	// mu is needed because net/http sends the request on a goroutine of its own, and any may close the response.
 	mu       sync.Mutex
 	exchange exchange.Exchange
+	// sending reports that the transport has begun to read the request's body.
+	sending bool
 	// result is nil until the exchange has ended.
 	result *record.Record
 }
@@ -116,6 +121,24 @@ func (t *roundTrip) end(now exchange.Moment, err error) {
 	t.exchange.End(end)
 }
 
+// readUnsent reads a copy of a body that was never sent, so that a model that cannot be reached is still named.
+func (t *roundTrip) readUnsent(now exchange.Moment, request *http.Request) {
+	if t.sending || request.GetBody == nil {
+		return
+	}
+	body, err := request.GetBody()
+	if err != nil {
+		return
+	}
+	defer func() { _ = body.Close() }()
+	piece := make([]byte, 4<<10)
+	for more := true; more && err == nil; {
+		var n int
+		n, err = body.Read(piece)
+		more = t.exchange.RequestBody(now, piece[:n])
+	}
+}
+
 // requestBody passes a request's body on, and shows it to the exchange.
 type requestBody struct {
 	io.ReadCloser
@@ -125,6 +148,7 @@ type requestBody struct {
 func (b *requestBody) Read(p []byte) (int, error) {
 	n, err := b.ReadCloser.Read(p)
 	b.trip.feed(func(now exchange.Moment) bool {
+		b.trip.sending = true
 		b.trip.exchange.RequestBody(now, p[:n])
 		return true
 	}, nil)
