@@ -20,7 +20,8 @@ const (
 	page   = "SsetapModelInTrouble "
 )
 
-// modelRouter sends what arrives on the route "front" to the route "routed", as semantic-router does.
+// modelRouter sends what arrives on the route "front" to the route "routed", as semantic-router does. It
+// refuses a request that has x-over-quota, before its body.
 const modelRouter = `- name: model-router
   typed_config:
     "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
@@ -28,6 +29,7 @@ const modelRouter = `- name: model-router
       inline_string: |
         function envoy_on_request(handle)
           if handle:headers():get("x-route") == "front" then handle:headers():replace("x-route", "routed") end
+          if handle:headers():get("x-over-quota") then handle:respond({[":status"] = "429"}, "") end
         end
 `
 
@@ -62,6 +64,11 @@ var calmScenarios = []scenario{{
 		{api: "embeddings", whole: true, count: 1, headers: fault("http_error")},
 	}},
 	states: states{"ok": 299, "failed": 1},
+}, {
+	what: "the gateway refuses 9 of 300 before it has their model", route: route{name: "quota", flows: []flow{
+		{count: 291, every: 100 * ms}, {count: 9, after: window, every: 100 * ms, headers: headers{"x-over-quota": "1"}},
+	}},
+	states: states{"ok": 291, "failed": 9},
 }, {
 	what: "a third of the users press Stop", route: route{name: "stops", flows: []flow{
 		{count: 40, every: 500 * ms}, {count: 20, every: second, stopAfter: 2, headers: headers{"x-mock-frames": "1000"}},

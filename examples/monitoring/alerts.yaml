@@ -8,8 +8,11 @@ groups:
   # A share of trouble is over the rated requests. Rejected and unknown ones are neither failures nor successes.
   - record: model:ssetap_trouble:increase5m
     expr: sum without (upstream, state) (state:ssetap_requests_ended:increase5m{state=~"failed|damaged|gave_up|slow"})
+  # What Envoy refuses before the body has no model, and no successes beside it. Its share is of the whole route.
   - record: model:ssetap_rated:increase5m
-    expr: sum without (upstream, state) (state:ssetap_requests_ended:increase5m{state!~"rejected|unknown"})
+    expr: |
+      sum without (upstream, state) (state:ssetap_requests_ended:increase5m{state!~"rejected|unknown", request_model!=""})
+      or sum without (upstream, state, request_model) (state:ssetap_requests_ended:increase5m{state!~"rejected|unknown"})
   - record: model:ssetap_trouble:ratio5m
     expr: model:ssetap_trouble:increase5m / (model:ssetap_rated:increase5m > 0)
   # This one exists only from ten cases on, so that a few requests on a quiet route start nothing.
@@ -27,18 +30,20 @@ groups:
     for: 2m
     labels: {severity: critical}
     annotations:
-      summary: '{{ or $labels.request_model "A model" }} on route "{{ $labels.route }}": {{ $value | humanizePercentage }} of requests are in trouble.'
+      summary: '{{ or $labels.request_model "A model" }}{{ with $labels.route }} on route "{{ . }}"{{ end }}: {{ $value | humanizePercentage }} of requests are in trouble.'
   - alert: SsetapObjectiveSlipping
     expr: model:ssetap_trouble:ratio1h > 0.01 and avg_over_time(model:ssetap_trouble:ratio5m[15m]) > 0.01
     for: 30m
     labels: {severity: warning}
     annotations:
-      summary: '{{ or $labels.request_model "A model" }} on route "{{ $labels.route }}": {{ $value | humanizePercentage }} of requests were in trouble over an hour.'
+      summary: '{{ or $labels.request_model "A model" }}{{ with $labels.route }} on route "{{ . }}"{{ end }}: {{ $value | humanizePercentage }} of requests were in trouble over an hour.'
   # A request that never ends is in no share. The route is left out, since a router may change it before the end.
+  # An upload has no model until its end, so any model's completions answer for the requests that have none.
   - alert: SsetapRequestsHanging
     expr: |
       sum by (job, request_model) ({__name__=~"ssetap_requests_waiting|ssetap_streams_stalled", traffic="model"}) >= 5
       unless sum by (job, request_model) (state:ssetap_requests_ended:increase5m{state=~"ok|slow"}) > 0
+      unless sum by (job) (state:ssetap_requests_ended:increase5m{state=~"ok|slow"}) > 0
     for: 5m
     labels: {severity: warning}
     annotations:
@@ -52,7 +57,7 @@ groups:
     for: 10m
     labels: {severity: warning}
     annotations:
-      summary: 'Route "{{ $labels.route }}", which served models, rejects {{ $value | humanizePercentage }} of requests.'
+      summary: '{{ with $labels.route }}Route "{{ . }}"{{ else }}A route{{ end }}, which served models, rejects {{ $value | humanizePercentage }} of requests.'
   - alert: SsetapStatesUnknown
     expr: |
       (sum by (job, route) (state:ssetap_requests_ended:increase5m{state="unknown"}) >= 3)
@@ -60,7 +65,7 @@ groups:
     for: 2m
     labels: {severity: warning}
     annotations:
-      summary: 'Route "{{ $labels.route }}": ssetap cannot tell how {{ $value | humanizePercentage }} of requests went.'
+      summary: '{{ with $labels.route }}Route "{{ . }}"{{ else }}A route{{ end }}: ssetap cannot tell how {{ $value | humanizePercentage }} of requests went.'
 
 - name: ssetap-replicas
   rules:
@@ -77,7 +82,7 @@ groups:
     for: 2m
     labels: {severity: warning}
     annotations:
-      summary: '{{ $labels.upstream }} on route "{{ $labels.route }}": {{ $value | humanizePercentage }} of attempts fail.'
+      summary: '{{ $labels.upstream }}{{ with $labels.route }} on route "{{ . }}"{{ end }}: {{ $value | humanizePercentage }} of attempts fail.'
   # A request that another replica kept waiting ends late on a sound one, so this is silent while retries explain it.
   - alert: SsetapReplicaSlow
     expr: |
@@ -88,7 +93,7 @@ groups:
     for: 2m
     labels: {severity: warning}
     annotations:
-      summary: '{{ $labels.upstream }} on route "{{ $labels.route }}": {{ $value | humanizePercentage }} of requests are slow or given up.'
+      summary: '{{ $labels.upstream }}{{ with $labels.route }} on route "{{ . }}"{{ end }}: {{ $value | humanizePercentage }} of requests are slow or given up.'
 
 # Whether the figures above can be trusted.
 - name: ssetap-tap

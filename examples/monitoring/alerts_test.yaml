@@ -45,6 +45,20 @@ tests:
   - {alertname: SsetapModelInTrouble, eval_time: 120m}
   - {alertname: SsetapObjectiveSlipping, eval_time: 120m}
 
+- name: requests with no model are a share of their whole route, which may have no name
+  interval: 1m
+  input_series:
+  - {series: 'ssetap_requests_ended_total{route="limited",traffic="model",request_model="m",state="ok"}', values: 0+998x90}
+  - {series: 'ssetap_requests_ended_total{route="limited",traffic="model",state="failed"}', values: 0+2x90}
+  - {series: 'ssetap_requests_ended_total{traffic="model",request_model="m",state="ok"}', values: 0+70x90}
+  - {series: 'ssetap_requests_ended_total{traffic="model",state="failed"}', values: 0+30x90}
+  alert_rule_test:
+  - alertname: SsetapModelInTrouble
+    eval_time: 90m
+    exp_alerts:
+    - exp_labels: {severity: critical}
+      exp_annotations: {summary: 'A model: 30% of requests are in trouble.'}
+
 - name: health checks, mistakes and unknown states dilute no share
   interval: 1m
   input_series:
@@ -156,13 +170,14 @@ tests:
     - exp_labels: {severity: warning, route: llm, request_model: milder}
       exp_annotations: {summary: 'milder on route "llm": 2% of requests were in trouble over an hour.'}
 
-- name: requests that never end warn, but not on a busy model, behind a router or as long polls
+- name: requests that never end warn, but not on a busy model, behind a router, as uploads or as long polls
   interval: 1m
   input_series:
   - {series: 'ssetap_requests_waiting{route="llm",traffic="model",request_model="frozen"}', values: 3x10}
   - {series: 'ssetap_streams_stalled{route="llm",traffic="model",request_model="frozen"}', values: 4x10}
   - {series: 'ssetap_requests_waiting{route="front",traffic="model",request_model="busy"}', values: 80x10}
   - {series: 'ssetap_requests_ended_total{route="llm",traffic="model",request_model="busy",state="ok"}', values: 0+100x10}
+  - {series: 'ssetap_requests_waiting{route="llm",traffic="model"}', values: 9x10}
   - {series: 'ssetap_requests_waiting{route="llm",traffic="other"}', values: 80x10}
   alert_rule_test:
   - alertname: SsetapRequestsHanging
