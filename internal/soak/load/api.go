@@ -1,6 +1,7 @@
 package load
 
 import (
+	"net/url"
 	"slices"
 	"strings"
 )
@@ -11,7 +12,7 @@ type object = map[string]any
 type api struct {
 	name    string
 	version string // What comes before the path.
-	request func(Ask) (path string, body object)
+	request func(Ask) (escapedPath string, body object)
 	tools   object     // The fields that offer the tool and force its call. Nil if the API has no tools.
 	socket  *socketAPI // It is nil over HTTP.
 }
@@ -166,9 +167,9 @@ func gemini(a Ask) (string, object) {
 		body["systemInstruction"] = object{"parts": []object{{"text": system}}}
 	}
 	if a.Stream {
-		return "/models/" + a.Model + ":streamGenerateContent", body
+		return "/models/" + url.PathEscape(a.Model) + ":streamGenerateContent", body
 	}
-	return "/models/" + a.Model + ":generateContent", body
+	return "/models/" + url.PathEscape(a.Model) + ":generateContent", body
 }
 
 func embeddings(a Ask) (string, object) {
@@ -192,7 +193,7 @@ func bedrockConverse(a Ask) (string, object) {
 		body["system"] = []object{{"text": system}}
 	}
 	if a.Stream {
-		return "/model/" + a.Model + "/converse-stream", body
+		return "/model/" + url.PathEscape(a.Model) + "/converse-stream", body
 	}
-	return "/model/" + a.Model + "/converse", body
+	return "/model/" + url.PathEscape(a.Model) + "/converse", body
 }

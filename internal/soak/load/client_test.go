@@ -169,6 +169,18 @@ func TestGatewayURLs(t *testing.T) {
 	}
 }
 
+// A Bedrock ARN holds a slash, and in a replay the name is whatever some client once sent.
+func TestAModelStaysOneSegmentOfThePath(t *testing.T) {
+	for api, want := range map[string]string{
+		"converse": "http://gw/a%2Fb/model/arn:profile%2F..%2Fx%3F/converse",
+		"gemini":   "http://gw/a%2Fb/v1beta/models/arn:profile%2F..%2Fx%3F:generateContent",
+	} {
+		if got, err := (Ask{API: api, Model: "arn:profile/../x?"}).To("http://gw/a%2Fb"); got.URL != want {
+			t.Errorf("%s: got %q and %v, want %q", api, got.URL, err, want)
+		}
+	}
+}
+
 func TestAWholeAnswerHasAnOutcome(t *testing.T) {
 	url, records := serve(t, mock.Config{Frames: 5})
 	client := newClient(t, true)

@@ -97,10 +97,11 @@ func (a Ask) To(gateway string) (Request, error) {
 	if a.IgnoreEOS {
 		body["ignore_eos"] = true
 	}
-	u.Path = strings.TrimSuffix(u.Path, "/")
-	if !strings.HasSuffix(u.Path, path) {
-		u.Path = strings.TrimSuffix(u.Path, chosen.version) + chosen.version + path
+	u.RawPath = strings.TrimSuffix(u.EscapedPath(), "/")
+	if !strings.HasSuffix(u.RawPath, path) {
+		u.RawPath = strings.TrimSuffix(u.RawPath, chosen.version) + chosen.version + path
 	}
+	u.Path, _ = url.PathUnescape(u.RawPath) // Each of its parts was escaped.
 	switch {
 	case a.API == "gemini" && a.Stream:
 		setQuery(u, "alt", "sse")
