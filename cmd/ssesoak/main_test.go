@@ -74,6 +74,7 @@ func TestBadInputGetsOneLineAndStatus2(t *testing.T) {
 		"run stray":                                            "unexpected argument stray",
 		"run --replay summary.json --speed 0":                  "--speed must be",
 		"run --replay summary.json --rate 5":                   "the records decide",
+		"run --replay summary.json --model a=3,b=1":            "is one name",
 		"run --replay summary.json":                            "--replay: there is no record",
 		"run --replay summary.json missing":                    "missing: no such file",
 		"run --ramp rate=2,1":                                  "must rise",

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/alecthomas/kong"
@@ -111,6 +112,8 @@ func (c *runCommand) checkFlags(parsed *kong.Context) error {
 	switch {
 	case c.Workload.Turns < 1:
 		return errors.New("--turns must be above 0")
+	case given["replay"] && strings.ContainsAny(c.Workload.Model, ",="):
+		return errors.New("in a replay, --model is one name, for the records that have none")
 	case c.URL == "" && c.PprofURL != "":
 		return errors.New("--pprof-url is only for a gateway named by --url")
 	case c.URL != "" && c.Workload.Model == "" && !given["replay"]:

@@ -7,13 +7,19 @@ import (
 	"github.com/ssetap/ssetap/sse/record"
 )
 
-const embeddings = "embeddings"
+const (
+	embeddings = "embeddings"
+	speech     = "speech"
+)
 
 // apis maps a record's dialect to the API in which the client asks for the same.
 var apis = map[string]string{
 	"openai_chat": "chat", "openai_responses": "responses", "openai_embeddings": embeddings, "anthropic": "messages",
 	"gemini": "gemini", "ollama": "ollama", "bedrock": "converse",
 }
+
+// spokenAPIs is the same for an answer that held sound.
+var spokenAPIs = map[string]string{"openai_chat": "audio", "openai_media": speech, "raw_audio": speech}
 
 // draft is a Request as far as its record tells. An API or a count that it does not tell is zero.
 type draft struct {
@@ -27,8 +33,8 @@ type draft struct {
 func newDraft(r *record.Record, model string) draft {
 	d := draft{startedAt: r.StartedAt, outputFrames: int(r.OutputFrames), recorded: recordedOf(r)}
 	d.Model, d.API = model, cmp.Or(apis[r.Dialect], r.Dialect)
-	if d.API == "chat" && r.FirstAudio != nil {
-		d.API = "audio"
+	if api, speaks := spokenAPIs[r.Dialect]; speaks && r.FirstAudio != nil {
+		d.API = api
 	}
 	d.InputTokens, d.CachedTokens = count(r.InputTokens), count(r.CachedInputTokens)
 	// Some APIs report a first token before the answer, and the true count only at its end.

@@ -74,7 +74,7 @@ func typicalRequests(drafts []draft) map[string]Request {
 			ofModel[d.Model] = newHabits()
 		}
 		ofModel[d.Model].add(d)
-		if d.API != embeddings {
+		if d.API != embeddings && d.API != speech {
 			ofAll.add(d)
 		}
 	}

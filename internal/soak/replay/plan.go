@@ -60,6 +60,10 @@ func Read(ctx context.Context, names []string, o Options) (*Schedule, error) {
 		return nil, err
 	}
 	s.Notes = input.Notes
+	s.LeftOut = results.Sum(s.Skipped) - s.Skipped[notModel] - s.Skipped[backendSide]
+	if n := s.Skipped[noModel]; n > 0 {
+		s.Notes = append(s.Notes, fmt.Sprintf("%d records name no model; --model names one for them", n))
+	}
 	if input.SkippedLines > 0 {
 		s.Skipped[notRecord] = input.SkippedLines
 	}

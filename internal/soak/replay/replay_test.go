@@ -105,6 +105,15 @@ func TestARecordThatTellsLittleTakesItsModelsHabits(t *testing.T) {
 	}
 }
 
+func TestASpokenAnswerIsAskedForAgain(t *testing.T) {
+	for dialect, want := range map[string]string{"openai_chat": "audio", "openai_media": "speech", "raw_audio": "speech"} {
+		s := mustRead(t, Options{Speed: 1}, line(0, answer("m", dialect, 5, 5)+`,"first_audio_s":1`))
+		if got := s.Requests[0].API; got != want {
+			t.Errorf("%s: got %s, want %s", dialect, got, want)
+		}
+	}
+}
+
 func TestWhatCannotBeReplayedIsCountedByReason(t *testing.T) {
 	sound := answer("m", "openai_chat", 5, 5)
 	s := mustRead(t, Options{Speed: 1}, line(0, sound)+line(0, sound+`,"side":"backend"`)+
@@ -114,8 +123,11 @@ func TestWhatCannotBeReplayedIsCountedByReason(t *testing.T) {
 	want := map[string]int{
 		backendSide: 1, notModel: 2, noModel: 1, webSocket: 1, tooLong: 1, "api_cohere": 2, noStart: 1, notRecord: 1,
 	}
-	if !reflect.DeepEqual(s.Skipped, want) || s.Planned != 1 || len(s.Recorded) != 1 || len(s.Notes) != 1 {
+	if !reflect.DeepEqual(s.Skipped, want) || s.Planned != 1 || len(s.Recorded) != 1 || len(s.Notes) != 2 {
 		t.Errorf("%d planned, skipped %v, recorded %v, notes %q", s.Planned, s.Skipped, s.Recorded, s.Notes)
+	}
+	if s.LeftOut != 6 {
+		t.Errorf("%d requests to a model were left out, want 6", s.LeftOut)
 	}
 }
 

@@ -17,15 +17,24 @@ type Replay struct {
 	From     time.Time        `json:"from"` // The recorded start of the first request, and that of the last.
 	Until    time.Time        `json:"until"`
 	Planned  int              `json:"planned"`
-	Guessed  int              `json:"guessed"` // Of the planned, those whose record lacked a count or the API.
-	Skipped  map[string]int   `json:"skipped"` // The records that could not be replayed, by reason.
+	Guessed  int              `json:"guessed"`  // Of the planned, those whose record lacked a count or the API.
+	Skipped  map[string]int   `json:"skipped"`  // The records that could not be replayed, by reason.
+	LeftOut  int              `json:"left_out"` // Of the skipped, those that were a client's request to a model.
 	Recorded map[string]Model `json:"recorded"`
 	Late     int              `json:"late"`
 	Lag      *Figure          `json:"lag,omitempty"` // From each request's moment to when it was sent.
 }
 
-// FellBehind says by how much the client itself was late, or "" if that is negligible.
-func (r *Replay) FellBehind() string {
+// incomplete says how much of the recorded traffic was not sent, or "" if that is negligible.
+func (r *Replay) incomplete() string {
+	if r == nil || float64(r.LeftOut) <= Negligible*float64(r.Planned+r.LeftOut) {
+		return ""
+	}
+	return fmt.Sprintf("%d of %d recorded requests could not be replayed", r.LeftOut, r.Planned+r.LeftOut)
+}
+
+// fellBehind says by how much the client itself was late, or "" if that is negligible.
+func (r *Replay) fellBehind() string {
 	if r == nil || r.Lag == nil || r.Lag.Max == nil || float64(r.Late) <= Negligible*float64(r.Lag.Count) {
 		return ""
 	}
@@ -57,9 +66,9 @@ func (r *Replay) scheduleTable() summary.Table {
 	t.Add(summary.Plain, "Recorded", from+" to "+until+" UTC")
 	t.Add(summary.Plain, "Requests", strconv.Itoa(r.Planned))
 	t.Add(summary.Plain, "Completed from their model's other records", strconv.Itoa(r.Guessed))
-	t.Add(summary.Plain, "Records not replayed", List(r.Skipped))
+	t.Add(badIf(r.incomplete() != ""), "Records not replayed", List(r.Skipped))
 	if r.Lag != nil && r.Lag.Max != nil {
-		t.Add(badIf(r.FellBehind() != ""), fmt.Sprint("Sent over ", LateAfter, " late"),
+		t.Add(badIf(r.fellBehind() != ""), fmt.Sprint("Sent over ", LateAfter, " late"),
 			fmt.Sprintf("%d; the longest delay was %s", r.Late, units.Seconds(*r.Lag.Max)))
 	}
 	return t

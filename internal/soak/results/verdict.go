@@ -95,11 +95,11 @@ func (s *Summary) Verdict() string {
 // Warnings are said whatever the gates found.
 func (s *Summary) Warnings() []string {
 	warnings := s.Overall.modelsDown()
-	if unseen := s.Overall.unseen(); unseen != "" && !strings.Contains(strings.Join(s.Objections(), ""), unseen) {
-		warnings = append(warnings, unseen)
-	}
-	if behind := s.Replay.FellBehind(); behind != "" {
-		warnings = append(warnings, behind)
+	objections := strings.Join(s.Objections(), "")
+	for _, warning := range []string{s.Overall.unseen(), s.Replay.incomplete(), s.Replay.fellBehind()} {
+		if warning != "" && !strings.Contains(objections, warning) {
+			warnings = append(warnings, warning)
+		}
 	}
 	return warnings
 }

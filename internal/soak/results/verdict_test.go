@@ -39,6 +39,9 @@ func TestTheVerdictHidesNothing(t *testing.T) {
 		"warning: Passed. The client fell behind the schedule: it sent 40 of 500 requests late, by up to 2.00 s": func(s *Summary) {
 			s.Gates, s.Replay = passed, &Replay{Late: 40, Lag: &Figure{Count: 500, Max: new(2.0)}}
 		},
+		"warning: Passed. 100 of 600 recorded requests could not be replayed": func(s *Summary) {
+			s.Gates, s.Replay = passed, &Replay{Planned: 500, LeftOut: 100}
+		},
 		"warning: Passed. Only 20% of the requests met the SLO": func(s *Summary) {
 			s.Gates, s.Overall.SLO = passed, map[string]int{"met": 100, "gap": 400}
 		},
