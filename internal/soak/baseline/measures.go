@@ -82,12 +82,7 @@ func (p pair) speeds() []Change {
 		speed("Successful requests a second", func(r results.Round) (float64, bool) {
 			return r.SuccessesPerSecond(), r.TotalRequests > 0
 		}),
-		speed("Output tokens a second", func(r results.Round) (float64, bool) {
-			if r.TokensPerSecond == nil {
-				return 0, false
-			}
-			return *r.TokensPerSecond, true
-		}),
+		speed("Output tokens a second", results.Round.TokenRate),
 	)
 }
 
@@ -117,18 +112,13 @@ func (p pair) latencies() (changes []Change) {
 func statistic(kind results.Kind, name string) measure {
 	return measure{
 		name: kind.Title + " " + name, format: kind.Format, floor: timeFloor,
-		read: func(r results.Round) (float64, bool) {
-			f, _ := r.Figure(kind.Name)
-			return f.Value(name)
-		},
+		read: func(r results.Round) (float64, bool) { return r.Figure(kind.Name).Value(name) },
 	}
 }
 
 // pooled returns a figure over all rounds of the baseline, and of the run.
 func (p pair) pooled(kind results.Kind) (before, after summary.Sample) {
-	was, _ := p.baseline.Overall.Figure(kind.Name)
-	is, _ := p.run.Overall.Figure(kind.Name)
-	return was.Sample(), is.Sample()
+	return p.baseline.Overall.Figure(kind.Name).Sample(), p.run.Overall.Figure(kind.Name).Sample()
 }
 
 // percentile compares the typical rounds, and believes a change only if all rounds together prove it.

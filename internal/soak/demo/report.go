@@ -37,8 +37,7 @@ func printReport(ctx context.Context, out io.Writer, records string) error {
 	return nil
 }
 
-// awaitRecords waits because the tap counts a request before it writes its record. If the time runs out, it returns
-// what there is.
+// awaitRecords waits because the tap writes its records from a queue. If the time runs out, it returns what there is.
 func awaitRecords(ctx context.Context, path string, want int) ([]record.Record, error) {
 	for began := time.Now(); ; {
 		text, err := os.ReadFile(path)

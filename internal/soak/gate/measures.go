@@ -39,7 +39,7 @@ var named = map[string]measure{
 	"requests":                 {parse: number(results.Whole), read: traffic(readRequests)},
 	"success_rate":             {parse: rate, read: traffic(readSuccessRate)},
 	"throughput":               {parse: number(results.Tenths), read: traffic(readThroughput)},
-	"output_tokens_per_second": {parse: number(results.Tenths), read: traffic(readTokens)},
+	"output_tokens_per_second": {parse: number(results.Tenths), read: traffic(results.Measures.TokenRate)},
 	"slo_met":                  {parse: rate, read: traffic(results.Measures.SLOMet), needs: []need{needsSLO}},
 
 	"malformed": {parse: countOrPercentage, read: readMalformed, needs: []need{needsStreams}},
@@ -104,13 +104,6 @@ func readSuccessRate(m results.Measures) (float64, bool) {
 
 func readThroughput(m results.Measures) (float64, bool) {
 	return m.SuccessesPerSecond(), m.TotalRequests > 0
-}
-
-func readTokens(m results.Measures) (float64, bool) {
-	if m.TokensPerSecond == nil {
-		return 0, false
-	}
-	return *m.TokensPerSecond, true
 }
 
 // amongAnswers reads a count of flaws. Finding none proves nothing unless there were answers that could have had
@@ -178,9 +171,8 @@ func figure(kind results.Kind, statistic string) measure {
 		m.needs = append(m.needs, needsTap)
 	}
 	m.read = func(s subject) reading {
-		f, _ := s.Overall.Figure(kind.Name)
 		r := reading{doubt: doubtFigure(s.Overall, kind)}
-		r.value, r.measured = f.Value(statistic)
+		r.value, r.measured = s.Overall.Figure(kind.Name).Value(statistic)
 		return r
 	}
 	return m

@@ -3,9 +3,7 @@ package gateway
 import (
 	"context"
 	"fmt"
-	"io"
 	"net"
-	"net/http"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -100,22 +98,4 @@ func (e *Envoy) AwaitTaps(ctx context.Context, n int) error {
 		healthy, err := e.Stat(ctx, "cluster.ssetap.membership_healthy")
 		return err == nil && healthy == n
 	})
-}
-
-// Get returns up to 64 MiB of the body of a 200 response.
-func Get(ctx context.Context, url string) (string, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
-	if err != nil {
-		return "", err
-	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return "", err
-	}
-	defer func() { _ = response.Body.Close() }()
-	if response.StatusCode != http.StatusOK {
-		return "", fmt.Errorf("GET %s: %s", url, response.Status)
-	}
-	body, err := io.ReadAll(io.LimitReader(response.Body, 64<<20))
-	return string(body), err
 }

@@ -15,21 +15,39 @@ import (
 // Metrics is one scrape, by family name.
 type Metrics map[string]*dto.MetricFamily
 
-// Scrape reads a Prometheus endpoint. It asks for protobuf, which carries native histograms and exemplars.
-func Scrape(ctx context.Context, url string) (Metrics, error) {
+// get returns a response whose status is 200.
+func get(ctx context.Context, url, accept string) (*http.Response, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {
 		return nil, err
 	}
-	request.Header.Set("Accept", string(expfmt.NewFormat(expfmt.TypeProtoDelim)))
+	request.Header.Set("Accept", accept)
 	response, err := http.DefaultClient.Do(request)
+	if err == nil && response.StatusCode != http.StatusOK {
+		_ = response.Body.Close()
+		return nil, fmt.Errorf("GET %s: %s", url, response.Status)
+	}
+	return response, err
+}
+
+// Get returns up to 64 MiB of the body of a 200 response.
+func Get(ctx context.Context, url string) (string, error) {
+	response, err := get(ctx, url, "*/*")
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = response.Body.Close() }()
+	body, err := io.ReadAll(io.LimitReader(response.Body, 64<<20))
+	return string(body), err
+}
+
+// Scrape reads a Prometheus endpoint. It asks for protobuf, which carries native histograms and exemplars.
+func Scrape(ctx context.Context, url string) (Metrics, error) {
+	response, err := get(ctx, url, string(expfmt.NewFormat(expfmt.TypeProtoDelim)))
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = response.Body.Close() }()
-	if response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("GET %s: %s", url, response.Status)
-	}
 	metrics := Metrics{}
 	decoder := expfmt.NewDecoder(io.LimitReader(response.Body, 256<<20), expfmt.ResponseFormat(response.Header))
 	for {
@@ -37,7 +55,7 @@ func Scrape(ctx context.Context, url string) (Metrics, error) {
 		switch err := decoder.Decode(family); {
 		case errors.Is(err, io.EOF):
 			return metrics, nil
-		case err != nil && request.URL.Path != "/metrics":
+		case err != nil && response.Request.URL.Path != "/metrics":
 			return nil, fmt.Errorf("%s serves no metrics: the path is usually /metrics", url)
 		case err != nil:
 			return nil, fmt.Errorf("reading %s: %w", url, err)

@@ -21,7 +21,7 @@ func distributions(run, baseline *results.Results) (plots []summary.Plot) {
 		tapName = "ssetap, with others' requests"
 	}
 	for _, kind := range results.Kinds() {
-		if _, measured := run.Overall.Figure(kind.Name); !measured {
+		if run.Overall.Figure(kind.Name).Count == 0 {
 			continue
 		}
 		plot := summary.Plot{Title: kind.Title, X: summary.Axis{Scale: summary.Tail}, Y: axisOf(kind)}
@@ -29,8 +29,7 @@ func distributions(run, baseline *results.Results) (plots []summary.Plot) {
 			plot.Lines = append(plot.Lines, summary.Curve(name, tone, f.Sample()))
 		}
 		if baseline != nil {
-			earlier, _ := baseline.Overall.Figure(kind.Name)
-			add("baseline", summary.Muted, earlier)
+			add("baseline", summary.Muted, baseline.Overall.Figure(kind.Name))
 		}
 		if byTap := run.Overall.Figures[kind.Name]; byTap.Source != results.FromClient {
 			add(tapName, summary.First, byTap)

@@ -11,10 +11,7 @@ import (
 type reader func(results.Round) (value float64, measured bool)
 
 func statistic(figure, name string) reader {
-	return func(r results.Round) (float64, bool) {
-		f, _ := r.Figure(figure)
-		return f.Value(name)
-	}
+	return func(r results.Round) (float64, bool) { return r.Figure(figure).Value(name) }
 }
 
 // overSteps has a point for each step of a ramp. It leaves out one that was cut short, whose slowest requests were
@@ -51,7 +48,7 @@ func againstLoad(run, baseline *results.Results) (plots []summary.Plot) {
 		plots = append(plots, plot)
 	}
 	for _, name := range []string{"first_output", "inter_output", "duration"} {
-		kind, _ := results.KindOf(name)
+		kind := results.KindOf(name)
 		add(kind.Title, axisOf(kind),
 			overSteps("baseline p99", summary.Muted, baseline, statistic(name, "p99")),
 			overSteps("p50", summary.First, run, statistic(name, "p50")),

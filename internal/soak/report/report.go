@@ -100,8 +100,7 @@ func cards(r *results.Results) []card {
 		{"Longest gap", "inter_frame", "max"},
 		{"End to end p99", "duration", "p99"},
 	} {
-		f, _ := m.Figure(c.figure)
-		if seconds, measured := f.Value(c.statistic); measured {
+		if seconds, measured := m.Figure(c.figure).Value(c.statistic); measured {
 			all = append(all, card{c.title, units.Seconds(seconds)})
 		}
 	}

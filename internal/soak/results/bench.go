@@ -47,8 +47,8 @@ func (s *Summary) bench(of Process) []byte {
 			add("malformed-frames", "lower", float64(r.MalformedFrames()))
 		}
 		for _, kind := range Kinds() {
-			f, measured := r.Figure(kind.Name)
-			if !measured || kind.Name == "audio_duration" { // Neither more nor less of it is better.
+			f := r.Figure(kind.Name)
+			if f.Count == 0 || kind.Name == "audio_duration" { // Neither more nor less of it is better.
 				continue
 			}
 			name, unit, scale := strings.ReplaceAll(kind.Name, "_", "-"), "-ns", 1e9

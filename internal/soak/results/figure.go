@@ -2,7 +2,6 @@ package results
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 
 	"github.com/ssetap/ssetap/internal/summary"
@@ -55,14 +54,14 @@ func Kinds() []Kind {
 	}
 }
 
-// KindOf returns the Kind with this name.
-func KindOf(name string) (Kind, bool) {
-	kinds := Kinds()
-	i := slices.IndexFunc(kinds, func(k Kind) bool { return k.Name == name })
-	if i < 0 {
-		return Kind{}, false
+// KindOf returns the Kind with this name, or the zero Kind.
+func KindOf(name string) Kind {
+	for _, kind := range Kinds() {
+		if kind.Name == name {
+			return kind
+		}
 	}
-	return kinds[i], true
+	return Kind{}
 }
 
 // ErrorKinds lists the keys of Reconciliation.TapError.

@@ -1,6 +1,7 @@
 package results
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/ssetap/ssetap/internal/units"
@@ -79,13 +80,12 @@ func (m Measures) Own() View {
 }
 
 // Figure returns the figure by which the traffic is judged: the client's, unless only ssetap measures it.
-func (m Measures) Figure(name string) (Figure, bool) {
-	view := m.Own()
-	if kind, _ := KindOf(name); kind.TapOnly {
-		view = m.View
+// One that was not measured has a Count of 0.
+func (m Measures) Figure(name string) Figure {
+	if KindOf(name).TapOnly {
+		return m.Figures[name]
 	}
-	f, measured := view.Figures[name]
-	return f, measured
+	return m.Own().Figures[name]
 }
 
 // Unsampled returns how many requests are missing from a figure because they went badly. It leaves out those that
@@ -98,10 +98,7 @@ func (m Measures) Unsampled(kind Kind) int {
 	if kind.Name == PerToken {
 		bad += m.WithoutUsage
 	}
-	sampled, _ := m.Figure(kind.Name)
-	if kind.Sampler != "" {
-		sampled, _ = m.Figure(kind.Sampler)
-	}
+	sampled := m.Figure(cmp.Or(kind.Sampler, kind.Name))
 	expected := m.TotalRequests + m.HungUp
 	if kind.Name != "duration" || m.Client == nil && m.Streams() > 0 {
 		expected -= m.Own().Whole // They are in no figure of streams.
@@ -126,6 +123,14 @@ func (m Measures) higherOwn(byTap, own int) int {
 // SuccessesPerSecond is the throughput without the failures, which a broken gateway can deliver very fast.
 func (m Measures) SuccessesPerSecond() float64 {
 	return m.Throughput * float64(m.Successful) / float64(max(m.TotalRequests, 1))
+}
+
+// TokenRate returns the output tokens a second, and false if no answer reported any.
+func (m Measures) TokenRate() (float64, bool) {
+	if m.TokensPerSecond == nil {
+		return 0, false
+	}
+	return *m.TokensPerSecond, true
 }
 
 // Share writes a share of the requests. In a watch it adds how many are unknown, unless that is negligible.

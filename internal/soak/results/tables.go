@@ -3,6 +3,7 @@ package results
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"strconv"
@@ -48,8 +49,17 @@ func List(counts map[string]int) string {
 	return cmp.Or(strings.Join(parts, ", "), "none")
 }
 
-// Tables returns all parts of the summary, in the order for a terminal, where the last are seen first.
-func (s *Summary) Tables() []summary.Table { return append(s.Details(), s.Findings()...) }
+// Print writes the summary for a terminal, where what comes last is seen first.
+func (s *Summary) Print(out io.Writer) {
+	for _, t := range append(s.Details(), s.Findings()...) {
+		_, _ = io.WriteString(out, t.Text())
+	}
+	_, _ = fmt.Fprintln(out)
+	for _, note := range s.Notes {
+		_, _ = fmt.Fprintln(out, "Note:", summary.Printable(note))
+	}
+	_, _ = fmt.Fprintln(out, summary.Printable(s.Verdict()))
+}
 
 // Findings are the tables that answer what the soak was run for.
 func (s *Summary) Findings() []summary.Table {
@@ -70,9 +80,7 @@ func withRows(tables ...summary.Table) []summary.Table {
 }
 
 func (m Measures) cell(figure, statistic string) string {
-	kind, _ := KindOf(figure)
-	f, _ := m.Figure(figure)
-	return kind.Cell(f, statistic)
+	return KindOf(figure).Cell(m.Figure(figure), statistic)
 }
 
 // volumeCells returns the requests, the success rate, and the successes and output tokens a second.
@@ -112,8 +120,8 @@ func (s *Summary) figureTable() summary.Table {
 		t.Head = append(t.Head, "ssetap p50", "ssetap p99")
 	}
 	for _, kind := range Kinds() {
-		f, measured := m.Figure(kind.Name)
-		if !measured {
+		f := m.Figure(kind.Name)
+		if f.Count == 0 {
 			continue
 		}
 		cells := append(kind.cells(f), f.Source)

@@ -74,13 +74,7 @@ func between(before, now gateway.Metrics) change {
 	byLabel := func(name, label string, table counts) {
 		counter(name, func(s *dto.Metric, n int) { table.add(gateway.Label(s, label), n) })
 	}
-	total := func(name string, sum *int, labels ...string) {
-		counter(name, func(s *dto.Metric, n int) {
-			if labels == nil || gateway.Label(s, labels[0]) == labels[1] {
-				*sum += n
-			}
-		})
-	}
+	total := func(name string, sum *int) { counter(name, func(_ *dto.Metric, n int) { *sum += n }) }
 	counter("requests_ended_total", func(s *dto.Metric, n int) {
 		if gateway.Label(s, "traffic") == "model" {
 			c.addState(gateway.Label(s, "request_model"), record.State(gateway.Label(s, "state")), n)
@@ -100,8 +94,10 @@ func between(before, now gateway.Metrics) change {
 	total("stalls_total", &c.stalls)
 	total("pauses_total", &c.pauses)
 	total("failed_attempts_total", &c.failedAttempts)
-	total("tokens_total", &c.outputTokens, "type", "output")
-	total("buffered_tokens_total", &c.outputTokens, "type", "output")
+	tokens := counts{}
+	byLabel("tokens_total", "type", tokens)
+	byLabel("buffered_tokens_total", "type", tokens)
+	c.outputTokens = tokens["output"]
 	for _, kind := range results.Kinds() {
 		addGain(c.times.of(kind.Name), before, now, kind.Metric)
 	}

@@ -122,9 +122,8 @@ func (r *recorder) save(interrupted bool, reconciliation *results.Reconciliation
 
 func (r *recorder) measure(w *window, pooled bool) results.Measures {
 	m := w.measures(r.live != nil, pooled)
-	if r.tap == nil {
-		return m
+	if r.tap != nil {
+		m.TapCoverage = w.coverage(m, r.tap)
 	}
-	m.TapCoverage = w.coverage(m, r.tap)
 	return m
 }

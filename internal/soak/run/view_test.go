@@ -31,7 +31,7 @@ func TestAFreezeThatNeverEndsIsAGap(t *testing.T) {
 		w := newWindow()
 		w.addResult(quickStream(c.outcome, c.cause))
 		for _, name := range []string{"inter_frame", "inter_output", results.LongestGap} {
-			figure, _ := w.measures(true, false).Figure(name)
+			figure := w.measures(true, false).Figure(name)
 			if got, _ := figure.Value("max"); got != c.longest {
 				t.Errorf("%s, %q: the highest %s is %v, want %v", c.outcome, c.cause, name, got, c.longest)
 			}
@@ -49,7 +49,7 @@ func TestTextWithoutUsageIsMissingFromTheTimePerToken(t *testing.T) {
 		round.addResult(r)
 	}
 	overall.merge(round)
-	kind, _ := results.KindOf(results.PerToken)
+	kind := results.KindOf(results.PerToken)
 	if got := overall.measures(true, false).Unsampled(kind); got != 1 {
 		t.Errorf("%d are missing, want 1", got)
 	}
