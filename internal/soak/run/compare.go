@@ -2,6 +2,7 @@ package run
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -47,7 +48,9 @@ func (e *entry) compareRequest(rig rig) (differences []string) {
 	if e.Tap.RequestModel == "" && !mustHaveRead {
 		return nil
 	}
-	if e.Tap.RequestModel != e.Client.Model {
+	// The tap leaves out the part of a Bedrock ARN that holds the account.
+	isEndOfARN := strings.HasPrefix(e.Client.Model, "arn:") && e.Tap.RequestModel == path.Base(e.Client.Model)
+	if e.Tap.RequestModel != e.Client.Model && !isEndOfARN {
 		differences = append(differences,
 			fmt.Sprintf("request_model: client %q, ssetap %q", e.Client.Model, e.Tap.RequestModel))
 	}

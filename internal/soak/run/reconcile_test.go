@@ -96,6 +96,16 @@ func TestTheTapsErrorIsSigned(t *testing.T) {
 	}
 }
 
+func TestTheEndOfAnARNIsItsModel(t *testing.T) {
+	for model, want := range map[string]int{"arn:aws:profile/m": 0, "arn:aws:profile/n": 1, "vendor/m": 1} {
+		e := agreed()
+		e.Client.Model = model
+		if differences := e.compare(rig{}); len(differences) != want {
+			t.Errorf("%s: got %q, want %d differences", model, differences, want)
+		}
+	}
+}
+
 func TestLedger(t *testing.T) {
 	for name, c := range map[string]struct {
 		tell          string // Who reports, in order: mock, client, tap, and the tap's metrics. A turn follows a colon.
