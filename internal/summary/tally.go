@@ -23,8 +23,6 @@ type Tally struct {
 	// FailedAttempts counts the attempts that another one followed. They are not requests.
 	FailedAttempts int
 
-	// excluded counts the unknown outcomes that the operator asked for.
-	excluded int
 	endings  map[string]Trouble
 	examples []example
 }
@@ -44,9 +42,6 @@ func (t *Tally) of(r *record.Record) *Tally {
 func (t *Tally) Add(r *record.Record) {
 	t = t.of(r)
 	count(&t.States, r.State, 1)
-	if r.Skipped == record.Excluded && r.State == record.Unknown {
-		t.excluded++
-	}
 	if verdict := Verdict(r); verdict != "" {
 		count(&t.Verdicts, verdict, 1)
 	}
@@ -107,7 +102,6 @@ func (t *Tally) Merge(other *Tally) {
 	t.mergeSums(other.Sums)
 	t.Hanging += other.Hanging
 	t.FailedAttempts += other.FailedAttempts
-	t.excluded += other.excluded
 	for _, ending := range other.endings {
 		t.addEnding(ending)
 	}
@@ -144,10 +138,8 @@ func (t *Tally) Trouble() Share {
 // Faults is Trouble and the failed attempts, by which replicas are compared.
 func (t *Tally) Faults() Share { return t.Trouble().Plus(Share{t.FailedAttempts, t.FailedAttempts}) }
 
-// Unknown returns the requests whose outcome is unknown, over all. Those that the operator excluded are in neither.
-func (t *Tally) Unknown() Share {
-	return Share{t.States[record.Unknown] - t.excluded, t.Requests() + t.Hanging - t.excluded}
-}
+// Unknown returns the requests whose outcome is unknown, over all.
+func (t *Tally) Unknown() Share { return Share{t.States[record.Unknown], t.Requests() + t.Hanging} }
 
 // IsDoubtful reports that so many outcomes are unknown that this must be said beside any share.
 func (t *Tally) IsDoubtful() bool { return t.Unknown().Value() > Doubtful }

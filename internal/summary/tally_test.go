@@ -49,7 +49,7 @@ func TestEndings(t *testing.T) {
 func TestWhatAShareIsTakenOver(t *testing.T) {
 	var tally, merged Tally
 	for _, fields := range []string{
-		good, left, refused, refused + `,"status":401`, `"skipped":"capacity"`, `"skipped":"excluded"`, refused + `,"not_model":true`,
+		good, left, refused, refused + `,"status":401`, `"skipped":"capacity"`, refused + `,"not_model":true`,
 	} {
 		tally.Add(read(t, fields))
 	}

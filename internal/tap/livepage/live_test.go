@@ -189,6 +189,14 @@ func TestAFrozenReplicaIsFirst(t *testing.T) {
 	expect(t, "replicas", v.replicas(), "[frozen|90.0 ms|0 of 500|no answer for 40 s |30.00 s|10 of 10| a|100.0 ms|0 of 500|]")
 }
 
+func TestAnIdleReplicaIsNotTakenForFrozen(t *testing.T) {
+	p := newPage()
+	p.keepMany(5, 40*time.Second, good, `"upstream":"frozen"`)
+	p.keepMany(5, 25*time.Second, good)
+	v := p.ask(t, "", telemetry.Open{Waiting: true, Age: 30 * time.Second})
+	expect(t, "replicas", v.replicas(), "[frozen|100.0 ms|0 of 5|no answer for 40 s |30.00 s|1 of 1| a|100.0 ms|0 of 5|]")
+}
+
 func TestAnAttemptIsChargedToItsReplica(t *testing.T) {
 	p := newPage()
 	p.keepMany(30, 0, good, `"state":"slow","slo":"first_output","first_output_s":5.1,"attempts":2,"retry_wait_s":5`,

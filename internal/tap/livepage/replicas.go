@@ -3,6 +3,7 @@ package livepage
 import (
 	"cmp"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -31,6 +32,8 @@ type replica struct {
 	upstream, remark string
 	// quiet is the time since it last showed any sign of life.
 	quiet time.Duration
+	// asked is the time since the start of the latest request that it answered.
+	asked time.Duration
 	// suspect reports that it has been quiet for as long as requests hang whose replica is not known.
 	suspect bool
 }
@@ -40,7 +43,7 @@ type replicaTable map[string]*replica
 
 func (t replicaTable) get(upstream string) *replica {
 	if t[upstream] == nil {
-		t[upstream] = &replica{upstream: upstream, quiet: healthWindow}
+		t[upstream] = &replica{upstream: upstream, quiet: healthWindow, asked: math.MaxInt64}
 	}
 	return t[upstream]
 }
@@ -57,7 +60,7 @@ func (t replicaTable) add(e *entry, age time.Duration, objectives record.Objecti
 	r := t.get(e.Upstream)
 	r.Add(summary.LastAttempt(e.Record, objectives))
 	if e.Outcome == record.Complete {
-		r.quiet = min(r.quiet, age)
+		r.quiet, r.asked = min(r.quiet, age), min(r.asked, age+e.length)
 	}
 }
 
@@ -69,7 +72,7 @@ func (t replicaTable) addOpen(open []openRequest) {
 			o.addTo(&t.get(o.Record.Upstream).Tally)
 		}
 		if r := t[o.Record.Upstream]; r != nil && !o.Waiting {
-			r.quiet = min(r.quiet, o.silence)
+			r.quiet, r.asked = min(r.quiet, o.silence), min(r.asked, o.Age)
 		}
 	}
 	unplaced := t[""]
@@ -77,9 +80,10 @@ func (t replicaTable) addOpen(open []openRequest) {
 		return
 	}
 	// Answers that were under way when it froze may have ended just after the first request began to hang.
-	lately := time.Duration(unplaced.Waits().Max() / 2 * float64(time.Second))
+	waits := unplaced.Waits()
 	for _, r := range t {
-		r.suspect = r != unplaced && r.quiet > lately
+		// One that answered a request younger than most of those that hang is only idle.
+		r.suspect = r != unplaced && r.quiet.Seconds() > waits.Max()/2 && r.asked.Seconds() > waits.Quantile(0.5)
 		if r.suspect {
 			r.remark = "no answer for " + roughly(r.quiet)
 		}

@@ -67,7 +67,7 @@ func (r *Report) unknown(first bool) finding {
 	if count == 0 || first != (r.Total.UnknownShare > summary.Doubtful) {
 		return finding{}
 	}
-	all := r.Total.Requests - r.Total.States[otherTraffic]
+	all := r.Total.toModels()
 	f := finding{Title: "Unknown", Text: fmt.Sprintf(
 		"%s of %s are unknown (%s): the tap lost them, could not time them, or never learned why they were cut",
 		summary.Number(count), summary.Counted(all, "outcome"), summary.Share{Part: count, Whole: all})}
@@ -79,7 +79,7 @@ func (r *Report) unknown(first bool) finding {
 
 func (r *Report) overall() finding {
 	total := r.Total
-	toModels := total.Requests - total.States[otherTraffic]
+	toModels := total.toModels()
 	text := fmt.Sprintf("%s, %s in trouble", summary.Number(toModels), summary.Number(total.Trouble))
 	switch {
 	case len(r.Groups) == 0 && r.Input.Records > 0:

@@ -198,6 +198,8 @@ func percentilesOf(d *summary.Distribution) Percentiles {
 // time returns a measure's percentiles, whose Count is 0 if no request had it.
 func (f *Figures) time(m summary.Measure) Percentiles { return f.Times[m.Name()] }
 
+func (f *Figures) toModels() int { return f.Requests - f.States[otherTraffic] }
+
 func (f *Figures) troubleShare() summary.Share { return summary.Share{Part: f.Trouble, Whole: f.Rated} }
 
 func (f *Figures) metShare() summary.Share {

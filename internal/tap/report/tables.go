@@ -49,7 +49,7 @@ func timeColumn(m summary.Measure, percentile string) figureColumn {
 }
 
 var requestColumns = []figureColumn{
-	{"requests", func(f *Figures) string { return summary.Number(f.Requests - f.States[otherTraffic]) }},
+	{"requests", func(f *Figures) string { return summary.Number(f.toModels()) }},
 	shareColumn("trouble", (*Figures).troubleShare),
 	{"unknown", func(f *Figures) string {
 		if f.UnknownShare == 0 {
@@ -94,7 +94,7 @@ var otherColumns = []figureColumn{
 
 // tables returns the tables that have something to show. Each has at most top rows, and those that a finding names.
 func (r *Report) tables(top int) []summary.Table {
-	toModels := r.groupsWith(func(g *Group) bool { return g.Requests+g.FailedAttempts > g.States[otherTraffic] })
+	toModels := r.groupsWith(func(g *Group) bool { return g.toModels()+g.FailedAttempts > 0 })
 	others := r.groupsWith(func(g *Group) bool { return g.Other != nil })
 	slices.SortStableFunc(others, func(a, b *Group) int { return b.Other.Trouble - a.Other.Trouble })
 	requests := r.groupTable("Requests, worst group first", toModels, top, requestColumns)

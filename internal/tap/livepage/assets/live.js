@@ -48,7 +48,7 @@ function showOpenList({silent = [], open_matches, waiting, open}) {
 /** Says what the list of ended requests holds, given how many match in all. @type {(matches: number, kept: number) => void} */
 function describeCards(matches, kept) {
   const shown = shownSerials().length;
-  const notable = filters().has("state") || filters().has("find") ? "" : ": in trouble, unknown, retried, 1 s or slower, and the latest";
+  const notable = filters().has("state") || filters().has("find") ? "" : ": in trouble, unknown, retried, 1\u00a0s or slower, and the latest";
   setText("ended-note", kept ? `${number(matches)} of ${number(kept)} kept${notable}` : "");
   const none = kept ? "No request that this tap has kept matches." : "No request has ended yet.";
   setText("no-recent", shown ? `${number(matches - shown)} older not shown.` : none);
