@@ -148,7 +148,7 @@ func testFirstScreen(tab context.Context, t *testing.T) {
 	const id = "5e36ddc4-8437-488e-af2e-65e498565c39"
 	stuck := telemetry.Open{
 		Record: record.Record{RequestID: id, Route: "llm", Upstream: "10.0.0.1:8000"}, Age: 12 * time.Second,
-		Progress: observe.Progress{Model: strings.Repeat("long-name", 14), Frames: 3, Since: time.Second, Stalled: true},
+		Progress: observe.Progress{Model: strings.Repeat("long-name", 14), Frames: 3, AfterOutput: true, Since: time.Second, Stalled: true},
 	}
 	for _, width := range []int64{1280, 390} {
 		p := openPage(tab, t, width, stuck)

@@ -263,6 +263,8 @@ func (t *Tracker) Terminal() bool {
 // Progress returns the state of the stream so far.
 func (t *Tracker) Progress() observe.Progress {
 	progress := observe.Progress{Frames: t.stream.Frames.Count, Since: t.stalls.since, Stalled: t.stalls.shown}
+	progress.AfterOutput = t.stalls.afterOutput
+	progress.Unhurried = t.presumed() && (t.reader.Dialect().Feed || t.Terminal())
 	if t.reader != nil {
 		progress.Model = Name(t.reader.Model)
 	}

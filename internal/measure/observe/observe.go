@@ -83,6 +83,10 @@ type Progress struct {
 	// Since is the latest frame's arrival, or else that of the headers.
 	Since   time.Duration
 	Stalled bool
+	// AfterOutput reports that an output has come.
+	AfterOutput bool
+	// Unhurried reports that no frame is due: the stream is a feed, or has had its last event.
+	Unhurried bool
 }
 
 // Nothing is an Observer for callers that want only the Result.

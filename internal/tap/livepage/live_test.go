@@ -162,13 +162,32 @@ func TestTheVerdictCountsWhatHangs(t *testing.T) {
 	p := newPage()
 	p.keepMany(61, 0, good)
 	p.keepMany(1, 0, garbled)
-	stalled := telemetry.Open{Age: 12 * time.Second, Progress: observe.Progress{Frames: 3, Since: time.Second, Stalled: true}}
+	stalled := telemetry.Open{Age: 12 * time.Second, Progress: observe.Progress{AfterOutput: true, Since: time.Second, Stalled: true}}
 	stalled.Record.Upstream = "a"
 	open := slices.Repeat([]telemetry.Open{stalled}, 20)
 	expect(t, "with 20 stalled", p.ask(t, "", open...).verdict(), "bad: 25.6% in trouble, 20 hanging")
 	p.objectives, _ = record.ParseObjectives("gap=1m", "first_output=1m")
 	open = append(open, telemetry.Open{Waiting: true, Age: 30 * time.Second})
 	expect(t, "within their limits", p.ask(t, "", open...).verdict(), "warning: 1.6% in trouble")
+}
+
+func TestAnOpenStreamGoesByTheLimitThatWillJudgeIt(t *testing.T) {
+	for _, test := range []struct {
+		name, limit string
+		progress    observe.Progress
+		hangs       bool
+	}{
+		{"past its gap, short of a stall", "gap=500ms", observe.Progress{Frames: 2, AfterOutput: true}, true},
+		{"late after a frame without output", "first_output=2s", observe.Progress{Frames: 1}, true},
+		{"thinking within its limit", "first_output=1m", observe.Progress{Frames: 1, Stalled: true}, false},
+		{"stalled where its limit does not apply", "gap=1m", observe.Progress{Frames: 1, Stalled: true}, true},
+		{"after its last event", "gap=500ms", observe.Progress{Frames: 2, AfterOutput: true, Unhurried: true}, false},
+	} {
+		p := newPage()
+		p.objectives, _ = record.ParseObjectives(test.limit)
+		v := p.ask(t, "", telemetry.Open{Age: 5 * time.Second, Progress: test.progress})
+		expect(t, test.name, v.Silent[0].Hangs, test.hangs)
+	}
 }
 
 func TestAWholeAnswerHangsOnlyPastTheUsualTime(t *testing.T) {

@@ -56,8 +56,13 @@ func trueFirst(a, b bool) int {
 func (o openRequest) hasOutlasted(objectives record.Objectives, wholePatience time.Duration) bool {
 	r := &o.Record
 	switch {
-	case o.Frames > 0:
-		return o.Stalled && o.silence > objectives.Max(r, record.LimitGap)
+	case o.Unhurried:
+		return false
+	case o.AfterOutput:
+		if limit := objectives.Max(r, record.LimitGap); limit > 0 {
+			return o.silence > limit
+		}
+		return o.Stalled
 	case r.StreamRequested != nil && !*r.StreamRequested:
 		return o.Age > cmp.Or(objectives.Max(r, record.LimitDuration), wholePatience)
 	}
@@ -69,7 +74,7 @@ func (o openRequest) hasOutlasted(objectives record.Objectives, wholePatience ti
 
 // addTo counts a request that hangs.
 func (o openRequest) addTo(t *summary.Tally) {
-	if o.Frames == 0 {
+	if !o.AfterOutput {
 		t.AddHanging(&o.Record, summary.HangingWait, o.Age.Seconds())
 	} else {
 		t.AddHanging(&o.Record, summary.LongestGap, o.silence.Seconds())

@@ -117,7 +117,8 @@ func (t replicaTable) views() (views []replicaView, omitted int) {
 func remarkOnStandouts(replicas []*replica) {
 	remark := func(text string, standout summary.Standout) {
 		if standout.Clear {
-			for _, i := range append(standout.Peers, standout.Index) {
+			named, _ := summary.Cut(append([]int{standout.Index}, standout.Peers...), maxReplicasShown, nil)
+			for _, i := range named {
 				replicas[i].remark = cmp.Or(replicas[i].remark, text)
 			}
 		}
