@@ -3,6 +3,7 @@ package compat
 
 import (
 	"encoding/json"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -34,13 +35,14 @@ func TestStoredSoakResultsOpen(t *testing.T) {
 	}
 }
 
-// record-v1.json has every field of version 1, which no real record does. records.jsonl is from the release's tap.
+// record-v1.json has every field of version 1, which no real record does. records.jsonl is from a tap of 6b34395, and
+// the other two are from a pair of 5a3fb6a.
 func TestStoredRecordsOpenWhole(t *testing.T) {
 	everyField := strings.ReplaceAll(read(t, "record-v1.json"), "\n", "")
-	stored := read(t, "records.jsonl") + everyField
+	stored := read(t, "records.jsonl") + read(t, "tap-a.jsonl") + read(t, "tap-b.jsonl") + everyField
 	lines := strings.Split(stored, "\n")
 	count := 0
-	for r, err := range record.Read(strings.NewReader(stored)) {
+	for r, err := range record.ReadEveryKind(strings.NewReader(stored)) {
 		harness.Must(t, err)
 		written, err := json.Marshal(r)
 		harness.Must(t, err)
@@ -48,6 +50,9 @@ func TestStoredRecordsOpenWhole(t *testing.T) {
 		harness.Must(t, json.Unmarshal([]byte(lines[count]), &before))
 		harness.Must(t, json.Unmarshal(written, &after))
 		count++
+		if before["buffered"] == true { // A whole answer gets an outcome in place of its skip reason.
+			before["skipped"], before["outcome"] = nil, "complete"
+		}
 		for field, value := range before {
 			if !reflect.DeepEqual(after[field], value) {
 				t.Errorf("record %d: %s was stored as %v and is read as %v", count, field, value, after[field])
@@ -56,6 +61,29 @@ func TestStoredRecordsOpenWhole(t *testing.T) {
 	}
 	if count != len(lines) {
 		t.Errorf("read %d of %d records", count, len(lines))
+	}
+}
+
+// The two taps ran with --buffered and --slo first_output=2s, and only the second got Envoy's access log. Two users
+// pressed Stop, two gave up and two streams were reset, one of each on either tap.
+func TestReportJoinsAFleetsCauseLines(t *testing.T) {
+	for files, want := range map[string]map[string]int{
+		"tap-a.jsonl":             {"ok": 1, "failed": 1, "slow": 1, "unknown": 2},
+		"tap-a.jsonl tap-b.jsonl": {"ok": 2, "failed": 3, "slow": 1, "gave_up": 2, "left": 2},
+	} {
+		args := append([]string{"report", "--json", "--slo=first_output=2s"}, strings.Fields(files)...)
+		command := exec.CommandContext(t.Context(), harness.Command(t, "ssetap"), args...)
+		command.Dir = "testdata"
+		output, err := command.Output()
+		harness.Must(t, err)
+		var report struct {
+			Total struct{ States map[string]int }
+		}
+		harness.Must(t, json.Unmarshal(output, &report))
+		maps.DeleteFunc(report.Total.States, func(_ string, count int) bool { return count == 0 })
+		if !maps.Equal(report.Total.States, want) {
+			t.Errorf("%s: got %v, want %v", files, report.Total.States, want)
+		}
 	}
 }
 
