@@ -68,7 +68,7 @@ func TestTransport(t *testing.T) {
 		"a client that leaves":  {200, "text/event-stream", "", word, "leave", "aborted client_left"},
 		"hanging up on the end": {200, "text/event-stream", "", word + done, "leave", "complete"},
 		"no response":           {0, "", "", "", "cut", "no_response upstream_reset"},
-		"a page":                {200, "text/html", "", "<p>", "", "not_stream"},
+		"a page":                {200, "text/html", "", "<p>", "", "not_sse"},
 		"other JSON":            {200, "application/json", "", `[1,2]`, "", "not_stream"},
 		"an unknown encoding":   {200, "text/event-stream", "lzma", word, "", "unsupported_encoding"},
 		"an error":              {429, "application/json", "", `{"error":{"type":"rate_limit"}}`, "", "http_error rate_limit"},
