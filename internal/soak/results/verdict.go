@@ -157,6 +157,8 @@ func (m Measures) unseen() string {
 	switch {
 	case m.Client != nil:
 		return ""
+	case m.Answers() > 0 && m.TotalRequests+m.HungUp+Sum(m.States) == 0:
+		return "ssetap counted answers, but no model request: it saw only other traffic, or is older than this ssesoak"
 	case m.TapShortfall() == "" && float64(m.TapCoverage.Waiting) > Negligible*float64(m.TotalRequests):
 		return m.unanswered()
 	}

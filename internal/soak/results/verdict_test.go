@@ -42,6 +42,10 @@ func TestTheVerdictHidesNothing(t *testing.T) {
 		"warning: Passed. 100 of 600 recorded requests could not be replayed": func(s *Summary) {
 			s.Gates, s.Replay = passed, &Replay{Planned: 500, LeftOut: 100}
 		},
+		"warning: Finished, with no gate set. No request was measured. ssetap counted answers, but no model request: " +
+			"it saw only other traffic, or is older than this ssesoak": func(s *Summary) {
+			s.MeasuredRequests, s.Overall.Outcomes = Requests{}, map[string]int{"complete": 20}
+		},
 		"warning: Passed. Only 20% of the requests met the SLO": func(s *Summary) {
 			s.Gates, s.Overall.SLO = passed, map[string]int{"met": 100, "gap": 400}
 		},
