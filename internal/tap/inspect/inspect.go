@@ -43,8 +43,8 @@ type Result struct {
 func (r *Result) Request() string { return strings.TrimSpace(r.Method + " " + r.Path) }
 
 // Read judges the response in the input. Of an input that holds several it judges each stream, each whole answer or
-// HTTP error of a model, and each turn of a socket. It yields an error for one that cannot be judged, and goes on to
-// the next. The end of the input is a clean end, and the end of ctx an abort.
+// failed request of a model, and each turn of a socket. It yields an error for one that cannot be judged, and goes on
+// to the next. The end of the input is a clean end, and the end of ctx an abort.
 func Read(ctx context.Context, input io.Reader, o Options) iter.Seq2[*Result, error] {
 	return func(yield func(*Result, error) bool) {
 		ctx, cancel := context.WithCancel(ctx)
@@ -94,7 +94,7 @@ func Read(ctx context.Context, input io.Reader, o Options) iter.Seq2[*Result, er
 
 func isMalformed(r record.Record) bool { return r.Outcome == record.NotSSE || len(r.Malformed) > 0 }
 
-// judged is a response with its records, or with the reason why it has none.
+// judged is a response with its records, or with the reason why it cannot be judged.
 type judged struct {
 	response *capture.Response
 	records  []record.Record
@@ -102,16 +102,17 @@ type judged struct {
 }
 
 // isAnswer reports whether the response is worth a result among others. One whose body could not be read is known by
-// its content type.
+// its content type or its request.
 func (j judged) isAnswer() bool {
-	if j.err != nil {
-		return j.response.LabelledAsStream()
-	}
 	if len(j.records) == 0 {
 		return false
 	}
 	first := &j.records[0]
-	return first.Outcome != "" || first.Transport != "" || first.Skipped == record.HTTPError && !first.NotModel
+	if j.err != nil {
+		return j.response.LabelledAsStream() || !first.NotModel
+	}
+	failed := first.Skipped == record.HTTPError || first.Skipped == record.NoResponse
+	return first.Outcome != "" || first.Transport != "" || failed && !first.NotModel
 }
 
 // results yields the records or the error under the request's name, and reports whether more are wanted.

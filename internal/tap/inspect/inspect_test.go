@@ -2,10 +2,12 @@ package inspect
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
 
+	"github.com/ssetap/ssetap/internal/tap/inspect/capture"
 	"github.com/ssetap/ssetap/internal/testkit/wsrecording"
 	"github.com/ssetap/ssetap/sse/record"
 )
@@ -143,6 +145,56 @@ func TestEachTurnOfASocketInAHARFileIsAResult(t *testing.T) {
 			}
 		}
 		recording.Check(t, records)
+	}
+}
+
+// The entries are laid out as Chromium's exporter writes them.
+func TestAFailureThatChromeNotedIsAResult(t *testing.T) {
+	socket := func(path string, status int, messages, failure string) string {
+		return fmt.Sprintf(`{"request": {"method": "GET", "url": "wss://h%s?model=m&key=SECRET"},
+			"response": {"status": %d, "content": {"size": 0, "mimeType": "x-unknown"}, "_error": null},
+			"_webSocketMessages": [%s {"type": "error", "time": 2, "opcode": -1, "data": %q}]}`, path, status, messages, failure)
+	}
+	const (
+		path    = "/v1/realtime"
+		asked   = `{"type": "send", "time": 1, "opcode": 1, "data": "{\"type\":\"response.create\"}"},`
+		refused = "Error during WebSocket handshake: Unexpected response code: 503"
+		fetch   = `{"request": {"method": "POST", "url": "http://h` + chatPath + `"},
+			"response": {"status": 0, "content": {"size": 0, "mimeType": "x-unknown"}, "_error": "net::ERR_EMPTY_RESPONSE"}}`
+	)
+	for failed, want := range map[string]string{
+		socket(path, 0, "", refused): "failed http_error 503",
+		socket(path, 0, "", "HTTP Authentication failed; no valid credentials available"):     "rejected http_error 401",
+		socket(path, 0, "", "Error in connection establishment: net::ERR_CONNECTION_REFUSED"): "unknown no_response 0",
+		socket(path, 101, asked, "Invalid frame header"):                                      "unknown aborted 101",
+		fetch: "unknown no_response 0",
+	} {
+		results := read(t, harOf(socket("/notifications", 0, "", refused), failed), Options{})
+		r := results[0]
+		if got := fmt.Sprintf("%s %s%s %d", r.State, r.Outcome, r.Skipped, r.Status); got != want || len(results) != 1 {
+			t.Errorf("got %q in %d results, want %q for %s", got, len(results), want, failed)
+		}
+	}
+}
+
+func TestAWholeAnswerInACassette(t *testing.T) {
+	const cassette = "interactions:\n- request:\n    uri: https://h" + chatPath + "\n    parsed_body: {model: asked}\n" +
+		"  response:\n    status: {code: 200}\n    headers: {content-type: [application/json]}\n"
+	r := read(t, cassette+"    parsed_body: "+whole, Options{})[0]
+	if r.Outcome != record.Complete || !r.Buffered || r.RequestModel != "asked" {
+		t.Errorf("saved as YAML, it gave %+v", r)
+	}
+	for _, err := range Read(t.Context(), strings.NewReader(cassette), Options{}) {
+		if !errors.Is(err, capture.ErrNoBody) {
+			t.Errorf("saved without its body, it gave %v", err)
+		}
+	}
+}
+
+func TestAReportLeavesOutWhatIsNotKnown(t *testing.T) {
+	const want = "state         unknown\noutcome       capacity\n"
+	if got := Report(&record.Record{State: "unknown", Skipped: record.Capacity}); got != want {
+		t.Errorf("got:\n%s", got)
 	}
 }
 

@@ -22,7 +22,8 @@ type replayer struct {
 	buffer []byte
 }
 
-// replay returns the record of a response, or one for each turn of a socket.
+// replay returns the record of a response, or one for each turn of a socket. With an error, a record says only what
+// was asked.
 func (p *replayer) replay(response *capture.Response) ([]record.Record, error) {
 	var records []record.Record
 	options := exchange.Options{
@@ -35,7 +36,7 @@ func (p *replayer) replay(response *capture.Response) ([]record.Record, error) {
 	}
 	err := p.replayHTTP(&options, response)
 	if err != nil {
-		return nil, err
+		return records, err
 	}
 	r := &records[0]
 	isBare := response.Status == 0
@@ -63,6 +64,10 @@ func (p *replayer) replayHTTP(options *exchange.Options, response *capture.Respo
 		_ = p.feed(body, func(chunk []byte) bool { return x.RequestBody(exchange.Moment{}, chunk) })
 	}
 
+	if response.Failed && response.Status == 0 {
+		x.End(exchange.End{Cut: true})
+		return nil
+	}
 	head := p.headOf(response)
 	skip := x.Respond(exchange.Moment{At: response.HeadersAt}, head)
 	var err error

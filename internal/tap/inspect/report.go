@@ -13,13 +13,14 @@ import (
 )
 
 var verdicts = map[string]string{
-	string(record.Complete):  "the stream reached its end",
-	string(record.Error):     "the stream reported an error",
-	string(record.NotSSE):    "the body holds no event",
-	string(record.Truncated): "the body ended before the stream did",
-	string(record.Aborted):   "the body never ended",
-	string(record.HTTPError): "the request failed",
-	string(record.NotStream): "the response is not a stream",
+	string(record.Complete):   "the stream reached its end",
+	string(record.Error):      "the stream reported an error",
+	string(record.NotSSE):     "the body holds no event",
+	string(record.Truncated):  "the body ended before the stream did",
+	string(record.Aborted):    "the body never ended",
+	string(record.HTTPError):  "the request failed",
+	string(record.NoResponse): "the request ended before any response",
+	string(record.NotStream):  "the response is not a stream",
 }
 
 var defectMeanings = map[record.Defect]string{
@@ -97,16 +98,18 @@ func Report(r *record.Record) string {
 		meaning = "the answer came whole, and not as a stream"
 	}
 	t.add("state", string(r.State))
-	t.add("outcome", verdict+": "+meaning)
+	t.add("outcome", strings.TrimSuffix(verdict+": "+meaning, ": "))
 	t.add("cause", string(r.AbortCause))
 	t.add("error type", r.ErrorType)
 	t.add("asked for", r.RequestModel)
 	t.add("request id", r.RequestID)
 	t.add("trace id", r.TraceID)
 	if r.Skipped != "" {
-		t.add("status", fmt.Sprint(r.Status))
+		if r.Status != 0 {
+			t.add("status", fmt.Sprint(r.Status))
+		}
 		if r.Wait != nil {
-			t.add("status", "after "+units.Seconds(*r.Wait))
+			t.add("waited", units.Seconds(*r.Wait))
 		}
 		return t.String()
 	}

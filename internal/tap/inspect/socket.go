@@ -36,5 +36,5 @@ func (p *replayer) replaySocket(options *exchange.Options, socket *capture.Respo
 			x.ResponseBody(now, frame)
 		}
 	}
-	x.End(exchange.End{At: now})
+	x.End(exchange.End{At: now, Cut: socket.Failed})
 }

@@ -61,6 +61,8 @@ type Response struct {
 	Body io.Reader
 	// Messages are those of a WebSocket, in both directions. The Body is then empty.
 	Messages []Message
+	// Failed reports that the browser noted a failure. With a Status of 0, no response came.
+	Failed bool
 }
 
 // Message is one message of a WebSocket.

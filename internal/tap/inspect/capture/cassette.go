@@ -1,7 +1,9 @@
 package capture
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
 	"io"
 	"strings"
 )
@@ -46,6 +48,12 @@ func cassetteHeaders(message any, set func(name, value string)) {
 }
 
 func cassetteBody(message any) io.Reader {
+	// pydantic-ai's serializer saves a JSON body as YAML.
+	if parsed := at(message, "parsed_body"); parsed != nil {
+		if body, err := json.Marshal(parsed); err == nil {
+			return bytes.NewReader(body)
+		}
+	}
 	// Before version 6, vcrpy called the body of an httpx response its content.
 	content := cmp.Or(text(message, "body", "string"), text(message, "body"), text(message, "content"))
 	return savedBody(content, text(message, "body", "base64_string"))

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"net/http"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -14,8 +16,7 @@ func readHAR(content []byte) (responses []*Response, err error) {
 	documents, err := parseJSON(content)
 	for _, entry := range list(at(documents[0], "log", "entries")) {
 		r := harResponse(entry)
-		r.Messages, err = socketMessages(list(at(entry, "_webSocketMessages")))
-		if err != nil {
+		if err = r.readSocket(list(at(entry, "_webSocketMessages"))); err != nil {
 			return nil, fmt.Errorf("in a WebSocket's message: %w", err)
 		}
 		responses = append(responses, r)
@@ -42,7 +43,7 @@ func harResponse(entry any) *Response {
 	}
 	end := io.EOF
 	if text(response, "_error") != "" {
-		end = ErrBroken
+		end, r.Failed = ErrBroken, true
 	}
 	r.setSavedBody(body, end)
 	return r
@@ -55,32 +56,45 @@ func harRequest(saved any) Request {
 	return request
 }
 
-// socketMessages reads a WebSocket's messages as Chrome saves them. It saves no close frame.
-func socketMessages(saved []any) (messages []Message, err error) {
+// readSocket reads a WebSocket's messages as Chrome saves them. It saves its own errors among them, and no close frame.
+func (r *Response) readSocket(saved []any) (err error) {
 	const opText, opBinary = 1, 2
 	const maxEpochSeconds = 1e11 // The present in milliseconds is past this.
 	for _, item := range saved {
-		opcode := number(item, "opcode")
+		kind, opcode, data := text(item, "type"), number(item, "opcode"), text(item, "data")
+		if kind == "error" {
+			r.Failed, r.Status = true, cmp.Or(r.Status, handshakeStatus(data))
+		}
 		if opcode != opText && opcode != opBinary {
 			continue
 		}
 		seconds, _ := at(item, "time").(float64)
 		if seconds > maxEpochSeconds {
-			return nil, fmt.Errorf("its time, %.0f, is not in seconds", seconds)
+			return fmt.Errorf("its time, %.0f, is not in seconds", seconds)
 		}
 		message := Message{
-			FromClient: text(item, "type") == "send", Binary: opcode == opBinary,
-			At: time.UnixMicro(int64(math.Round(seconds * 1e6))), Data: []byte(text(item, "data")),
+			FromClient: kind == "send", Binary: opcode == opBinary,
+			At: time.UnixMicro(int64(math.Round(seconds * 1e6))), Data: []byte(data),
 		}
 		if message.Binary {
-			message.Data, err = io.ReadAll(fromBase64(text(item, "data")))
+			message.Data, err = io.ReadAll(fromBase64(data))
 		}
 		if err != nil {
-			return nil, err
+			return err
 		}
-		messages = append(messages, message)
+		r.Messages = append(r.Messages, message)
 	}
-	return messages, nil
+	return nil
+}
+
+// handshakeStatus returns the status of a refused handshake, which Chrome saves only in the words of its error, or 0.
+func handshakeStatus(failure string) int {
+	if strings.HasPrefix(failure, "HTTP Authentication failed") {
+		return http.StatusUnauthorized
+	}
+	_, code, _ := strings.Cut(failure, "Unexpected response code: ")
+	status, _ := strconv.Atoi(code)
+	return status
 }
 
 // base64Chunks decodes a body. Polly.js saves a compressed one as a JSON list with the base64 of each chunk.
