@@ -28,4 +28,3 @@
         - exact: tracestate
         - exact: x-amzn-errortype
         - exact: upgrade
-        - exact: sec-websocket-extensions

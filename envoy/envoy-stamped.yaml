@@ -85,7 +85,6 @@ static_resources:
                   - exact: tracestate
                   - exact: x-amzn-errortype
                   - exact: upgrade
-                  - exact: sec-websocket-extensions
           # Directly after the tap, so that a response passes it directly before.
           - name: ssetap-stamp
             typed_config:

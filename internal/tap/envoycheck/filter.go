@@ -45,7 +45,7 @@ func (c checker) checkFilter(ch chain, tap filter) {
 	c.checkFailureMode(settings.at("failure_mode_allow"))
 	c.checkProcessingMode(tap, settings.at("processing_mode"))
 	c.checkService(settings.at("grpc_service"))
-	c.checkForwardRules(settings.at("forward_rules"), tap.isObserving() && ch.allowsSockets())
+	c.checkForwardRules(settings.at("forward_rules"), ch.allowsSockets(), tap.isObserving())
 	c.checkAttributes(settings.at("request_attributes"))
 	c.checkAttributes(settings.at("response_attributes"))
 	if prefix := settings.at("stat_prefix"); prefix.text() != prefix.model.Value {

@@ -16,11 +16,16 @@ var secretHeaders = []string{
 	"x-user-openai-key", "x-user-anthropic-key", "x-vsr-internal-auth", // These three are semantic-router's.
 }
 
-var socketHeaders = []string{"upgrade", "sec-websocket-extensions"}
+// socketSecretHeader is where a browser puts its key, since it cannot add a header to a WebSocket's handshake.
+const socketSecretHeader = "sec-websocket-protocol"
 
-func (c checker) checkForwardRules(rules node, readsSockets bool) {
+func (c checker) checkForwardRules(rules node, hasSockets, isObserving bool) {
 	allowed, denied := rules.at("allowed_headers"), rules.at("disallowed_headers")
-	leaked := slices.DeleteFunc(slices.Clone(secretHeaders), func(h string) bool { return !forwards(rules, h) })
+	secrets := slices.Clone(secretHeaders)
+	if hasSockets {
+		secrets = append(secrets, socketSecretHeader)
+	}
+	leaked := slices.DeleteFunc(secrets, func(h string) bool { return !forwards(rules, h) })
 	if !allowed.present() && len(leaked) > 0 {
 		some := strings.Join(leaked[:min(3, len(leaked))], ", ")
 		c.trap("credentials-forwarded", allowed, "Credentials reach the tap: "+some+
@@ -32,9 +37,10 @@ func (c checker) checkForwardRules(rules node, readsSockets bool) {
 		c.trap("credentials-forwarded", denied.at("patterns"), "allowed_headers lets "+header+" reach the tap.").
 			append(&yaml.Node{Kind: yaml.MappingNode, Content: pattern})
 	}
+	readsSockets := hasSockets && isObserving
 	for _, pattern := range modelAt(allowed.model, "patterns").Content {
 		header := modelAt(pattern, "exact").Value
-		isForSockets := slices.Contains(socketHeaders, header)
+		isForSockets := header == "upgrade"
 		if forwards(rules, header) || isForSockets && !readsSockets {
 			continue
 		}

@@ -80,7 +80,7 @@ func edit(t *testing.T, config string, pairs ...string) string {
 const (
 	filterIndent = "\n              "
 	routeAction  = `route: \{cluster: backend, timeout: 0s\}`
-	forwardRules = `(?s)forward_rules:.*sec-websocket-extensions`
+	forwardRules = `(?s)forward_rules:.*exact: upgrade`
 	tapService   = `# No retry_policy.*\s+grpc_service: .*`
 	upgrades     = `upgrade_configs: .*`
 	routerFilter = `- name: envoy.filters.http.router`
