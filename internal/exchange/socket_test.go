@@ -106,6 +106,17 @@ func TestATurnIsTimedFromItsOwnStartAndRecordedAtItsEnd(t *testing.T) {
 		"headers_s":null,"time_per_output_token_s":null,"entry_delay_s":null,"tap_pause_s":null}`)
 }
 
+func TestAPauseAtATurnsStartMakesOnlyItsOwnFiguresUncertain(t *testing.T) {
+	r := dial(t, realtimePath)
+	r.play(session)
+	create := r.client.Message(wsframe.Text, []byte(`{"type":"response.create"}`))
+	r.RequestBody(Moment{At: time.Second, Blur: time.Second}, create)
+	r.play(strings.TrimPrefix(answered, asked))
+	if turn := r.records[0]; !turn.IsUncertain("first_output_s") || turn.IsUncertain("headers_s") {
+		t.Errorf("uncertain are %v", turn.Uncertain)
+	}
+}
+
 func TestOnlySilenceInATurnIsAStall(t *testing.T) {
 	for script, want := range map[string]int{session: 0, asked: 0, speaking: 1, answered: 0} {
 		r := dial(t, realtimePath)

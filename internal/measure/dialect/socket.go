@@ -184,6 +184,19 @@ func (c *Conversation) choose(first []byte) bool {
 	return c.api != nil
 }
 
+// typeAnd returns the type of the current message, and the text of one more of its fields.
+func (c *Conversation) typeAnd(field string) (kind, text []byte) {
+	for key := range c.json.Fields {
+		switch string(key) {
+		case "type":
+			kind = c.json.Text()
+		case field:
+			text = c.json.Text()
+		}
+	}
+	return kind, text
+}
+
 // askFor takes the model that a client's message names, if it names one.
 func (c *Conversation) askFor(model []byte) {
 	if len(model) > 0 {

@@ -42,15 +42,7 @@ type speechRouter struct {
 }
 
 func (s *speechRouter) fromClient() {
-	var kind, model []byte
-	for key := range s.json.Fields {
-		switch string(key) {
-		case "type":
-			kind = s.json.Text()
-		case "model":
-			model = s.json.Text()
-		}
-	}
+	kind, model := s.typeAnd("model")
 	switch {
 	case string(kind) == "session.config":
 		s.askFor(model)

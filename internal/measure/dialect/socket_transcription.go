@@ -49,15 +49,7 @@ func (s *transcriptionRouter) fromClient() {
 }
 
 func (s *transcriptionRouter) fromServer() {
-	var kind, code []byte
-	for key := range s.json.Fields {
-		switch string(key) {
-		case "type":
-			kind = s.json.Text()
-		case "code":
-			code = s.json.Text()
-		}
-	}
+	kind, code := s.typeAnd("code")
 	isOutput := hasPrefix(kind, "transcription.")
 	if isOutput && s.turn == nil {
 		s.turn = s.open(Unseen, stateless(readTranscription))
