@@ -288,6 +288,12 @@ func TestATurnOfASocket(t *testing.T) {
 		"[error (socket closed with 1011) asked → m [WebSocket turn 3] waited 1.00 s]")
 }
 
+func TestASocketThatEndedBetweenTurnsKeptNobodyWaiting(t *testing.T) {
+	e := ended("a", `"transport":"websocket","close_code":1011,"outcome":"error"`)
+	e.Length = 2 * time.Second
+	expect(t, "marks", cardOf(e).Marks, "[{headers 0 2 open for 2.00 s}]")
+}
+
 func liveHeap() float64 {
 	var stats runtime.MemStats
 	runtime.GC()

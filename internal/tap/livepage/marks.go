@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/ssetap/ssetap/internal/units"
+	"github.com/ssetap/ssetap/sse/record"
 )
 
 // longSilence is the time without a frame, in seconds, that a timeline marks.
@@ -41,6 +42,9 @@ func (e *entry) waitMarks(runs []run) []mark {
 	end := float32(e.length.Seconds())
 	last := end
 	switch {
+	case e.Transport == record.WebSocket && e.Turn == 0 && e.Outcome != "":
+		// The socket ended between turns, when nobody was waiting.
+		return []mark{{"headers", 0, end, "open for " + seconds(end)}}
 	case e.Headers != nil:
 		last = float32(*e.Headers)
 	case len(runs) > 0:

@@ -215,7 +215,7 @@ func (r *Report) extras() finding {
 	}
 	add(r.Total.States[record.Rejected], "rejected as the client's own mistake")
 	add(r.Total.Retried, "retried")
-	add(r.Total.Turns, "in a WebSocket")
+	add(r.Total.Turns, "as turns of a WebSocket")
 	add(r.Total.Buffered, "did not stream")
 	add(r.Total.Bursts, "came in a burst, as through a proxy that buffers")
 	add(r.Total.RouterReplies, "came from the router itself and are left out of the times")

@@ -94,7 +94,7 @@ func TestTurnsOfASocket(t *testing.T) {
 		line("call", 9, socket, `"outcome":"error","close_code":1008`) + line("plain", 0, good)
 	r := summarize(t, Options{By: []string{"turn", "close_code"}, Where: where("transport=websocket")}, file)
 	expect(t, "groups and notes", fmt.Sprint(order(r), r.Input.Notes), "[2/1011 (none)/1008 1/(none)] []")
-	expectText(t, r.Text(9), "most often error (socket closed with 1011)", "2 in a WebSocket")
+	expectText(t, r.Text(9), "most often error (socket closed with 1011)", "2 as turns of a WebSocket")
 	lookup, _ := Find(t.Context(), sources(file), "call", Options{})
 	expectText(t, lookup.Text(), "socket turn 1 state ok", "socket turn 2, closed with 1011 state failed",
 		"socket outside any turn, closed with 1008 state rejected")
