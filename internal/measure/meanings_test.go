@@ -24,11 +24,38 @@ func TestAnIDThatChanges(t *testing.T) {
 func TestAnswersThatAreRightlyEmpty(t *testing.T) {
 	ending := func(fields string) string { return data(`{"choices":[{"delta":{},`+fields+`}]}`) + done }
 	checkVerdicts(t, map[string]verdictCase{
-		"vLLM's stop sequence": {chat, ending(`"finish_reason":"stop","stop_reason":"END"`), 0, only()},
-		"vLLM's stop token":    {chat, ending(`"finish_reason":"stop","stop_reason":128009`), 0, only(record.EmptyAnswer)},
-		"cancelled":            {chat, ending(`"finish_reason":"cancelled"`), 0, only()},
-		"llama.cpp's":          {Config{}, data(`{"content":"","stop":true,"stop_type":"word"}`), 0, only()},
+		"vLLM's stop sequence":       {chat, ending(`"finish_reason":"stop","stop_reason":"END"`), 0, only()},
+		"vLLM's stop token":          {chat, ending(`"finish_reason":"stop","stop_reason":128009`), 0, only(record.EmptyAnswer)},
+		"OpenRouter's stop sequence": {chat, ending(`"finish_reason":"stop","native_finish_reason":"stop_sequence"`), 0, only()},
+		"OpenRouter's refusal":       {chat, ending(`"finish_reason":"stop","native_finish_reason":"refusal"`), 0, only()},
+		"Gemini's filter":            {chat, ending(`"finish_reason":"content_filter: PROHIBITED_CONTENT"`), 0, only()},
+		"cancelled":                  {chat, ending(`"finish_reason":"cancelled"`), 0, only()},
+		"llama.cpp's":                {Config{}, data(`{"content":"","stop":true,"stop_type":"word"}`), 0, only()},
 	})
+}
+
+func TestAWholeChatAnswerWithoutAChoiceIsEmpty(t *testing.T) {
+	checkVerdicts(t, map[string]verdictCase{
+		"none":                 {buffered(chatPath), `{"model":"m","choices":[]}`, 0, only(record.EmptyAnswer)},
+		"null":                 {buffered(chatPath), `{"model":"m","choices":null}`, 0, only(record.EmptyAnswer)},
+		"null, with a message": {buffered(chatPath), `{"choices":null,"msg":"busy"}`, 0, fields{"outcome": "error"}},
+	})
+}
+
+func TestAResponseInTheBackgroundIsNoAnswerYet(t *testing.T) {
+	const queued = `{"object":"response","model":"m","status":"queued","output":[],"text":{"format":{"type":"text"}}}`
+	checkVerdicts(t, map[string]verdictCase{
+		"queued": {buffered("/v1/responses"), queued, 0, fields{"skipped": "not_stream"}},
+	})
+}
+
+func TestCachedTokensBesideTheTotals(t *testing.T) {
+	cases := map[string]verdictCase{}
+	for _, key := range []string{"num_cached_tokens", "cached_tokens", "prompt_cache_hit_tokens"} {
+		frame := data(`{"choices":[],"usage":{"prompt_tokens":20,"` + key + `":16}}`)
+		cases[key] = verdictCase{chat, frame, 0, fields{"input_tokens": 20, "cached_input_tokens": 16}}
+	}
+	checkVerdicts(t, cases)
 }
 
 func TestMissingFields(t *testing.T) {

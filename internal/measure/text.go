@@ -2,9 +2,6 @@ package measure
 
 import "github.com/ssetap/ssetap/internal/measure/wiretext"
 
-// MaxTextBytes limits each name, id and label value that comes from the wire.
-const MaxTextBytes = wiretext.MaxBytes
-
 // Clean makes an id or a header's value fit for a label, a log or a terminal. See [wiretext.Clean].
 func Clean(text string) string { return wiretext.Clean(text) }
 

@@ -14,6 +14,8 @@ import (
 	"github.com/ssetap/ssetap/internal/measure/framing"
 	"github.com/ssetap/ssetap/internal/measure/observe"
 	"github.com/ssetap/ssetap/internal/testkit"
+
+	"github.com/ssetap/ssetap/internal/measure/wiretext"
 )
 
 type verdictCase struct {
@@ -180,7 +182,7 @@ func TestClean(t *testing.T) {
 			t.Errorf("Clean(%q) is %q, want %q", text, got, want)
 		}
 	}
-	if long := Clean(strings.Repeat("通", 1000)); len(long) != MaxTextBytes/3*3 || !utf8.ValidString(long) {
+	if long := Clean(strings.Repeat("通", 1000)); len(long) != wiretext.MaxBytes/3*3 || !utf8.ValidString(long) {
 		t.Errorf("a long name became %q", long)
 	}
 }

@@ -54,8 +54,9 @@ func (r *Reader) ReadAnswer(f *framing.Frame, due bool) (m *Meaning, isAnswer bo
 		r.readComplaint(f)
 	}
 	r.commit()
-	// An answer with no finish, such as embeddings, is not one that a model wrote.
-	r.checks.mayBeEmpty = r.checks.mayBeEmpty || e.finish == ""
+	// Outside chat, an answer with no finish, such as embeddings, is not one that a model wrote.
+	isChat := e.own && r.dialect == OpenAIChat
+	r.checks.mayBeEmpty = r.checks.mayBeEmpty || e.finish == "" && !isChat
 
 	// Ollama answers a request that only loads a model in one piece, whatever was asked.
 	wrongMode := r.request.Asked.wantsStream() && !r.Failed && !isAny(e.reason, ollamaChores...)
@@ -90,13 +91,16 @@ func (r *Reader) readOtherAnswer(f *framing.Frame) {
 }
 
 // readComplaint takes a message that has come in the place of an answer for an error, as gateways and web frameworks
-// word theirs.
+// word theirs. With no such message, choices that are null make an empty answer.
 func (r *Reader) readComplaint(f *framing.Frame) {
 	r.begin(f, f.Data)
 	for key := range r.json.Fields {
-		if isAny(key, "detail", "message", "msg") {
+		switch string(key) {
+		case "detail", "message", "msg":
 			r.event.failure.reported = r.json.Truthy() || r.event.failure.reported
-		} else {
+		case "choices":
+			r.event.own = true
+		default:
 			r.common(key)
 		}
 	}

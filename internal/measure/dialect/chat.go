@@ -169,16 +169,17 @@ func (c *chatReader) choice(r *Reader) (update choice) {
 	if update.finished = len(reason) > 0; update.finished {
 		finishChatChoice(r, reason, nativeReason)
 		// A legacy completion may be asked to fill in a gap, into which nothing belongs.
-		c.mayBeEmpty = c.mayBeEmpty || matchedStop || hasText && !hasDelta
+		c.mayBeEmpty = c.mayBeEmpty || matchedStop || isStopSequence(nativeReason) || hasText && !hasDelta
 	}
 	return update
 }
 
-// finishChatChoice lets a token limit outrank the reason, since OpenRouter says tool_calls of a call that was cut.
+// finishChatChoice lets a native token limit or filter outrank the reason, since OpenRouter says tool_calls of a call
+// that was cut.
 func finishChatChoice(r *Reader, reason, nativeReason []byte) {
-	finish := finishOf(reason)
-	if finish != record.FinishError && finishOf(nativeReason) == record.FinishLength {
-		finish = record.FinishLength
+	finish, native := finishOf(reason), finishOf(nativeReason)
+	if finish != record.FinishError && (native == record.FinishLength || native == record.FinishContentFilter) {
+		finish = native
 	}
 	r.finishAs(finish, reason)
 }

@@ -1,5 +1,7 @@
 package dialect
 
+import "github.com/ssetap/ssetap/internal/measure/jsonscan"
+
 // OpenAIEmbeddings never streams.
 var OpenAIEmbeddings = &Dialect{
 	Name:        "openai_embeddings",
@@ -14,8 +16,8 @@ func readDataAnswer(r *Reader) {
 		switch string(key) {
 		case "data":
 			r.event.own = r.json.Truthy() || r.event.own
-		case "text":
-			r.event.own = true
+		case "text": // A Responses object has its settings here.
+			r.event.own = r.json.Is(jsonscan.String) || r.event.own
 		case "model":
 			r.event.model = r.json.Text()
 		case "usage":

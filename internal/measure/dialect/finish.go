@@ -37,8 +37,11 @@ func finishOf(reason []byte) record.Finish {
 		"schema_enforcement_failed", "unexpected_tool_call", "too_many_tool_calls", "missing_thought_signature":
 		return record.FinishError
 	}
-	if bytes.Contains(name, []byte("malformed_")) || hasSuffix(name, "_error") {
+	switch {
+	case bytes.Contains(name, []byte("malformed_")), hasSuffix(name, "_error"):
 		return record.FinishError
+	case hasPrefix(name, "content_filter:"): // Gemini's endpoint for OpenAI's API adds its own reason.
+		return record.FinishContentFilter
 	}
 	return record.FinishOther
 }
@@ -71,6 +74,11 @@ func (r *Reader) commitFinish() {
 		r.finish = e.finish
 	}
 	r.checks.cut = r.checks.cut || e.cut
-	// The caller's own stop sequence may be the model's first words, and is left out of the text.
-	r.checks.mayBeEmpty = r.checks.mayBeEmpty || isAny(e.reason, "stop_sequence", "STOP_SEQUENCE", "word")
+	r.checks.mayBeEmpty = r.checks.mayBeEmpty || isStopSequence(e.reason)
+}
+
+// isStopSequence reports whether the caller's own stop sequence ended the answer. That is left out of the text, and
+// may have been the model's first words.
+func isStopSequence(reason []byte) bool {
+	return isAny(reason, "stop_sequence", "STOP_SEQUENCE", "word")
 }

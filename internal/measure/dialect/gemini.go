@@ -1,7 +1,6 @@
 package dialect
 
 import (
-	"bytes"
 	"strings"
 
 	"github.com/ssetap/ssetap/internal/measure/framing"
@@ -185,7 +184,15 @@ func readGeminiPart(r *Reader) {
 // readGeminiInlineData notes sound, and reports whether the data is something else.
 func readGeminiInlineData(r *Reader) bool {
 	isObject := r.json.Is(jsonscan.Object)
-	var mediaType, data []byte
+	mediaType, data := readGeminiBlob(r)
+	if !hasPrefix(mediaType, "audio") {
+		return isObject
+	}
+	r.outputSound(data, sound.FormatOf(mediaType))
+	return false
+}
+
+func readGeminiBlob(r *Reader) (mediaType, data []byte) {
 	for key := range r.json.Fields {
 		switch string(key) {
 		case "mimeType":
@@ -194,9 +201,5 @@ func readGeminiInlineData(r *Reader) bool {
 			data = r.json.Text()
 		}
 	}
-	if !bytes.HasPrefix(mediaType, []byte("audio")) {
-		return isObject
-	}
-	r.outputSound(data, sound.FormatOf(mediaType))
-	return false
+	return mediaType, data
 }

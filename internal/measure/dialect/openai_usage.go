@@ -11,6 +11,8 @@ var (
 		{"prompt_cache_hit_tokens", cachedPart},         // DeepSeek
 		{"cache_creation_input_tokens", cacheWritePart}, // LiteLLM
 		{"reasoning_tokens", reasoningPart},             // SGLang
+		{"num_cached_tokens", cachedPart},               // Mistral
+		{"cached_tokens", cachedPart},                   // Together, Moonshot
 	}
 	openAIInputDetails = []tokenKey{
 		{"cached_tokens", cachedPart}, {"cache_write_tokens", cacheWritePart}, {"audio_tokens", inputAudioPart},
