@@ -91,7 +91,8 @@ func (turn *Turn) Fail() { turn.tracker.reader.Failed = true }
 func (turn *Turn) Finish(end Moment, how Ending) observe.Result {
 	result := turn.tracker.Finish(end, how)
 	result.Headers = nil
-	result.Uncertain = slices.DeleteFunc(result.Uncertain, func(name string) bool { return name == figure.Headers.Name })
+	isHeaders := func(name string) bool { return name == figure.Headers.Name }
+	result.Uncertain = slices.DeleteFunc(result.Uncertain, isHeaders)
 	// The tokens of a spoken answer are mostly sound, so the pace of its transcript says nothing of them.
 	if turn.tracker.outputs&dialect.Audio != 0 {
 		result.TimePerOutputToken = nil

@@ -305,15 +305,7 @@ func (s *geminiLiveReader) readPart(r *Reader) {
 }
 
 func (s *geminiLiveReader) readSound(r *Reader) {
-	var mediaType, data []byte
-	for key := range r.json.Fields {
-		switch string(key) {
-		case "mimeType":
-			mediaType = r.json.Text()
-		case "data":
-			data = r.json.Text()
-		}
-	}
+	mediaType, data := readGeminiBlob(r)
 	if !hasPrefix(mediaType, "audio/pcm") {
 		r.output(Answer, len(data) > 0)
 		return
