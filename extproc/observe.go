@@ -84,7 +84,7 @@ func (c *call) requestBody(read clock.Moment) {
 	}
 	now := c.timeline.notBeforeLast(c.timeline.since(read))
 	if x.IsSocket() {
-		c.timeline.last = now
+		c.timeline.noteFromClient(now)
 		x.RequestBody(now, body)
 		c.afterChunk(x.ResponseBody(now, nil))
 		return

@@ -50,6 +50,14 @@ func (t *timeline) note(read clock.Moment, stamp int64) measure.Moment {
 	return now
 }
 
+// noteFromClient takes the time of a message from a socket's client, which has no stamp. Among stamped messages it is
+// not kept: it includes the tap's delay, so the next stamp may be earlier, which would pass for a step of Envoy's clock.
+func (t *timeline) noteFromClient(now measure.Moment) {
+	if !t.stamped {
+		t.last = now
+	}
+}
+
 // since turns a time on the tap's clock into one from the start.
 func (t *timeline) since(now clock.Moment) measure.Moment {
 	return measure.Moment{At: now.At - t.start.At, Blur: now.Blur}

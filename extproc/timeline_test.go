@@ -73,6 +73,12 @@ func TestTimeline(t *testing.T) {
 		t.Errorf("the end is at %v, before the last message", end.At)
 	}
 
+	line = paused()
+	line.noteFromClient(measure.Moment{At: 90 * ms})
+	if now := line.note(clock.Moment{At: start + 441*ms}, stamp(80*ms)); now.At != 80*ms || !line.stamped {
+		t.Errorf("after a client's message that was read late, a stamp gave %+v", now)
+	}
+
 	for _, step := range []time.Duration{-time.Minute, time.Minute} {
 		line = paused()
 		if now := line.note(clock.Moment{At: start + 500*ms}, stamp(step)); now.At != 150*ms || line.stamped {

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/alecthomas/kong"
 )
@@ -18,10 +19,14 @@ import (
 // ErrVerdict means that a command ran, and has already printed why the result is bad.
 var ErrVerdict = errors.New("failed")
 
-// Context ends at the first SIGINT or SIGTERM. A second one ends the process at once.
+// echoTime is how soon a second signal is taken for an echo of the first. The timeout command signals both its child
+// and that child's process group.
+const echoTime = 500 * time.Millisecond
+
+// Context ends at the first SIGINT or SIGTERM. A later one ends the process at once.
 func Context() context.Context {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop)
+	context.AfterFunc(ctx, func() { time.AfterFunc(echoTime, stop) })
 	return ctx
 }
 
