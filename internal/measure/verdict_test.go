@@ -13,9 +13,8 @@ import (
 
 	"github.com/ssetap/ssetap/internal/measure/framing"
 	"github.com/ssetap/ssetap/internal/measure/observe"
-	"github.com/ssetap/ssetap/internal/testkit"
-
 	"github.com/ssetap/ssetap/internal/measure/wiretext"
+	"github.com/ssetap/ssetap/internal/testkit"
 )
 
 type verdictCase struct {
