@@ -38,7 +38,7 @@ func (s *Summary) bench(of Process) []byte {
 			add("gc-live-bytes", "lower", used.GCLive)
 			add("goroutines-steady", "lower", used.GoroutinesSteady)
 		}
-		if r.P99Latency > 0 {
+		if r.Successful > 0 && r.Figure("duration").Count > 0 {
 			add("p99-latency-ns", "lower", trim(r.P99Latency*1e6))
 		}
 		if r.SuccessRate != nil {

@@ -110,3 +110,12 @@ func TestAServerCannotSteerTheTerminal(t *testing.T) {
 		t.Errorf("%q", &out)
 	}
 }
+
+// A tap that gets a request and its whole answer in one read measures no time between them.
+func TestALatencyOfZeroIsInTheBenchFile(t *testing.T) {
+	round := Round{Measures: Measures{Successful: 1, View: View{Figures: map[string]Figure{"duration": {Count: 1}}}}}
+	s := Summary{Rounds: []Round{round, {}}}
+	if text := string(s.bench(Tap)); strings.Count(text, " 0 p99-latency-ns") != 1 {
+		t.Errorf("want the latency of the first round alone in\n%s", text)
+	}
+}
