@@ -63,7 +63,6 @@ static_resources:
                   - exact: tracestate
                   - exact: x-amzn-errortype
                   - exact: upgrade
-                  - exact: sec-websocket-extensions
           - name: envoy.filters.http.router
             typed_config:
               "@type": type.googleapis.com/envoy.extensions.filters.http.router.v3.Router

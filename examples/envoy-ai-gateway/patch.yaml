@@ -49,7 +49,6 @@ spec:
               - exact: tracestate
               - exact: x-amzn-errortype
               - exact: upgrade
-              - exact: sec-websocket-extensions
   # Optional: the provider's side. It goes in just before the router, and its name keeps AI Gateway's filter ahead of it.
   - type: *Listener
     name: *listener

@@ -48,7 +48,6 @@ spec:
               - exact: tracestate
               - exact: x-amzn-errortype
               - exact: upgrade
-              - exact: sec-websocket-extensions
   - type: type.googleapis.com/envoy.config.cluster.v3.Cluster
     name: ssetap
     operation:

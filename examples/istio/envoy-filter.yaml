@@ -47,7 +47,6 @@ spec:
               - exact: tracestate
               - exact: x-amzn-errortype
               - exact: upgrade
-              - exact: sec-websocket-extensions
   # A cluster of its own, which no DestinationRule or mesh default changes. It does not use the mesh's mTLS.
   - applyTo: CLUSTER
     match: {context: GATEWAY}

@@ -70,7 +70,6 @@ static_resources:
                   - exact: tracestate
                   - exact: x-amzn-errortype
                   - exact: upgrade
-                  - exact: sec-websocket-extensions
                   # By name. The prefix x-vsr- would let the router's secrets through.
                   - exact: x-vsr-selected-model
                   - exact: x-vsr-selected-decision
@@ -114,7 +113,6 @@ static_resources:
                   - exact: tracestate
                   - exact: x-amzn-errortype
                   - exact: upgrade
-                  - exact: sec-websocket-extensions
                   - exact: x-vsr-looper-request
           - name: envoy.filters.http.router
             typed_config:
