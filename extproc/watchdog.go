@@ -49,6 +49,7 @@ func (w *watchdog) beat() {
 func (w *watchdog) sweep(now clock.Moment) {
 	metrics.Read(w.memory)
 	w.budget.SetMemory(int64(w.memory[0].Value.Uint64() + w.memory[1].Value.Uint64()))
+	w.arrivals.SetHurried(w.budget.Flooded(now.At))
 	w.open = w.calls.list(w.open[:0])
 	defer clear(w.open)
 	for _, c := range w.open {

@@ -59,6 +59,13 @@ func (t *Timer) Flush() (found bool) {
 	return found
 }
 
+// SetHurried stops or resumes gathering on every connection, for times when Envoy must hear of a release at once.
+func (t *Timer) SetHurried(hurried bool) {
+	for key := range t.sockets.Range {
+		key.(*socket).hurried.Store(hurried)
+	}
+}
+
 type streamKey struct{}
 
 // StreamOf returns the Stream of a handler's context. The handler must close it.

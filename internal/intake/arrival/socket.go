@@ -35,6 +35,8 @@ type socket struct {
 
 	// mayGather reports that nobody waits for the connection's bytes, and gathering that some are being held.
 	mayGather, gathering atomic.Bool
+	// hurried outranks mayGather.
+	hurried atomic.Bool
 	// flushed reports that flush has been at the read deadline.
 	flushed atomic.Bool
 
@@ -91,7 +93,7 @@ func (s *socket) fill() error {
 		case used == 0 && err != nil:
 			return err
 		case used == 0:
-		case err != nil, interrupted, !s.mayGather.Load(), used >= gatherBytes, s.gatheredFor() >= gatherTime:
+		case err != nil, interrupted, !s.mayGatherMore(used):
 			s.err = err
 			return nil
 		default:
@@ -113,7 +115,10 @@ func (s *socket) note(bytes []byte, filled bool) {
 	}
 }
 
-func (s *socket) gatheredFor() time.Duration { return s.reads[len(s.reads)-1].at.At - s.reads[0].at.At }
+func (s *socket) mayGatherMore(used int) bool {
+	gatheredFor := s.reads[len(s.reads)-1].at.At - s.reads[0].at.At
+	return s.mayGather.Load() && !s.hurried.Load() && used < gatherBytes && gatheredFor < gatherTime
+}
 
 // flush makes the reader pass on what it has gathered, and reports whether there was any. A deadline in the past
 // interrupts the reader's wait, and needs no timer.
