@@ -51,7 +51,7 @@ func (t *timeline) note(read clock.Moment, stamp int64) measure.Moment {
 }
 
 // noteFromClient takes the time of a message from a socket's client, which has no stamp. Among stamped messages it is
-// not kept: it includes the tap's delay, so the next stamp may be earlier, which would pass for a step of Envoy's clock.
+// not kept: it includes the tap's delay, so the next stamp may be earlier and pass for a step of Envoy's clock.
 func (t *timeline) noteFromClient(now measure.Moment) {
 	if !t.stamped {
 		t.last = now
