@@ -38,10 +38,11 @@ func (f *fastKinds) has(kind requestKind, now time.Duration) bool {
 func (c *call) kind() requestKind { return requestKind{c.name.key.source, hashOf(c.exchange.Asks())} }
 
 // admitResponse comes once all that will be known of a request is. In a flood, it lets go of one whose response will
-// probably be fast, unless the body rate has room for that.
+// probably be fast, unless the body rate has room for that. Inline, the tap is not told the model or the mode, and so
+// could not spare the token streams of a client that pools its connections.
 func (c *call) admitResponse() {
 	s, now := c.server, c.workBegan()
-	if !c.isNamed() || !s.budget.Flooded(now) || !s.fast.has(c.kind(), now) {
+	if !c.observing || !c.isNamed() || !s.budget.Flooded(now) || !s.fast.has(c.kind(), now) {
 		return
 	}
 	if !s.budget.Reserve(&c.usage, now) {

@@ -71,7 +71,7 @@ func (c *call) begin(read clock.Moment) {
 		c.letGo(record.Shutdown)
 	case c.refused != "":
 		c.shed(c.refused)
-	case !c.observing, c.message.whole.GetRequestHeaders().GetEndOfStream():
+	case c.message.whole.GetRequestHeaders().GetEndOfStream():
 		c.admitResponse()
 	}
 }
@@ -106,7 +106,7 @@ func (c *call) requestBody(read clock.Moment) {
 	switch limit := cmp.Or(c.refused, c.work()); {
 	case limit != "":
 		c.shed(limit)
-	case c.message.last && c.observing && !x.Responded():
+	case c.message.last && !x.Responded():
 		c.admitResponse()
 	}
 }
